@@ -1,0 +1,30 @@
+"""From multi-sensor time series to a verified hyperdimensional-computing accelerator."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Names are imported on first use, so that `import hdsim` loads no numerical library.
+_HOMES = {
+    "Accord": "hdsim.methods.accord",
+    "BaselineHD": "hdsim.methods.baseline",
+    "Dataset": "hdsim.data",
+    "Domino": "hdsim.methods.domino",
+    "InputError": "hdsim.core.errors",
+    "Smore": "hdsim.methods.smore",
+    "evaluate": "hdsim.methods.evaluation",
+    "load_data": "hdsim.data",
+    "load_model": "hdsim.methods.registry",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'hdsim' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""What every engine shares: configuration, protocol, memory images and files."""

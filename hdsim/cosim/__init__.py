@@ -1,0 +1,1 @@
+"""The RTL engine and its comparison with the golden model."""

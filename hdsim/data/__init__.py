@@ -1,0 +1,1 @@
+"""Windows, readers and splits."""

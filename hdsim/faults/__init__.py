@@ -1,0 +1,1 @@
+"""Memory fault campaigns."""

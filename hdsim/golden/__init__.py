@@ -1,0 +1,1 @@
+"""The arithmetic in integers, which defines what the hardware does."""

@@ -1,0 +1,1 @@
+"""The training schedules, as scikit-learn estimators."""

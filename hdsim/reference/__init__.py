@@ -1,0 +1,1 @@
+"""The arithmetic in floating point, written to be read beside the papers."""

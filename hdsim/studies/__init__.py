@@ -1,0 +1,1 @@
+"""The demo, the papers' experiments and design exploration."""
