@@ -1,0 +1,123 @@
+"""Windows that are already cut, in NumPy's archive format."""
+
+import zipfile
+from math import prod
+from pathlib import Path
+
+import numpy as np
+
+from hdsim.core.errors import InputError
+from hdsim.core.limits import check_limit
+from hdsim.data.archive import reading
+from hdsim.data.dataset import Dataset
+from hdsim.data.options import Options, listed
+from hdsim.data.windows import LONGEST_FILL, assign_domains, check_shape, fill_short_gaps, make_schema
+
+
+def read_npz(path: Path, options: Options) -> Dataset:
+    """Read `X`, and `y`, `domains` and `channels` where they are present."""
+    arrays = _arrays(path)
+    X = arrays["X"]
+    if X.ndim not in (2, 3) or 0 in X.shape or X.dtype.kind not in "fiub":
+        raise InputError(
+            f"X in {path} must be real numbers of shape (windows, channels, samples), got {X.dtype} {X.shape}"
+        )
+    X = np.atleast_3d(X)
+    y, domains = (_vector(arrays, key, len(X), path) for key in ("y", "domains"))
+    named = _vector(arrays, "channels", X.shape[1], path)
+    names = None if named is None else named.astype(str).tolist()
+    if names or options.channels:
+        present = names or [str(place) for place in range(X.shape[1])]
+        places = options.pick_channels(present, str(path))
+        X, names = X[:, places], names and [names[place] for place in places]
+    check_shape(str(path), *X.shape, options)
+    with np.errstate(over="ignore"):
+        X = np.ascontiguousarray(X, np.float32)
+
+    hop, starts = _overlap(X)
+    filled = 0
+    for index in np.flatnonzero(~np.isfinite(X).all(axis=(1, 2))):
+        values, count = fill_short_gaps(X[index].T)
+        if np.isnan(values).any():
+            raise InputError(
+                f"window {index} of {path} has a channel that is all missing, or has over {LONGEST_FILL} "
+                "missing or infinite values in a row; fill them or drop the window"
+            )
+        X[index], filled = values.T, filled + count
+    return Dataset(
+        X=X,
+        y=y,
+        domains=assign_domains(np.ones(len(X), int) if domains is None else domains, options.groups),
+        recordings=np.full(len(X), path.name),
+        starts=starts,
+        name=path.name,
+        schema=make_schema(names, X.shape[2], hop),
+        notes=(f"filled {filled:,} missing or infinite values by interpolation",) if filled else (),
+    )
+
+
+def _arrays(path: Path) -> dict[str, np.ndarray]:
+    arrays = {}
+    with reading(path, "a NumPy archive"), zipfile.ZipFile(path) as archive:
+        keys = [name.removesuffix(".npy") for name in archive.namelist()]
+        if "X" not in keys:
+            raise InputError(
+                f"{path} must hold an array named X, and may hold y and domains; it has {listed(keys)}"
+            )
+        check_limit("unpacked bytes", sum(info.file_size for info in archive.infolist()))
+        for key in {"X", "y", "domains", "channels"}.intersection(keys):
+            with archive.open(f"{key}.npy") as file:
+                version = np.lib.format.read_magic(file)
+                header = (
+                    np.lib.format.read_array_header_1_0
+                    if version < (2, 0)
+                    else np.lib.format.read_array_header_2_0
+                )
+                shape, _, dtype = header(file)
+                if dtype.hasobject:
+                    raise InputError(
+                        f"{key} in {path} holds pickled objects, which are not safe to load; "
+                        "save it after .astype(str) or .astype(float)"
+                    )
+                check_limit("unpacked bytes", prod(shape) * dtype.itemsize)
+                file.seek(0)
+                arrays[key] = np.lib.format.read_array(file)
+    return arrays
+
+
+def _vector(arrays: dict[str, np.ndarray], key: str, length: int, path: Path) -> np.ndarray | None:
+    if key not in arrays:
+        return None
+    values = arrays[key]
+    if values.shape not in ((length,), (length, 1)) or values.dtype.kind not in "fiubUS":
+        raise InputError(
+            f"{key} in {path} must be {length} numbers or names, got {values.dtype} {values.shape}"
+        )
+    values = values.ravel()
+    if values.dtype.kind == "S":
+        return np.char.decode(values, "utf-8", "backslashreplace")
+    if values.dtype.kind == "f":
+        if not np.isfinite(values).all():
+            raise InputError(
+                f"{key} in {path} is not finite at index {np.isfinite(values).argmin()}; correct it"
+            )
+        if (values == values.round()).all() and float(np.abs(values).max()) < 2**53:
+            return values.astype(int)
+    return values
+
+
+def _overlap(X: np.ndarray) -> tuple[int, np.ndarray]:
+    """The hop and starts of windows that were cut with overlap, so that folds can keep them apart."""
+    samples = X.shape[2]
+    probes = np.unique(np.linspace(0, len(X) - 2, min(64, len(X) - 1), dtype=int))
+    probes = probes[(X[probes, :, 1:] != X[probes, :, :-1]).any(axis=(1, 2))]
+    earlier, later = X[probes], X[probes + 1]
+    for hop in range(1, samples):
+        if 2 * _continues(earlier, later, hop).sum() > len(probes):
+            steps = np.where(_continues(X[:-1], X[1:], hop), hop, samples)
+            return hop, np.r_[0, steps.cumsum()]
+    return samples, np.arange(len(X)) * samples
+
+
+def _continues(earlier: np.ndarray, later: np.ndarray, hop: int) -> np.ndarray:
+    return (earlier[:, :, hop:] == later[:, :, :-hop]).all(axis=(1, 2))

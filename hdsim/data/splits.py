@@ -1,0 +1,94 @@
+"""Splitting windows so that nothing of a test set reaches training."""
+
+from itertools import zip_longest
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hdsim.core.errors import InputError
+from hdsim.data.dataset import Dataset
+from hdsim.data.options import listed
+
+LEAVE_ONE_DOMAIN_OUT = "leave-one-domain-out"
+CONTIGUOUS = "contiguous"
+_CONTIGUOUS_FOLDS = 5
+
+
+class Fold(NamedTuple):
+    """Window indices to train and test on, under the held-out domain's name or the fold's number."""
+
+    name: Any
+    train: np.ndarray
+    test: np.ndarray
+
+
+def fold_kind(data: Dataset) -> str:
+    """Which folds `folds` makes: `LEAVE_ONE_DOMAIN_OUT`, or `CONTIGUOUS` if there is one domain."""
+    return LEAVE_ONE_DOMAIN_OUT if len(np.unique(data.domains)) > 1 else CONTIGUOUS
+
+
+def folds(data: Dataset) -> list[Fold]:
+    """One fold for each domain or, with one domain, up to five that take a stretch of every class.
+
+    Training windows that share a sample with a test window are left out of that fold.
+    """
+    if data.y is None:
+        raise InputError(f"{data.name} has no labels to test against; give --label-column or --pattern")
+    if fold_kind(data) == LEAVE_ONE_DOMAIN_OUT:
+        return [Fold(name, *holdout(data, name)) for name in np.unique(data.domains).tolist()]
+
+    # Lay the recordings end to end, far enough apart that windows of two cannot overlap.
+    samples = data.X.shape[2]
+    position = (
+        np.unique(data.recordings, return_inverse=True)[1] * (data.starts.max() + samples) + data.starts
+    )
+    part = np.empty(len(data), int)
+    for label in np.unique(data.y):
+        members = np.flatnonzero(data.y == label)
+        part[members[position[members].argsort()]] = (
+            np.arange(len(members)) * _CONTIGUOUS_FOLDS // len(members)
+        )
+
+    result = []
+    for number, held in enumerate(np.unique(part), 1):
+        test = np.flatnonzero(part == held)
+        taken = np.sort(position[test])
+        clear = taken.searchsorted(position - samples, "right") == taken.searchsorted(position + samples)
+        if not clear.any():
+            raise InputError(
+                f"the {len(data)} windows of {data.name} are too few for folds that share no samples; "
+                "add recordings or lower --window"
+            )
+        result.append(Fold(number, np.flatnonzero(clear), test))
+    return result
+
+
+def holdout(data: Dataset, name: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The indices of the windows outside and inside the domain `name`, which may be typed as text."""
+    names = np.unique(data.domains).tolist()
+    typed = str(name).strip()
+    for domain in names:
+        if typed == str(domain) or (typed.isdecimal() and int(typed) == domain):
+            return np.flatnonzero(data.domains != domain), np.flatnonzero(data.domains == domain)
+    raise InputError(f"{data.name} has no domain {name!r}; choose one of {listed(names, 40)}")
+
+
+def spread(data: Dataset, n: int) -> np.ndarray:
+    """The sorted indices of `n` windows (or all), shared evenly among classes, and within each, domains."""
+    if n < 1:
+        raise InputError(f"the number of windows must be at least 1, got {n}")
+    labels = np.zeros(len(data)) if data.y is None else data.y
+    shuffled = np.random.default_rng(0).permutation(len(data))
+    queues = []
+    for turn, label in enumerate(np.unique(labels)):
+        members = shuffled[labels[shuffled] == label]
+        domains = data.domains[members]
+        # Each class starts from another domain, so that even a few windows reach them all.
+        queues.append(
+            _in_turn([members[domains == name].tolist() for name in np.roll(np.unique(domains), -turn)])
+        )
+    return np.sort(_in_turn(queues)[:n])
+
+
+def _in_turn(queues: list[list[int]]) -> list[int]:
+    return [index for row in zip_longest(*queues) for index in row if index is not None]

@@ -1,0 +1,162 @@
+"""From unbroken runs of samples to a Dataset: missing values, windows and domains."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from hdsim.core.errors import InputError
+from hdsim.core.limits import check_limit
+from hdsim.data.dataset import Dataset
+from hdsim.data.options import Options
+
+#: The most consecutive missing values of one channel that are filled in.
+LONGEST_FILL = 10
+
+
+class Run(NamedTuple):
+    """Evenly spaced samples of one label and one subject, from `start` samples into a recording."""
+
+    values: np.ndarray  # (samples, channels)
+    label: Any
+    subject: Any
+    recording: str
+    start: int = 0
+
+
+@dataclass(frozen=True)
+class Source:
+    """What a reader found, with the windowing and the subjects' domains that it uses unless told."""
+
+    name: str
+    runs: Sequence[Run]
+    channels: Sequence[str] | None
+    window: int
+    hop: int
+    domain_of: Mapping[Any, int] | None = None
+    notes: Sequence[str] = ()
+    schema: Mapping[str, Any] = field(default_factory=dict)
+
+
+def cut(source: Source, options: Options) -> Dataset:
+    """Cut every run into windows."""
+    window, hop = _windowing(source, options)
+    runs, notes = source.runs, list(source.notes)
+    width = runs[0].values.shape[1]
+    check_shape(
+        source.name,
+        sum(max(0, len(run.values) - window + hop) // hop for run in runs),
+        width,
+        window,
+        options,
+    )
+
+    pieces, kept, starts = [], [], []
+    filled = broken = short = 0
+    for run in runs:
+        if len(run.values) < window:
+            short += 1
+            continue
+        values, first = run.values, np.arange(0, len(run.values) - window + 1, hop)
+        usable: Any = slice(None)
+        if not np.isfinite(values).all():
+            values, count = fill_short_gaps(values)
+            holes = np.r_[0, np.isnan(values).any(axis=1).cumsum()]
+            usable = holes[first + window] == holes[first]
+            filled, broken = filled + count, broken + int((~usable).sum())
+        pieces.append(sliding_window_view(values, window, axis=0)[::hop][usable])
+        starts.append(run.start + first[usable])
+        kept.append(run)
+
+    if not kept:
+        raise InputError(
+            f"{source.name} has no run of {window} samples with one label, one subject and no gap in time; "
+            f"the longest has {max(len(run.values) for run in runs)}, so "
+            + ("record for longer" if options.schema else "lower --window")
+        )
+    counts = [len(piece) for piece in pieces]
+    if not sum(counts):
+        raise InputError(
+            f"every window of {source.name} has a channel with over {LONGEST_FILL} missing values in a row; "
+            "fill them, or leave that channel out with --channels"
+        )
+    if filled:
+        notes.append(f"filled {filled:,} missing or infinite values by interpolation")
+    if broken:
+        notes.append(
+            f"dropped {broken:,} windows that reach into over {LONGEST_FILL} missing values in a row"
+        )
+    if short:
+        notes.append(f"dropped {short:,} runs shorter than the window of {window} samples")
+    survivors = [run for run, count in zip(kept, counts, strict=True) if count]
+    for what in ("label", "subject"):
+        if lost := {getattr(run, what) for run in runs} - {getattr(run, what) for run in survivors}:
+            notes.append(f"no window is left of {what} {', '.join(sorted(map(str, lost))[:12])}")
+
+    X = np.concatenate(pieces, out=np.empty((sum(counts), width, window), np.float32))
+    subjects = np.repeat([run.subject for run in kept], counts)
+    return Dataset(
+        X=X,
+        y=None if kept[0].label is None else np.repeat([run.label for run in kept], counts),
+        domains=assign_domains(subjects, options.groups, source.domain_of),
+        recordings=np.repeat([run.recording for run in kept], counts),
+        starts=np.concatenate(starts),
+        name=source.name,
+        schema={**make_schema(source.channels, window, hop), **source.schema},
+        notes=tuple(notes),
+    )
+
+
+def make_schema(channels: Sequence[str] | None, window: int, hop: int) -> dict[str, Any]:
+    """The part of a schema that every source has."""
+    return {"channels": channels and list(channels), "window": int(window), "hop": int(hop)}
+
+
+def check_shape(name: str, windows: int, channels: int, samples: int, options: Options) -> None:
+    """Refuse windows that are past a limit, or that the model to be run cannot take."""
+    check_limit("channels", channels)
+    check_limit("samples per window", samples)
+    check_limit("values per window", channels * samples)
+    check_limit("unpacked bytes", 4 * windows * channels * samples)
+    if options.schema and samples != options.schema["window"]:
+        raise InputError(
+            f"the model takes windows of {options.schema['window']} samples, {name} has {samples}"
+        )
+
+
+def fill_short_gaps(values: np.ndarray) -> tuple[np.ndarray, int]:
+    """Interpolate over short gaps, holding the nearest value at either end. Long ones become NaN."""
+    values, filled = values.copy(), 0
+    for channel in values.T:
+        missing = ~np.isfinite(channel)
+        channel[missing] = np.nan
+        if missing.any() and not missing.all():
+            known, unknown = np.flatnonzero(~missing), np.flatnonzero(missing)
+            lengths = np.diff(np.r_[-1, known, len(channel)]) - 1
+            short = unknown[np.repeat(lengths, lengths) <= LONGEST_FILL]
+            channel[short] = np.interp(short, known, channel[known])
+            filled += len(short)
+    return values, filled
+
+
+def assign_domains(
+    subjects: np.ndarray, groups: int | None, domain_of: Mapping[Any, int] | None = None
+) -> np.ndarray:
+    """Each window's domain: one of `groups` even groups of subjects, else `domain_of`, else the subject."""
+    names, index = np.unique(subjects, return_inverse=True)
+    if groups is not None:
+        if groups > len(names):
+            raise InputError(f"--groups must be at most the number of subjects, {len(names)}, got {groups}")
+        return index * groups // len(names) + 1
+    return np.array([domain_of[name] for name in names.tolist()])[index] if domain_of else subjects
+
+
+def _windowing(source: Source, options: Options) -> tuple[int, int]:
+    if options.schema:
+        return options.schema["window"], options.hop or options.schema["hop"]
+    if options.window in (None, source.window):
+        return source.window, options.hop or source.hop
+    assert options.window
+    return options.window, options.hop or max(1, options.window // 2)
