@@ -7,7 +7,7 @@ import shutil
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -19,6 +19,7 @@ from hdsim.core.errors import InputError
 from hdsim.core.files import cache_dir, replacing
 from hdsim.core.limits import check_limit
 from hdsim.core.progress import track
+from hdsim.data.files import reading
 
 
 class _Member(NamedTuple):
@@ -26,18 +27,6 @@ class _Member(NamedTuple):
     size: int
     stamp: tuple[int, ...]  # changes whenever the content does
     open: Callable[[], IO[bytes]]
-
-
-@contextmanager
-def reading(place: object, kind: str) -> Iterator[None]:
-    """Turn whatever a third-party parser raises on a damaged file into one line that names the file."""
-    try:
-        yield
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:
-        reason = " ".join(str(error).split())[:200] or type(error).__name__
-        raise InputError(f"cannot read {place} as {kind}: {reason}; repair or replace it") from error
 
 
 def read_members(

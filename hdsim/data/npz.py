@@ -8,9 +8,10 @@ import numpy as np
 
 from hdsim.core.errors import InputError
 from hdsim.core.limits import check_limit
-from hdsim.data.archive import reading
 from hdsim.data.dataset import Dataset
-from hdsim.data.options import Options, listed
+from hdsim.data.files import reading
+from hdsim.data.names import listed
+from hdsim.data.options import Options
 from hdsim.data.windows import LONGEST_FILL, assign_domains, check_shape, fill_short_gaps, make_schema
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from hdsim.core.errors import InputError
 from hdsim.core.limits import check_limit
+from hdsim.data.names import fold, listed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,27 +45,34 @@ class Options:
                 raise InputError(f"{flag(name)} does not apply to {source}; leave it out")
 
     def wanted_channels(self) -> Sequence[str] | None:
-        """The channels that the caller, or else the model, asks for by name."""
-        return self.channels or (self.schema["channels"] if self.schema else None)
+        """The channels to look for: the model's, unless the caller names others to stand in for them."""
+        trained = self.schema["channels"] if self.schema else None
+        if not (trained and self.channels):
+            return self.channels or trained
+        if {*map(fold, trained)} == {*map(fold, self.channels)}:
+            return trained
+        return self.channels
 
     def pick_channels(self, names: Sequence[str], source: str) -> list[int]:
-        """The places among `names` of the wanted channels, in the wanted order."""
+        """The places among `names` of the wanted channels. Letter case counts only if it must."""
         wanted = self.wanted_channels() or names
-        places = {name: place for place, name in enumerate(names)}
-        if missing := [name for name in wanted if name not in places]:
+        alike: dict[str, list[int]] = {}
+        for place, name in enumerate(names):
+            alike.setdefault(fold(name), []).append(place)
+        if missing := [name for name in wanted if fold(name) not in alike]:
             remedy = "correct --channels" if self.channels else "the model needs them under those names"
             raise InputError(
                 f"{source} lacks the channels {listed(missing)}: it has {listed(names)}; {remedy}"
             )
-        return [places[name] for name in wanted]
+        places = []
+        for name in wanted:
+            matches = [place for place in alike[fold(name)] if names[place] == name] or alike[fold(name)]
+            if len(matches) > 1:
+                raise InputError(f"{source} has {len(matches)} columns named {name!r}; rename all but one")
+            places += matches
+        return places
 
 
 def flag(option: str) -> str:
     """An option as the command line spells it."""
     return "--" + option.replace("_", "-")
-
-
-def listed(values: Iterable[Any], most: int = 12) -> str:
-    """The first few values, quoted so that they stay on one line of a message."""
-    shown = [repr(value[:60] if isinstance(value, str) else value) for value in values]
-    return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")

@@ -7,7 +7,7 @@ import numpy as np
 
 from hdsim.core.errors import InputError
 from hdsim.data.dataset import Dataset
-from hdsim.data.options import listed
+from hdsim.data.names import listed
 
 LEAVE_ONE_DOMAIN_OUT = "leave-one-domain-out"
 CONTIGUOUS = "contiguous"

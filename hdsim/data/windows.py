@@ -10,6 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from hdsim.core.errors import InputError
 from hdsim.core.limits import check_limit
 from hdsim.data.dataset import Dataset
+from hdsim.data.names import listed, natural_order
 from hdsim.data.options import Options
 
 #: The most consecutive missing values of one channel that are filled in.
@@ -75,6 +76,7 @@ def cut(source: Source, options: Options) -> Dataset:
             f"{source.name} has no run of {window} samples with one label, one subject and no gap in time; "
             f"the longest has {max(len(run.values) for run in runs)}, so "
             + ("record for longer" if options.schema else "lower --window")
+            + ", or sort the rows by subject and time"
         )
     counts = [len(piece) for piece in pieces]
     if not sum(counts):
@@ -93,7 +95,7 @@ def cut(source: Source, options: Options) -> Dataset:
     survivors = [run for run, count in zip(kept, counts, strict=True) if count]
     for what in ("label", "subject"):
         if lost := {getattr(run, what) for run in runs} - {getattr(run, what) for run in survivors}:
-            notes.append(f"no window is left of {what} {', '.join(sorted(map(str, lost))[:12])}")
+            notes.append(f"no window is left of {what} {listed(sorted(lost))}")
 
     X = np.concatenate(pieces, out=np.empty((sum(counts), width, window), np.float32))
     subjects = np.repeat([run.subject for run in kept], counts)
@@ -120,6 +122,11 @@ def check_shape(name: str, windows: int, channels: int, samples: int, options: O
     check_limit("samples per window", samples)
     check_limit("values per window", channels * samples)
     check_limit("unpacked bytes", 4 * windows * channels * samples)
+    trained = (options.schema or {}).get("channels")
+    if trained and len(trained) != channels:
+        raise InputError(
+            f"the model takes the {len(trained)} channels {listed(trained)}, {name} gives {channels}"
+        )
     if options.schema and samples != options.schema["window"]:
         raise InputError(
             f"the model takes windows of {options.schema['window']} samples, {name} has {samples}"
@@ -149,7 +156,8 @@ def assign_domains(
     if groups is not None:
         if groups > len(names):
             raise InputError(f"--groups must be at most the number of subjects, {len(names)}, got {groups}")
-        return index * groups // len(names) + 1
+        order = sorted(range(len(names)), key=lambda place: natural_order(names[place]))
+        return np.argsort(order)[index] * groups // len(names) + 1
     return np.array([domain_of[name] for name in names.tolist()])[index] if domain_of else subjects
 
 

@@ -1,0 +1,173 @@
+"""Sensor logs with one row for each sample: from files, folders or frames to unbroken runs."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hdsim.core.errors import InputError
+from hdsim.core.limits import check_limit
+from hdsim.core.progress import track
+from hdsim.data.cells import Table
+from hdsim.data.columns import find_columns, is_known
+from hdsim.data.delimited import read_delimited
+from hdsim.data.frames import read_frame, read_parquet
+from hdsim.data.names import listed, natural_order, typed
+from hdsim.data.options import Options
+from hdsim.data.pattern import PathPattern
+from hdsim.data.windows import Run, Source
+
+WINDOW = 128
+_FOLDER_SUFFIXES = (".csv", ".tsv", ".parquet")
+_MOST_NOTES = 8
+
+
+@dataclass
+class _Log:
+    """Runs gathered from one table after another. A missing label or subject is "", an absent one None."""
+
+    options: Options
+    runs: list[Run] = field(default_factory=list)
+    channels: list[str] | None = None
+    notes: list[str] = field(default_factory=list)
+    unused: dict[str, None] = field(default_factory=dict)
+    gaps: int = 0
+    size: int = 0
+
+    def add(self, table: Table, recording: str, from_path: dict[str, str]) -> None:
+        if not len(table):
+            raise InputError(f"{table.name} has no rows of samples; add them or remove it")
+        columns = find_columns(table, self.options, self.channels)
+        self.size += 4 * len(table) * len(columns.channels)
+        check_limit("channels", len(columns.channels))
+        check_limit("unpacked bytes", self.size)
+        values = table.samples(columns.channels)
+        labels = None if columns.label is None else table.names(columns.label)
+        subjects = [table.names(place) for place in columns.subjects]
+        times = None if columns.time is None else table.times(columns.time)
+
+        changes = np.zeros(len(table) - 1, bool)
+        for names in subjects if labels is None else [labels, *subjects]:
+            changes |= names[1:] != names[:-1]
+        if times is not None:
+            gaps = _gaps(times, changes, table.name)
+            self.gaps += int(gaps.sum())
+            changes |= gaps
+        for start, end in pairwise([0, *(np.flatnonzero(changes) + 1).tolist(), len(table)]):
+            label = from_path.get("label", None if labels is None else labels[start])
+            subject = from_path.get("domain", subjects[0][start] if subjects else None)
+            self.runs.append(Run(values[start:end], label, subject, recording, start))
+        self.channels = self.channels or [table.headers[place] for place in columns.channels]
+        self.unused |= dict.fromkeys(table.headers[place] for place in columns.unused)
+        self.notes += table.notes
+
+    def source(self, name: str) -> Source:
+        notes = self.notes[:_MOST_NOTES]
+        if len(self.notes) > _MOST_NOTES:
+            notes.append(f"and {len(self.notes) - _MOST_NOTES:,} more such notes")
+        if self.unused:
+            notes.append(f"left out the columns {listed(self.unused)}")
+        if self.gaps:
+            notes.append(f"cut the recordings at {self.gaps:,} gaps in time")
+        runs = self._settle(self._settle(self.runs, "label", None, notes), "subject", 1, notes)
+        if not self.options.wanted_channels():
+            notes += _doubtful_channels(runs, self.channels or [])
+        roles = ("label_column", "domain_column", "time_column")
+        schema = {role: getattr(self.options, role) for role in roles}
+        return Source(name, runs, self.channels, WINDOW, WINDOW // 2, notes=notes, schema=schema)
+
+    def _settle(self, runs: list[Run], what: str, default: Any, notes: list[str]) -> list[Run]:
+        """Give the runs' labels or subjects one type, and deal with those that have none."""
+        known = [run for run in runs if getattr(run, what)]
+        # A model labels every window, whatever else is known about it.
+        if not known or (self.options.schema and len(known) < len(runs)):
+            if known:
+                notes.append(f"ignored the {what}s, as some rows have none")
+            return [run._replace(**{what: default}) for run in runs]
+        if lacking := next((run for run in runs if getattr(run, what) is None), None):
+            raise InputError(
+                f"{lacking.recording} gives no {what}, while {known[0].recording} does; add one to it"
+            )
+        if rows := sum(len(run.values) for run in runs if not getattr(run, what)):
+            notes.append(f"dropped {rows:,} rows without a {what}")
+        value_of = typed(getattr(run, what) for run in known)
+        return [run._replace(**{what: value_of[getattr(run, what)]}) for run in known]
+
+
+def read_logs(path: Path, options: Options) -> Source:
+    """Read one file, or every table below a folder."""
+    log = _Log(options)
+    for file, from_path in track(list(_chosen_files(path, options, log.notes)), f"Reading {path.name}"):
+        if file.suffix.lower() == ".parquet":
+            table = read_parquet(file)
+        else:
+            table = read_delimited(file, partial(is_known, options=options))
+        log.add(table, file.name if file == path else file.relative_to(path).as_posix(), from_path)
+    return log.source(path.absolute().name)
+
+
+def read_log_frame(frame: Any, options: Options) -> Source:
+    """Read a pandas or Polars frame."""
+    log = _Log(options)
+    log.add(read_frame(frame), "frame", {})
+    return log.source("frame")
+
+
+def _chosen_files(path: Path, options: Options, notes: list[str]) -> Iterator[tuple[Path, dict[str, str]]]:
+    files = (
+        sorted(_tables_below(path), key=lambda file: natural_order(str(file))) if path.is_dir() else [path]
+    )
+    if not files:
+        raise InputError(
+            f"{path} holds no .csv, .tsv or .parquet file; for a published data set, "
+            "put dsads:, uschad: or pamap2: before the path"
+        )
+    pattern = PathPattern(options.pattern or "*")
+    options.refuse((f"{name}_column" for name in pattern.fields), f"--pattern {options.pattern!r}")
+    matches = {file: pattern.match(file) for file in files}
+    if passed := [file.name for file in files if matches[file] is None]:
+        if len(passed) == len(files):
+            raise InputError(f"--pattern {options.pattern!r} must fit the end of a path such as {files[0]}")
+        notes.append(f"left out files that --pattern does not fit: {listed(passed, 3)}")
+    return ((file, fields) for file, fields in matches.items() if fields is not None)
+
+
+def _tables_below(folder: Path) -> Iterable[Path]:
+    for file in folder.rglob("*"):
+        hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
+        if file.suffix.lower() in _FOLDER_SUFFIXES and not hidden and file.is_file():
+            yield file
+
+
+def _gaps(times: np.ndarray, changes: np.ndarray, name: str) -> np.ndarray:
+    """Where time is missing, goes back, or takes over one and a half of its run's usual steps."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        steps = np.diff(np.where(np.isfinite(times), times, np.nan))
+        if (steps[~changes] < 0).sum() > max(1, (steps[~changes] > 0).sum()):
+            raise InputError(f"time mostly runs backwards in {name}; sort the rows by subject, then by time")
+        gaps = ~(steps >= 0)
+        for before, end in pairwise([-1, *np.flatnonzero(changes).tolist(), len(steps)]):
+            run = steps[before + 1 : end]
+            if len(run) > 1 and len(rising := np.sort(run[run > 0])):
+                # The median serves clocks coarser than the sampling; the 90th percentile, clocks that jitter.
+                tenth = -(-len(run) // 10)
+                usual = rising[max((len(rising) - 1) // 2, len(rising) - 1 - tenth)]
+                gaps[before + 1 : end] |= run > 1.5 * usual
+    return gaps & ~changes
+
+
+def _doubtful_channels(runs: list[Run], channels: list[str]) -> list[str]:
+    """A note on channels that behave like clocks, counters or identifiers, which would give labels away."""
+    steady = np.ones(len(channels), bool)
+    for run in runs:
+        steady[steady] = [
+            (run.values[1:, place] >= run.values[:-1, place]).all() for place in np.flatnonzero(steady)
+        ]
+        if not steady.any():
+            return []
+    names = listed(np.array(channels)[steady].tolist())
+    return [f"the channels {names} never fall within a run; if not sensors, leave them out with --channels"]

@@ -1,0 +1,37 @@
+"""Users' names for labels, subjects, columns and files: tidying, comparing, ordering and quoting them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Any
+
+_INTEGER = re.compile(r"-?[0-9]{1,18}")
+
+
+def clean_name(text: str) -> str:
+    """`text` without padding, with accents composed, and with 12.0 as 12."""
+    name = unicodedata.normalize("NFC", text.replace("\0", "")).strip()
+    return re.sub(r"^(-?[0-9]+)[.,]0{1,2}$", r"\1", name)
+
+
+def fold(name: str) -> str:
+    """What is compared when a name is looked up."""
+    return clean_name(name).casefold()
+
+
+def typed(names: Iterable[str]) -> dict[str, Any]:
+    """Maps each name to an integer if all are distinct integers, and otherwise to itself."""
+    distinct = set(names)
+    whole = len({int(name) for name in distinct if _INTEGER.fullmatch(name)}) == len(distinct)
+    return {name: int(name) if whole else name for name in distinct}
+
+
+def natural_order(name: Any) -> Any:
+    """A sort key that puts s2 before s10."""
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), name) if isinstance(name, str) else name
+
+
+def listed(values: Iterable[Any], most: int = 12) -> str:
+    """The first few values, quoted so that they stay on one line of a message."""
+    shown = [repr(value[:60] if isinstance(value, str) else value) for value in values]
+    return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if len(shown) > most else "")
