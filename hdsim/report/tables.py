@@ -1,0 +1,80 @@
+"""One table, shown in a terminal, written as CSV or placed in a page."""
+
+import csv
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import rich.box
+import rich.console
+import rich.table
+from rich.text import Text
+
+from hdsim.core.files import replacing
+
+_FIGURE = re.compile(r"[-+\[<>~ ]*\d|-?$")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of cells under headings. Cells are shown as `str` gives them, and None as a dash."""
+
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+    title: str = ""
+    note: str = ""
+
+    @property
+    def cells(self) -> list[list[str]]:
+        return [["-" if cell is None else str(cell) for cell in row] for row in self.rows]
+
+    @property
+    def numeric(self) -> list[bool]:
+        """Whether each column holds figures, and so is aligned to the right."""
+        cells = self.cells
+        return [all(_FIGURE.match(row[i]) for row in cells) for i in range(len(self.columns))]
+
+
+def percent(fraction: float, digits: int = 1) -> str:
+    """A fraction as a percentage, never as minus zero."""
+    return f"{fraction:z.{digits}%}"
+
+
+def print_table(table: Table) -> None:
+    """Print to standard output. No text is read as markup or as a control code, and no cell is cut short."""
+    shown = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for heading, numeric in zip(table.columns, table.numeric, strict=True):
+        shown.add_column(_literal(heading), justify="right" if numeric else "left", overflow="fold")
+    for row in table.cells:
+        shown.add_row(*map(_literal, row))
+    console = rich.console.Console()
+    if not console.is_terminal:
+        console.width = 10_000
+    if table.title:
+        console.print(_literal(table.title), style="bold")
+    console.print(shown)
+    if table.note:
+        console.print(_literal(table.note), style="dim")
+    console.print()
+
+
+def write_csv(path: str | os.PathLike[str], records: Iterable[Mapping[str, Any]]) -> None:
+    """Write records under their keys, atomically. Text that looks like a formula gets an apostrophe."""
+    records = list(records)
+    columns = list(dict.fromkeys(key for record in records for key in record))
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(map(_inert, columns))
+        writer.writerows([_inert(record.get(column)) for column in columns] for record in records)
+
+
+def _literal(text: str) -> Text:
+    return Text(_CONTROL.sub(lambda match: repr(match[0])[1:-1], text))
+
+
+def _inert(value: Any) -> Any:
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
