@@ -1,0 +1,137 @@
+"""Compiling Verilog for each simulator. Every product is cached under a hash of what went into it."""
+
+import hashlib
+import re
+import shutil
+from collections.abc import Callable, Sequence
+from functools import cache
+from pathlib import Path
+
+import cocotb_tools.config
+from filelock import FileLock
+
+from hdsim.core.files import cache_dir
+from hdsim.cosim.simulators import find_simulator, run_tool
+
+_CXX = ("g++", "-std=gnu++17", "-fPIC", "-w", "-faligned-new", "-fcf-protection=none")
+_HEADERS = '#include "verilated.h"\n#include "verilated_vpi.h"\n#include "verilated_syms.h"\n'
+_DUMP = """module dump;
+  reg [8*4096:1] path;
+  initial if ($value$plusargs("waveform=%s", path)) begin $dumpfile(path); $dumpvars(0, {top}); end
+endmodule
+"""
+
+
+def _cached(product: str, inputs: object, make: Callable[[Path], object]) -> Path:
+    """The file `product`, which `make` writes into a folder unless these inputs have been seen before."""
+    folder = cache_dir("builds") / hashlib.sha256(repr((product, inputs)).encode()).hexdigest()[:20]
+    with FileLock(folder.with_suffix(".lock")):
+        if not (folder / "complete").exists():
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+            make(folder)
+            (folder / "complete").touch()
+    return folder / product
+
+
+def top_module(verilog: str) -> str:
+    """The name of the first module."""
+    return re.findall(r"^module (\w+)", verilog, re.MULTILINE)[0]
+
+
+def build_icarus(verilog: str) -> Path:
+    """A program for `vvp`, which writes a waveform if given `+waveform=PATH`."""
+    iverilog, top = find_simulator("icarus"), top_module(verilog)
+
+    def make(folder: Path) -> None:
+        (folder / "top.v").write_text(f"`timescale 1ns/1ns\n{verilog}{_DUMP.format(top=top)}")
+        run_tool([iverilog.path, "-o", "top.vvp", "-s", top, "-s", "dump", "top.v"], folder)
+
+    return _cached("top.vvp", (iverilog, verilog), make)
+
+
+@cache
+def _compiler() -> tuple[tuple[str, ...], Path, object]:
+    """The command that compiles against Verilator's headers, their folder, and the versions involved."""
+    verilator = find_simulator("verilator")
+    include = Path(run_tool([verilator.path, "--getenv", "VERILATOR_ROOT"]).strip()) / "include"
+    command = (*_CXX, f"-I{include}", f"-I{include / 'vltstd'}")
+    return command, include, (verilator, command, run_tool(["g++", "--version"]))
+
+
+def _runtime(name: str) -> Path:
+    """One object of Verilator's library, shared by all builds."""
+    compile_, include, versions = _compiler()
+    command = [*compile_, "-O1", "-c", str(include / f"{name}.cpp")]
+    return _cached(f"{name}.o", versions, lambda folder: run_tool(command, folder))
+
+
+def _headers(optimisation: str) -> Path:
+    """Verilator's headers, precompiled: parsing them takes longer than compiling a small design."""
+    compile_, _, versions = _compiler()
+
+    def make(folder: Path) -> None:
+        (folder / "runtime.h").write_text(_HEADERS)
+        run_tool([*compile_, optimisation, "-x", "c++-header", "runtime.h"], folder)
+
+    return _cached("runtime.h", (versions, optimisation, _HEADERS), make)
+
+
+def _verilate(
+    verilog: str,
+    main: Path,
+    *,
+    options: Sequence[str],
+    link: Sequence[str],
+    optimisation: str,
+    trace: bool,
+    coverage: bool = False,
+) -> Path:
+    """Compile the design and `main` as one unit, without Verilator's makefile and its rebuilt library."""
+    compile_, _, versions = _compiler()
+    top, source, vpi = top_module(verilog), main.read_text(), "--vpi" in options
+    options = [*options, *["--trace"] * trace, *["--coverage-line", "--coverage-toggle"] * coverage]
+    library = ["verilated", "verilated_threads", *["verilated_vpi", "verilated_dpi"] * vpi]
+    library += ["verilated_vcd_c"] * trace + ["verilated_cov"] * coverage
+
+    def make(folder: Path) -> None:
+        (folder / "top.v").write_text(verilog)
+        public = f'public_flat_rw -module "{top}" -var "*"\n' * vpi
+        (folder / "top.vlt").write_text(f"`verilator_config\n{public}")
+        verilator = [find_simulator("verilator").path, "--cc", "--prefix", "Vtop", "--top-module", top]
+        quiet = ["-Wno-fatal", "-Wno-lint", "-Wno-style", "--timescale", "1ns/1ns", "--output-split", "0"]
+        run_tool([*verilator, *quiet, *options, "-Mdir", "model", "top.vlt", "top.v"], folder)
+        parts = "".join(f'#include "{part.name}"\n' for part in sorted(folder.glob("model/*.cpp")))
+        (folder / "top.cpp").write_text(parts + source)
+        defines = [f"-DVM_TRACE={trace:d}", f"-DVM_COVERAGE={coverage:d}"]
+        inputs = ["-include", _headers(optimisation), "-Imodel", "top.cpp", *map(_runtime, library)]
+        run_tool([*compile_, optimisation, *defines, *inputs, *link, "-pthread", "-o", "top"], folder)
+        shutil.rmtree(folder / "model")
+
+    return _cached("top", (versions, verilog, source, options, link, optimisation), make)
+
+
+def build_verilator(verilog: str, *, trace: bool = False, optimisation: str = "-O0") -> Path:
+    """A program that runs cocotb. Python sets its pace, so compiling it well seldom pays."""
+    libraries = cocotb_tools.config.libs_dir
+    return _verilate(
+        verilog,
+        cocotb_tools.config.share_dir / "lib" / "verilator" / "verilator.cpp",
+        options=["--vpi"],
+        link=[f"-Wl,-rpath,{libraries}", f"-L{libraries}", "-lcocotbvpi_verilator"],
+        optimisation=optimisation,
+        trace=trace,
+    )
+
+
+def build_native(verilog: str, *, trace: bool = False, coverage: bool = False) -> Path:
+    """The core and `native.cpp` as a shared library."""
+    return _verilate(
+        verilog,
+        Path(__file__).with_name("native.cpp"),
+        options=["-O3", "--x-assign", "fast", "--x-initial", "fast"],
+        link=["-shared", "-Wl,-Bsymbolic"],
+        optimisation="-O1",
+        trace=trace,
+        coverage=coverage,
+    )

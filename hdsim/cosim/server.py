@@ -1,0 +1,35 @@
+"""The other end of a `Simulation`: the one cocotb test, which runs inside the simulator."""
+
+import os
+import traceback
+from multiprocessing.connection import Connection
+from typing import Any
+
+import cocotb
+from cocotb.clock import Clock
+from cocotb.triggers import ClockCycles, SimTimeoutError, Timer, with_timeout
+
+PERIOD_NS = 10
+
+
+@cocotb.test()
+async def serve(dut: Any) -> None:
+    pipe = Connection(int(os.environ["HDSIM_PIPE"]))
+    for port in dut:
+        if set(str(getattr(port, "value", ""))) == {"Z"}:
+            port.value = 0
+    if hasattr(dut, "clk"):
+        dut.rst.value = 1
+        Clock(dut.clk, PERIOD_NS, "ns", impl="gpi").start(start_high=False)
+        await ClockCycles(dut.clk, 2)
+        dut.rst.value = 0
+    await Timer(1, "ns")
+    while request := pipe.recv():
+        bench, args, cycles = request
+        try:
+            pipe.send((await with_timeout(bench(dut, *args), cycles * PERIOD_NS, "ns"), None))
+        except SimTimeoutError:
+            pipe.send((None, TimeoutError(f"{bench.__name__} did not finish within {cycles} cycles")))
+        except Exception as error:
+            error.add_note(traceback.format_exc())
+            pipe.send((None, error))

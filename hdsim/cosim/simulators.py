@@ -1,0 +1,109 @@
+"""Finding Icarus Verilog and Verilator, and installing them into hdsim's cache when they are missing."""
+
+import asyncio
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock
+
+from hdsim.core.checks import check_choice
+from hdsim.core.errors import ToolError
+from hdsim.core.files import cache_dir
+
+#: `native` is the Verilated core as a shared library; the other two run under cocotb.
+SIMULATORS = ("icarus", "verilator", "native")
+
+
+class Package(NamedTuple):
+    """A simulator's program, the oldest version that cocotb works with, and what it needs of the host."""
+
+    program: str
+    oldest: str
+    host: tuple[str, ...]
+
+
+class Tool(NamedTuple):
+    path: Path
+    version: str
+
+
+_PACKAGES = {
+    "icarus": Package("iverilog", "11.0", ()),
+    "verilator": Package("verilator", "5.036", ("g++", "make", "perl")),
+}
+# The packages also ask for a whole compiler, for which the host's stands in.
+_LIBRARIES = {"libgcc", "libstdcxx", "libzlib", "ncurses", "readline", "bzip2"}
+
+
+def run_tool(command: Sequence[str | Path], folder: Path | None = None) -> str:
+    """Run a program and return what it printed, or raise ToolError quoting it."""
+    # An enclosing make's flags would reach the make that compiles a Verilated model.
+    environment = {name: value for name, value in os.environ.items() if name != "MAKEFLAGS"}
+    done = subprocess.run(
+        command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+    if done.returncode:
+        raise ToolError(f"{Path(command[0]).name} failed:\n{done.stdout[-4000:]}")
+    return done.stdout
+
+
+def _suitable(package: Package, folder: Path | None) -> Tool | None:
+    path = shutil.which(package.program, path=folder)
+    if path is None:
+        return None
+    banner = subprocess.run([path, "-V"], capture_output=True, text=True).stdout
+    version = re.search(r"\d+\.\d+", banner)
+    return Tool(Path(path), version[0]) if version and float(version[0]) >= float(package.oldest) else None
+
+
+async def _install(package: Package, prefix: Path) -> None:
+    import rattler
+
+    downloads = cache_dir("downloads")
+    records = await rattler.solve(
+        ["conda-forge"],
+        [f"{package.program} >={package.oldest}"],
+        gateway=rattler.Gateway(cache_dir=downloads / "index"),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    wanted = [record for record in records if record.name.normalized in {package.program, *_LIBRARIES}]
+    await rattler.install(wanted, prefix, cache_dir=downloads / "packages", show_progress=False)
+
+
+@cache
+def find_simulator(simulator: str) -> Tool:
+    """A suitable simulator from PATH, or else hdsim's own copy, which the first call installs.
+
+    Raises ToolError, saying how to install it, if there is none to be had.
+    """
+    check_choice("simulator", simulator, SIMULATORS)
+    package = _PACKAGES["verilator" if simulator == "native" else simulator]
+    if missing := [program for program in package.host if shutil.which(program) is None]:
+        raise ToolError(
+            f"{package.program} needs {' and '.join(missing)}; install that with your system's tools"
+        )
+    if tool := _suitable(package, None):
+        return tool
+    prefix = cache_dir("simulators") / package.program
+    with FileLock(prefix.with_suffix(".lock")):
+        cause = "the installed copy does not run"
+        if not (prefix / "complete").exists():
+            print(f"Installing {package.program} from conda-forge into {prefix}", file=sys.stderr)
+            try:
+                asyncio.run(_install(package, prefix))
+                (prefix / "complete").touch()
+            except Exception as error:  # rattler's errors share no base class
+                cause = str(error).partition("\n")[0]
+    if tool := _suitable(package, prefix / "bin"):
+        return tool
+    raise ToolError(
+        f"{package.program} {package.oldest} or later is not on PATH and could not be installed ({cause}); "
+        f"install it, for example with `conda install -c conda-forge {package.program}`"
+    )
