@@ -1,6 +1,7 @@
 """A publisher's zip or its unpacked folder, and a cache of the numbers parsed from it."""
 
 import hashlib
+import io
 import os
 import re
 import shutil
@@ -67,7 +68,7 @@ def _folder(path: Path) -> Iterator[_Member]:
             with suppress(FileNotFoundError):  # a dangling link
                 status = os.stat(place)  # noqa: PTH116 (Path objects would double a cached load's time)
                 stamp = status.st_mtime_ns, status.st_ctime_ns
-                yield _Member(place, status.st_size, stamp, partial(open, place, "rb"))
+                yield _Member(place, status.st_size, stamp, partial(io.FileIO, place))
 
 
 def _zip(path: Path, stack: ExitStack) -> Iterator[_Member]:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hdsim.core.errors import InputError
-from hdsim.data.names import clean_name, listed
+from hdsim.data.names import Spellings, clean_name, listed
 
 MISSING = ("", "-", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none")
 NUMBER = r"^[-+]?((\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?|(?i:inf|infinity|nan))$"
@@ -41,9 +41,17 @@ class Table:
 
     def is_numeric(self, column: int) -> bool:
         """Whether most of a column's values are meant as numbers, well written or not."""
+        with suppress(pa.ArrowException):  # the usual case, quickly
+            if np.isfinite(self.columns[column][:20].cast(pa.string()).cast(pa.float64()).to_numpy()).all():
+                return True
         sample = self._sample(column)
         figures = _matches(sample, _FIGURE) & ~_matches(sample, _DOTTED_DATE) | _matches(sample, NUMBER)
         return not pa.types.is_temporal(self.columns[column].type) and 2 * figures.sum() >= len(sample) > 0
+
+    def is_dated(self, column: int) -> bool:
+        """Whether a column holds dates or durations, typed or as pandas writes them."""
+        cells = self.columns[column]
+        return pa.types.is_temporal(cells.type) or bool(re.match(r"\d{4}-\d\d-\d\d|\d+ days ", str(cells[0])))
 
     def samples(self, columns: Sequence[int]) -> np.ndarray:
         """The columns as float32, (rows, columns), with NaN where a cell is missing."""
@@ -59,13 +67,15 @@ class Table:
             self._check_decimal_commas(columns, with_commas)
         return values.T
 
-    def names(self, column: int) -> np.ndarray:
+    def names(self, column: int, spellings: Spellings) -> np.ndarray:
         """A column of labels or subjects as an object array of tidy text, which is "" where missing."""
         coded = self._text(column).fill_null("").combine_chunks().dictionary_encode()
         names, codes = [clean_name(name) for name in coded.dictionary.to_pylist()], coded.indices.to_numpy()
         too_long = np.array([len(name) > _LONGEST_NAME for name in names])
         self._refuse(column, too_long[codes], f"is longer than {_LONGEST_NAME} characters; shorten it")
-        return np.array(["" if name.lower() == "nan" else name for name in names], object)[codes]
+        for code in np.argsort(-np.bincount(codes), kind="stable"):
+            names[code] = "" if names[code].lower() == "nan" else spellings.choose(names[code])
+        return np.array(names, object)[codes]
 
     def times(self, column: int) -> np.ndarray:
         """A column of numbers as it is, or of dates or clock times in seconds; NaN where missing."""

@@ -4,8 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import pyarrow as pa
-
 from hdsim.core.errors import InputError
 from hdsim.data.cells import Table
 from hdsim.data.names import fold, listed
@@ -46,7 +44,7 @@ def find_columns(table: Table, options: Options, like: Sequence[str] | None) -> 
     keys = [fold(header) for header in table.headers]
     found = {role: _find(role, table, keys, options) for role in _USUAL_NAMES}
     indices = [place for place, key in enumerate(keys) if _INDEX.fullmatch(key)]
-    found["time_column"] += [place for place in indices if pa.types.is_temporal(table.columns[place].type)]
+    found["time_column"] += [place for place in indices if table.is_dated(place)]
     reserved = {*indices, *(place for places in found.values() for place in places)}
 
     if options.wanted_channels():

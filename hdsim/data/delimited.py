@@ -65,7 +65,7 @@ def _rows(content: bytes, delimiter: str) -> Iterator[_Row]:
 def _dialect(content: bytes, path: Path) -> tuple[str, int, list[_Row]]:
     """The delimiter, the usual number of cells in a row, and the first rows that are not blank."""
     readings = []
-    for delimiter in _DELIMITERS:
+    for delimiter in [mark for mark in _DELIMITERS if mark.encode() in content] or ",":
         filled = ((line, cells) for line, cells in _rows(content, delimiter) if "".join(cells).strip())
         head = list(islice(filled, _HEAD_ROWS))
         if not head:
@@ -127,9 +127,10 @@ def _is_samples(row: list[str], width: int) -> bool:
 
 
 def _is_units(row: list[str], following: list[str]) -> bool:
-    pairs = zip(row, following, strict=False)
-    above_numbers = [cell for cell, below in pairs if re.match(NUMBER, below) and _is_word(cell)]
-    return not _count_numbers(row) and any(re.match(r"[\[(]?[^\d\W]|[°%]", cell) for cell in above_numbers)
+    """Whether a row has no number, and text where the next has numbers. A sample would have some figure."""
+    above_numbers = [cell for cell, below in zip(row, following, strict=False) if re.match(NUMBER, below)]
+    has_units = any(cell == "-" or _is_word(cell) for cell in above_numbers)
+    return has_units and not any(re.match(r"\W*\d", cell) for cell in row)
 
 
 def _parse(content: bytes, delimiter: str, width: int, skipped: int, path: Path) -> list[pa.ChunkedArray]:

@@ -13,10 +13,11 @@ from hdsim.core.errors import InputError
 from hdsim.core.limits import check_limit
 from hdsim.core.progress import track
 from hdsim.data.cells import Table
+from hdsim.data.clock import find_gaps, is_other_rate
 from hdsim.data.columns import find_columns, is_known
 from hdsim.data.delimited import read_delimited
 from hdsim.data.frames import read_frame, read_parquet
-from hdsim.data.names import listed, natural_order, typed
+from hdsim.data.names import Spellings, listed, natural_order, typed
 from hdsim.data.options import Options
 from hdsim.data.pattern import PathPattern
 from hdsim.data.windows import Run, Source
@@ -35,6 +36,9 @@ class _Log:
     channels: list[str] | None = None
     notes: list[str] = field(default_factory=list)
     unused: dict[str, None] = field(default_factory=dict)
+    labels: Spellings = field(default_factory=Spellings)
+    subjects: Spellings = field(default_factory=Spellings)
+    steps: dict[str, float] = field(default_factory=dict)
     gaps: int = 0
     size: int = 0
 
@@ -46,17 +50,19 @@ class _Log:
         check_limit("channels", len(columns.channels))
         check_limit("unpacked bytes", self.size)
         values = table.samples(columns.channels)
-        labels = None if columns.label is None else table.names(columns.label)
-        subjects = [table.names(place) for place in columns.subjects]
+        labels = None if columns.label is None else table.names(columns.label, self.labels)
+        subjects = [table.names(place, self.subjects) for place in columns.subjects]
         times = None if columns.time is None else table.times(columns.time)
 
         changes = np.zeros(len(table) - 1, bool)
         for names in subjects if labels is None else [labels, *subjects]:
             changes |= names[1:] != names[:-1]
         if times is not None:
-            gaps = _gaps(times, changes, table.name)
+            gaps = find_gaps(times, changes, table.name)
             self.gaps += int(gaps.sum())
             changes |= gaps
+            if not changes.all():
+                self.steps[recording] = float(f"{(times[1:][~changes] - times[:-1][~changes]).mean():.3g}")
         for start, end in pairwise([0, *(np.flatnonzero(changes) + 1).tolist(), len(table)]):
             label = from_path.get("label", None if labels is None else labels[start])
             subject = from_path.get("domain", subjects[0][start] if subjects else None)
@@ -73,11 +79,19 @@ class _Log:
             notes.append(f"left out the columns {listed(self.unused)}")
         if self.gaps:
             notes.append(f"cut the recordings at {self.gaps:,} gaps in time")
+        if respelled := self.labels.replaced | self.subjects.replaced:
+            notes.append(f"read {listed(respelled)} as {listed(respelled.values())}")
+        step = (self.options.schema or {}).get("step") or next(iter(self.steps.values()), None)
+        if step and (odd := [name for name, own in self.steps.items() if is_other_rate(own, step)]):
+            notes.append(
+                f"{listed(odd, 3)}: samples are {self.steps[odd[0]]:g} apart in time, where {step:g} was "
+                "expected; resample to one rate, or windows cover different spans"
+            )
         runs = self._settle(self._settle(self.runs, "label", None, notes), "subject", 1, notes)
         if not self.options.wanted_channels():
             notes += _doubtful_channels(runs, self.channels or [])
         roles = ("label_column", "domain_column", "time_column")
-        schema = {role: getattr(self.options, role) for role in roles}
+        schema = {role: getattr(self.options, role) for role in roles} | {"step": step}
         return Source(name, runs, self.channels, WINDOW, WINDOW // 2, notes=notes, schema=schema)
 
     def _settle(self, runs: list[Run], what: str, default: Any, notes: list[str]) -> list[Run]:
@@ -141,23 +155,6 @@ def _tables_below(folder: Path) -> Iterable[Path]:
         hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
         if file.suffix.lower() in _FOLDER_SUFFIXES and not hidden and file.is_file():
             yield file
-
-
-def _gaps(times: np.ndarray, changes: np.ndarray, name: str) -> np.ndarray:
-    """Where time is missing, goes back, or takes over one and a half of its run's usual steps."""
-    with np.errstate(invalid="ignore", over="ignore"):
-        steps = np.diff(np.where(np.isfinite(times), times, np.nan))
-        if (steps[~changes] < 0).sum() > max(1, (steps[~changes] > 0).sum()):
-            raise InputError(f"time mostly runs backwards in {name}; sort the rows by subject, then by time")
-        gaps = ~(steps >= 0)
-        for before, end in pairwise([-1, *np.flatnonzero(changes).tolist(), len(steps)]):
-            run = steps[before + 1 : end]
-            if len(run) > 1 and len(rising := np.sort(run[run > 0])):
-                # The median serves clocks coarser than the sampling; the 90th percentile, clocks that jitter.
-                tenth = -(-len(run) // 10)
-                usual = rising[max((len(rising) - 1) // 2, len(rising) - 1 - tenth)]
-                gaps[before + 1 : end] |= run > 1.5 * usual
-    return gaps & ~changes
 
 
 def _doubtful_channels(runs: list[Run], channels: list[str]) -> list[str]:

@@ -19,6 +19,22 @@ def fold(name: str) -> str:
     return clean_name(name).casefold()
 
 
+class Spellings:
+    """Gives "Walk", "walk" and "walk." one spelling. Short names, such as "a" and "A", stay apart."""
+
+    def __init__(self) -> None:
+        self._chosen: dict[str, str] = {}
+        self.replaced: dict[str, str] = {}
+
+    def choose(self, name: str) -> str:
+        """The first spelling of `name` that was offered."""
+        key = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
+        chosen = self._chosen.setdefault(key, name) if len(key) > 2 else name
+        if chosen != name:
+            self.replaced[name] = chosen
+        return chosen
+
+
 def typed(names: Iterable[str]) -> dict[str, Any]:
     """Maps each name to an integer if all are distinct integers, and otherwise to itself."""
     distinct = set(names)

@@ -31,7 +31,7 @@ def read_npz(path: Path, options: Options) -> Dataset:
         present = names or [str(place) for place in range(X.shape[1])]
         places = options.pick_channels(present, str(path))
         X, names = X[:, places], names and [names[place] for place in places]
-    check_shape(str(path), *X.shape, options)
+    check_shape(str(path), len(X), X.shape[1], X.shape[2], options)
     with np.errstate(over="ignore"):
         X = np.ascontiguousarray(X, np.float32)
 

@@ -58,10 +58,12 @@ SAME = {
     "title": lambda log: "Session 4, left wrist\n\n" + csv(log),
     "padded details": lambda log: "Export,,,,\nSubject,3,,,\n" + csv(log),
     "units": lambda log: with_line(csv(log), 2, "s,,,m/s2,(g)"),
+    "dashes for units": lambda log: with_line(csv(log), 2, "-,-,,-,-"),
     "header case": lambda log: csv(log.rename(columns=lambda name: f" {name.upper()} ")),
     "spaces": lambda log: csv(log).replace(",", ", "),
     "spaces before quotes": lambda log: csv(log, quoting=2).replace(",", ", "),
     "decomposed accents": lambda log: unicodedata.normalize("NFD", csv(log)),
+    "stray spellings": lambda log: csv(log).replace("walk", "WALK", 1).replace("café", "café.", 2),
     "index": lambda log: log.to_csv(),
     "index saved twice": lambda log: log.rename_axis("Unnamed: 0").reset_index().to_csv(),
     "trailing separator": lambda log: csv(log).replace("\n", ",\n"),
@@ -121,7 +123,8 @@ def test_frames_and_parquet(log, tmp_path):
         frame.to_parquet(tmp_path / "log.parquet")
         assert_is_the_log(load(tmp_path / "log.parquet"), log)
     assert_is_the_log(load(polars), log)
-    assert load(dated.drop(dated.index[7])).starts[0] == 7
+    gapped = dated.drop(dated.index[7])
+    assert load(gapped).starts[0] == load(save(tmp_path, gapped.to_csv())).starts[0] == 7
 
 
 def test_mixed_cells_in_a_frame_are_named(log):
@@ -201,7 +204,7 @@ def test_rows_without_a_label_train_nothing_but_are_predicted(log):
     assert (len(new), new.y) == (12, None)
 
 
-@pytest.mark.parametrize("names", [("NA", "null"), ("1.1", "1.10"), ("01", "1"), ("=1+1", "<b>")])
+@pytest.mark.parametrize("names", [("NA", "null"), ("1.1", "1.10"), ("01", "1"), ("a", "A"), ("=1+1", "<b>")])
 def test_labels_stay_as_written(names, log, tmp_path):
     data = load(save(tmp_path, csv(log.assign(label=np.repeat(names, 40)))))
     assert data.y[[0, -1]].tolist() == list(names)
@@ -235,6 +238,14 @@ def test_a_schema_cuts_new_recordings_alike(log):
         load_data(log, schema=schema, channels="ax")
     with pytest.raises(InputError, match="windows of 10 samples"):
         load_data(log, schema=schema, window=12)
+
+
+def test_another_sampling_rate_is_reported(log):
+    schema = load(log).schema
+    assert not load_data(log.assign(time=log.time * 1000), schema=schema).notes
+    assert (
+        "0.01 apart in time, where 0.02" in load_data(log.assign(time=log.time / 2), schema=schema).notes[0]
+    )
 
 
 def test_folders_patterns_and_groups(log, tmp_path):
