@@ -12,7 +12,7 @@ Windows = Any
 
 
 class Inference(NamedTuple):
-    """Class scores (windows, classes) and, for SMORE, domain similarities (windows, domains) and OOD flags."""
+    """Scores (windows, classes) and, for SMORE, domain similarities (windows, domains) and OOD flags."""
 
     scores: np.ndarray
     similarities: np.ndarray | None = None

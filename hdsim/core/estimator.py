@@ -76,20 +76,7 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike, domains: ArrayLike | None = None) -> Self:
         """Train on windows `X` with labels `y`. Without `domains`, all windows form one domain."""
-        windows = as_windows(X)
-        check_finite(windows)
-        classes, labels = _index(y, len(windows), "y")
-        names, groups = _index(
-            np.ones(len(windows), int) if domains is None else domains, len(windows), "domains"
-        )
-        if len(classes) < 2:
-            raise InputError(
-                f"training needs at least 2 classes, got only {classes[0].item()!r}; add another"
-            )
-        check_limit("classes", len(classes))
-        check_limit("domains", len(names))
-        self._begin(classes, names, windows.shape[1:])
-        self._fit(Training(windows, labels, groups))
+        self._fit(self._training(X, y, domains))
         return self
 
     def predict(self, X: ArrayLike) -> np.ndarray:
@@ -105,6 +92,10 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
         """`scores` by scikit-learn's convention, which gives two classes one column."""
         scores = self.scores(X)
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def configuration(self) -> dict[str, Any]:
+        """The method and its settings, as plain values."""
+        return plain({"method": self.method, **self.get_params()})
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file, which `hdsim.load_model` reads."""
@@ -130,6 +121,22 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
         model.notes_, model.schema_ = header["notes"], header["schema"]
         model._restore(header["state"], arrays)
         return model
+
+    def _training(self, X: ArrayLike, y: ArrayLike, domains: ArrayLike | None) -> Training:
+        windows = as_windows(X)
+        check_finite(windows)
+        classes, labels = _index(y, len(windows), "y")
+        names, groups = _index(
+            np.ones(len(windows), int) if domains is None else domains, len(windows), "domains"
+        )
+        if len(classes) < 2:
+            raise InputError(
+                f"training needs at least 2 classes, got only {classes[0].item()!r}; add another"
+            )
+        check_limit("classes", len(classes))
+        check_limit("domains", len(names))
+        self._begin(classes, names, windows.shape[1:])
+        return Training(windows, labels, groups)
 
     def _begin(self, classes: np.ndarray, domains: np.ndarray, window_shape: tuple[int, ...]) -> None:
         self.classes_, self.domains_, self.window_shape_ = classes, domains, tuple(window_shape)

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from hdsim.core.config import Config
-from hdsim.core.memory import Table
+from hdsim.core.memory import Field, Table
 
 #: Input statistics come from about this many samples of each channel, spread over the training windows.
 STATISTICS_SAMPLES = 1 << 17
@@ -66,3 +66,43 @@ class Model:
         return {name: layout.bits for name, layout in self.config.memories.items()} | {
             "input": self.scaling.bits
         }
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        """The arrays of the model file."""
+        fields = {
+            f"{name}.{f}": values for name, table in self.tables.items() for f, values in table.values.items()
+        }
+        return {
+            "input.offset": self.scaling.offset,
+            "input.gain": self.scaling.gain,
+            "weights": self.weights,
+        } | fields
+
+    @classmethod
+    def from_arrays(cls, config: Config, arrays: dict[str, np.ndarray]) -> Self:
+        """Raises ValueError unless the arrays fit the configuration: the kernels check no bounds."""
+        dtype = np.float32 if config.bits is None else np.int32
+
+        def read(name: str, dtype: type, shape: tuple[int, ...], field: Field | None = None) -> np.ndarray:
+            array = arrays[name]
+            if array.dtype != dtype or array.shape != shape or not np.isfinite(array).all():
+                raise ValueError(f"{name} does not fit the configuration")
+            if field and config.bits and ((array + (field.signed << field.bits - 1)) >> field.bits).any():
+                raise ValueError(f"{name} does not fit its field")
+            return np.ascontiguousarray(array)
+
+        scaling = InputScaling(
+            *(read(f"input.{name}", np.float32, (config.channels,)) for name in ("offset", "gain"))
+        )
+        tables = {
+            name: Table(
+                {f.name: read(f"{name}.{f.name}", dtype, (layout.rows, f.count), f) for f in layout.fields}
+            )
+            for name, layout in config.memories.items()
+        }
+        return cls(
+            config,
+            scaling,
+            tables,
+            read("weights", dtype, (config.deployed_models, config.classes, config.dim)),
+        )

@@ -1,4 +1,4 @@
-"""What the engines share about each encoder: its settings, the fields of its memory, and how they are drawn."""
+"""What the engines share about each encoder: its settings, its memory fields and how they are drawn."""
 
 from __future__ import annotations
 

@@ -1,0 +1,104 @@
+"""Inference on the CPU, batch by batch, so that memory does not grow with the input."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from hdsim.core.arithmetic import Arithmetic
+from hdsim.core.engine import Inference
+from hdsim.core.estimator import check_finite
+from hdsim.core.model import Model
+from hdsim.core.threads import batches, in_threads
+
+T = TypeVar("T")
+
+
+class Predictor:
+    """Runs a model, erased words included, on the golden model or, if it is float, on the reference.
+
+    `X` is (windows, channels, samples) in the data's own units. `saturations` adds up over all calls.
+    """
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._arithmetic = Arithmetic(model.config, model.tables)
+        self._input = self._arithmetic.block("input")
+        self.saturations = self._arithmetic.saturations.counts
+
+    def samples(self, X: np.ndarray, first: int = 0) -> np.ndarray:
+        """The samples that the core receives; errors number the windows from `first`."""
+        with np.errstate(over="ignore"):
+            X = np.ascontiguousarray(X, np.float32)
+        samples, clamped, finite = self._input.quantize(self.model.config, self.model.scaling, X)
+        if not finite:
+            check_finite(X, first)
+        self._arithmetic.saturations.add("input", clamped)
+        return samples
+
+    def fronts(self, X: np.ndarray) -> np.ndarray:
+        """What the dimensions read of each window: its levels, features or samples."""
+        return np.concatenate(self._each_batch(X, lambda front: front))
+
+    def elements(self, fronts: np.ndarray, dims: np.ndarray) -> np.ndarray:
+        """The elements `dims` of the hypervectors, from `fronts`."""
+        encode, parts = self._arithmetic.bind(dims), batches(len(fronts), max(fronts[0].size, len(dims)))
+        return np.concatenate(in_threads(lambda part: encode(fronts[part]), parts))
+
+    def encode(self, X: np.ndarray) -> np.ndarray:
+        """The hypervectors, (windows, dim)."""
+        hypervectors = np.empty((len(X), self.model.config.dim), self._arithmetic.scale.ELEMENT)
+        encode = self._encode
+        in_threads(lambda part: np.copyto(hypervectors[part], encode(self._front(X, part))), self._parts(X))
+        return hypervectors
+
+    def score(self, hypervectors: np.ndarray) -> Inference:
+        score = self._score
+        return _joined(in_threads(lambda part: score(hypervectors[part]), batches(*hypervectors.shape)))
+
+    def infer(self, X: np.ndarray) -> Inference:
+        encode, score = self._encode, self._score
+        return _joined(self._each_batch(X, lambda front: score(encode(front))))
+
+    def trace(self, X: np.ndarray) -> dict[str, np.ndarray]:
+        """The output of every stage, in the order of the datapath."""
+        encoder, samples = self._arithmetic.encoder, self.samples(X)
+        front = encoder.front(samples)
+        elements = self._encode(front)
+        result = self._score(elements)
+        stages = {
+            "input": samples,
+            "front": front,
+            "raw": encoder.bind(np.arange(self.model.config.dim))(front),
+            "element": elements,
+            "similarity": result.similarities,
+            "ood": result.ood,
+            "score": result.scores,
+            "class": result.scores.argmax(axis=1),
+        }
+        return {name: values for name, values in stages.items() if values is not None}
+
+    @cached_property
+    def _encode(self) -> Callable[[np.ndarray], np.ndarray]:
+        return self._arithmetic.bind(np.arange(self.model.config.dim))
+
+    @cached_property
+    def _score(self) -> Callable[[np.ndarray], Inference]:
+        return self._arithmetic.block("similarity").bind(self.model.config, self.model.tables)
+
+    def _parts(self, X: np.ndarray) -> list[slice]:
+        return batches(len(X), max(X[0].size, self.model.config.dim))
+
+    def _front(self, X: np.ndarray, part: slice) -> np.ndarray:
+        return self._arithmetic.encoder.front(self.samples(X[part], part.start))
+
+    def _each_batch(self, X: np.ndarray, work: Callable[[np.ndarray], T]) -> list[T]:
+        return in_threads(lambda part: work(self._front(X, part)), self._parts(X))
+
+
+def _joined(parts: list[Inference]) -> Inference:
+    if len(parts) == 1:
+        return parts[0]
+    columns = zip(*parts, strict=True)
+    return Inference(*(np.concatenate(column) for column in columns if column[0] is not None))

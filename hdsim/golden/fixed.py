@@ -1,0 +1,30 @@
+"""Rounding, saturation, division and square root, as the specification's notation defines them."""
+
+import math
+
+from numba import njit
+
+
+@njit(cache=True, inline="always")
+def round_shift(value: int, shift: int, nearest: bool) -> int:
+    """value / 2^shift: to the nearest integer with halves going up, or else to the floor."""
+    return (value + ((nearest << shift) >> 1)) >> shift
+
+
+@njit(cache=True, inline="always")
+def saturate(value: int, bits: int) -> int:
+    return min(max(value, -(1 << (bits - 1))), (1 << (bits - 1)) - 1)
+
+
+@njit(cache=True, inline="always")
+def divide(value: int, divisor: int) -> int:
+    """value / divisor truncated towards zero, for a positive divisor."""
+    quotient = abs(value) // divisor
+    return -quotient if value < 0 else quotient
+
+
+@njit(cache=True, inline="always")
+def isqrt(value: int) -> int:
+    """The floor of the square root, exact below 2^62: the processor's root is off by at most one."""
+    root = int(math.sqrt(value))
+    return root - (root * root > value) + ((root + 1) * (root + 1) <= value)

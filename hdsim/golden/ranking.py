@@ -1,0 +1,13 @@
+"""How much each dimension deserves to be regenerated; higher is worse."""
+
+import numpy as np
+
+from hdsim.core.config import Config
+from hdsim.golden.learner import present, view
+
+
+def variance(config: Config, models: np.ndarray) -> np.ndarray:
+    """The variance between the domains that have a class, summed over classes."""
+    views = view(config, models).astype(np.int64)
+    n = np.maximum(present(config, models).sum(axis=0), 1)[:, None]
+    return ((n * (views**2).sum(axis=0) - views.sum(axis=0) ** 2) // n**2).sum(axis=0)

@@ -1,0 +1,85 @@
+"""The rbf encoder: products of neighbouring samples, a projection and one look-up in the sine table."""
+
+from collections.abc import Callable
+from typing import cast
+
+import numpy as np
+from numba import njit
+
+from hdsim.core.arithmetic import BaseEncoder
+from hdsim.core.encoders.rbf import GAIN_SHIFT, PHASE_BITS, SINE, Rbf
+from hdsim.golden import scale
+from hdsim.golden.fixed import round_shift
+from hdsim.golden.products import multiplier
+
+
+@njit(cache=True, nogil=True)
+def _product_sums(samples: np.ndarray, n: int, input_bits: int) -> np.ndarray:
+    """Products are formed along a whole window at once; the sums skip those that span two channels."""
+    windows, channels, length = samples.shape
+    terms, size = 1 << (n - 1), channels * length - n + 1
+    sums = np.empty((windows, channels * terms), np.int32)
+    products = np.empty((terms, size), np.int32)
+    fraction = np.int32((input_bits - 1) & 15)
+    for window in range(windows):
+        x = samples[window].reshape(-1)
+        for t in range(size):
+            products[0, t] = x[t]
+        for i in range(1, n):
+            for k in range(1 << (i - 1)):
+                earlier, later, out = products[k], x[i:], products[(1 << (i - 1)) + k]
+                for t in range(size):
+                    out[t] = np.int32(earlier[t] * later[t]) >> fraction
+        for channel in range(channels):
+            for k in range(terms):
+                total = np.int32(0)
+                for t in range(length - n + 1):
+                    total = np.int32(total + products[k, np.uint64(channel * length + t)])
+                sums[window, channel * terms + k] = total
+    return sums
+
+
+@njit(cache=True, nogil=True)
+def _sines(projections: np.ndarray, phase: np.ndarray, gain: int, nearest: bool) -> np.ndarray:
+    """Replaces each projection by its sine."""
+    for row in projections:
+        for j in range(len(row)):
+            row[j] = (round_shift(row[j] * gain, GAIN_SHIFT, nearest) + phase[j]) & (1 << PHASE_BITS) - 1
+        for j in range(len(row)):
+            row[j] = SINE[np.uint32(row[j])]
+    return projections
+
+
+class Encoder(BaseEncoder):
+    @property
+    def spec(self) -> Rbf:
+        return cast(Rbf, self.config.encoder)
+
+    def feature_sums(self, samples: np.ndarray) -> np.ndarray:
+        """F before its scale stage."""
+        return _product_sums(samples, self.spec.n, self.config.input_bits)
+
+    def prepare(self, samples: np.ndarray) -> None:
+        table = self.tables["features"]
+        measured = scale.measure(self.spec.feature_scale(self.config), self.feature_sums(samples))
+        table["centre"][:, 0], table["shift"][:, 0] = measured
+
+    def front(self, samples: np.ndarray) -> np.ndarray:
+        """F."""
+        table, stage = self.tables["features"], self.spec.feature_scale(self.config)
+        features, clamped = scale.apply(
+            stage,
+            self.feature_sums(samples),
+            table["centre"].ravel(),
+            table["shift"].ravel(),
+            table.erased_rows(),
+        )
+        self.saturations.add("feature", clamped)
+        return features
+
+    def bind(self, dims: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        rows, gain = self.tables["encoder"], self.spec.gain(self.config)
+        project, phase = multiplier(2 * rows["base"][dims].T + 1), rows["phase"][dims, 0]
+        return lambda features: _sines(
+            project(features), phase, gain, self.config.element_rounding == "nearest"
+        )

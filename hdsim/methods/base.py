@@ -1,0 +1,162 @@
+"""What the HDC estimators share around their schedules."""
+
+import copy
+import secrets
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from hdsim.core.checks import check_int, check_keys
+from hdsim.core.config import DATAPATH, Config
+from hdsim.core.cpu_engine import CpuEngine
+from hdsim.core.engine import Engine
+from hdsim.core.estimator import Training, WindowClassifier, plain
+from hdsim.core.model import InputScaling, Model
+from hdsim.core.predictor import Predictor
+from hdsim.methods.deployment import redeployed
+from hdsim.methods.trainer import Trainer
+
+
+class HDClassifier(TransformerMixin, WindowClassifier):
+    """An HDC model. Every method takes these parameters.
+
+    encoder: "ngram", "rbf" or "taps".
+    dim: the number of dimensions.
+    bits: the width of the deployed class memory, 1 to 16; None trains and runs the float reference.
+    encoder_options, datapath: settings of the encoder, and the widths and rounding of the stages.
+    random_state: the seed of every random choice; None picks one.
+
+    After `fit`: `model_` (configuration and memories), `seed_`, `history_` (one entry for each pass) and
+    `saturations_` (values clamped at each stage of training).
+    """
+
+    #: Whether training keeps a model for each domain.
+    uses_domains: ClassVar[bool] = True
+    encoder: str
+    dim: int
+    bits: int | None
+    encoder_options: dict[str, Any] | None
+    datapath: dict[str, Any] | None
+    random_state: int | None
+
+    def fit_with(
+        self,
+        make_engine: Callable[[Config, InputScaling], Engine],
+        X: ArrayLike,
+        y: ArrayLike,
+        domains: ArrayLike | None = None,
+    ) -> Self:
+        """`fit`, with the schedule running on another engine."""
+        self._run(make_engine, self._training(X, y, domains))
+        return self
+
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """The hypervectors, (windows, dim)."""
+        windows = self._checked(X)
+        return self._predictor.encode(windows)
+
+    def trace(self, X: ArrayLike) -> dict[str, np.ndarray]:
+        """The output of every stage of inference, by name, in the order of the datapath."""
+        windows = self._checked(X)
+        return self._predictor.trace(windows)
+
+    def saturations(self, X: ArrayLike) -> dict[str, int]:
+        """How many values each stage of inference clamps on these windows."""
+        windows = self._checked(X)
+        predictor = Predictor(self.model_)
+        predictor.infer(windows)
+        return dict(predictor.saturations)
+
+    def with_bits(self, bits: int | None) -> Self:
+        """This trained model with its weights rounded to another width, or run in float if None."""
+        check_is_fitted(self)
+        other = copy.copy(self)
+        other.bits = bits
+        other._deploy(redeployed(self.model_, bits))
+        return other
+
+    def configuration(self) -> dict[str, Any]:
+        """The method and its settings; once trained, with every default filled in."""
+        settings = super().configuration()
+        if hasattr(self, "model_"):
+            resolved = plain(self.model_.config.to_dict())
+            settings["encoder_options"], settings["random_state"] = resolved["encoder_options"], self.seed_
+            settings["datapath"] = {name: resolved[name] for name in DATAPATH}
+        return settings
+
+    def _schedule(self, trainer: Trainer) -> None:
+        """Train, ending with the class memory written."""
+        raise NotImplementedError
+
+    def _fit(self, training: Training) -> None:
+        self._run(CpuEngine, training)
+
+    def _run(self, make_engine: Callable[[Config, InputScaling], Engine], training: Training) -> None:
+        seed = secrets.randbits(32) if self.random_state is None else self.random_state
+        check_int("random_state", seed, 0, 2**32 - 1)
+        check_keys("datapath", self.datapath or {}, DATAPATH)
+        if not self.uses_domains:
+            training = training._replace(domains=np.zeros_like(training.domains))
+        config = Config.create(
+            method=self.method,
+            encoder=self.encoder,
+            encoder_options=self.encoder_options,
+            channels=training.X.shape[1],
+            samples=training.X.shape[2],
+            classes=len(self.classes_),
+            domains=int(training.domains.max()) + 1,
+            dim=self.dim,
+            bits=self.bits,
+            **self.datapath or {},
+        )
+        scaling = InputScaling.measure(config, training.X)
+        engine = make_engine(config, scaling)
+        trainer = Trainer(engine, training, int(seed))
+        self._note_gaps(trainer, scaling)
+        self._schedule(trainer)
+        self.seed_, self.history_ = int(seed), trainer.history
+        self.saturations_ = dict(engine.saturations.counts) if isinstance(engine, CpuEngine) else {}
+        self.input_saturation_ = self.saturations_.get("input", 0) / training.X.size
+        self._deploy(engine.model())
+
+    def _note_gaps(self, trainer: Trainer, scaling: InputScaling) -> None:
+        if constant := np.flatnonzero(scaling.gain == 0).tolist():
+            self.notes_.append(f"channels {constant} (counting from 0) are constant and are ignored")
+        for domain, counts in zip(self.domains_, trainer.counts, strict=False):
+            if missing := self.classes_[counts == 0].tolist():
+                self.notes_.append(f"domain {domain} has no windows of the classes {missing}")
+
+    def _deploy(self, model: Model) -> None:
+        self.model_ = model
+        vars(self).pop("_predictor", None)
+
+    @cached_property
+    def _predictor(self) -> Predictor:
+        return Predictor(self.model_)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_predictor"}
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def _scores(self, windows: np.ndarray) -> np.ndarray:
+        return self._predictor.infer(windows).scores
+
+    _SAVED: ClassVar[tuple[str, ...]] = ("seed_", "history_", "saturations_", "input_saturation_")
+
+    def _state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        state = {name: getattr(self, name) for name in self._SAVED}
+        return state | {"config": self.model_.config.to_dict()}, self.model_.to_arrays()
+
+    def _restore(self, state: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
+        config = Config.create(**state["config"])
+        if (config.channels, config.samples, config.classes) != (*self.window_shape_, len(self.classes_)):
+            raise ValueError("the header disagrees with itself")
+        vars(self).update({name: state[name] for name in self._SAVED})
+        self._deploy(Model.from_arrays(config, arrays))

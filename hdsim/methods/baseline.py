@@ -1,0 +1,48 @@
+"""BaselineHD: one OnlineHD model over all domains."""
+
+from typing import Any
+
+from hdsim.core.checks import check_int, check_real
+from hdsim.core.progress import track
+from hdsim.methods.base import HDClassifier
+from hdsim.methods.trainer import Trainer
+
+
+class BaselineHD(HDClassifier):
+    """OnlineHD (Hernandez-Cano et al., 2021), which ignores domains. See `HDClassifier` for shared parameters.
+
+    epochs: passes of the update rule after the class sums.
+    learning_rate: the paper's eta, for a hypervector and a class of equal length.
+    """
+
+    method = "baseline"
+    uses_domains = False
+
+    def __init__(
+        self,
+        *,
+        encoder: str = "ngram",
+        dim: int = 4096,
+        bits: int | None = 8,
+        epochs: int = 10,
+        learning_rate: float = 0.005,
+        encoder_options: dict[str, Any] | None = None,
+        datapath: dict[str, Any] | None = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self.encoder, self.dim, self.bits = encoder, dim, bits
+        self.encoder_options, self.datapath, self.random_state = encoder_options, datapath, random_state
+        self.epochs, self.learning_rate = epochs, learning_rate
+
+    def _schedule(self, trainer: Trainer) -> None:
+        train_epochs(trainer, self.epochs, self.learning_rate)
+
+
+def train_epochs(trainer: Trainer, epochs: int, learning_rate: float) -> None:
+    """Class sums, then passes of the update rule with the encoder left as drawn."""
+    check_int("epochs", epochs, 0, 10_000)
+    check_real("learning_rate", learning_rate, 0, 1)
+    trainer.start(trainer.dims, generation=0)
+    for _ in track(range(epochs), "epochs"):
+        trainer.sweep(learning_rate)
+    trainer.deploy()

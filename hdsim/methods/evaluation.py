@@ -1,0 +1,94 @@
+"""Accuracy on domains that training never saw."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.metrics import confusion_matrix, f1_score
+from sklearn.utils.validation import has_fit_parameter
+
+from hdsim.core.errors import InputError
+from hdsim.core.estimator import WindowClassifier
+from hdsim.core.progress import track
+from hdsim.data import Dataset, splits
+
+
+@dataclass(frozen=True)
+class FoldResult:
+    domain: Any
+    windows: int
+    accuracy: float
+    macro_f1: float
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """`accuracy` and `macro_f1` are means of folds; `confusion[i][j]` counts class i predicted as class j."""
+
+    accuracy: float
+    macro_f1: float
+    folds: list[FoldResult]
+    split: str
+    classes: list[Any]
+    confusion: list[list[int]]
+    sees_target: bool
+    notes: list[str]
+    configuration: dict[str, Any]
+
+
+def labels_of(data: Dataset) -> np.ndarray:
+    if data.y is None:
+        raise InputError(f"{data.name} has no labels; name their column with --label-column")
+    return data.y
+
+
+def fit_rows(model: Any, data: Dataset, train: np.ndarray | slice, test: np.ndarray | None = None) -> Any:
+    """A copy of `model` trained on the windows `train`.
+
+    The windows `test` reach it, without labels, only if the method is marked as seeing its target.
+    """
+    target = {}
+    if test is not None and model.sees_target and has_fit_parameter(model, "target"):
+        target["target"] = data.X[test]
+    fitted = clone(model).fit(data.X[train], labels_of(data)[train], domains=data.domains[train], **target)
+    fitted.schema_ = data.schema
+    return fitted
+
+
+def train(model: WindowClassifier, data: Dataset, holdout: Any = None) -> Any:
+    """A copy of `model` trained on `data`, less the domain `holdout`. It remembers how the data were read."""
+    if holdout is None:
+        return fit_rows(model, data, slice(None))
+    return fit_rows(model, data, *splits.holdout(data, holdout))
+
+
+def evaluate(model: WindowClassifier, data: Dataset, holdout: Any = None) -> Evaluation:
+    """Leave each domain out in turn, or only `holdout`. One domain is cut into contiguous folds."""
+    y = labels_of(data)
+    folds = splits.folds(data)
+    if holdout is not None:
+        rows, test = splits.holdout(data, holdout)
+        folds = [splits.Fold(data.domains[test[:1]].tolist()[0], rows, test)]
+    classes = np.unique(y)
+    confusion, results, notes = np.zeros((len(classes), len(classes)), int), [], list(data.notes)
+    for name, rows, test in track(folds, "folds"):
+        fitted = fit_rows(model, data, rows, test)
+        truth, predicted = y[test], fitted.predict(data.X[test])
+        confusion += confusion_matrix(truth, predicted, labels=classes)
+        f1 = f1_score(truth, predicted, labels=np.unique(truth), average="macro")
+        results.append(FoldResult(name, len(test), float(np.mean(truth == predicted)), float(f1)))
+        notes += fitted.notes_
+        if unseen := np.setdiff1d(truth, fitted.classes_).tolist():
+            notes.append(f"fold {name} holds the only windows of the classes {unseen}, which count as errors")
+    return Evaluation(
+        accuracy=float(np.mean([fold.accuracy for fold in results])),
+        macro_f1=float(np.mean([fold.macro_f1 for fold in results])),
+        folds=results,
+        split=splits.fold_kind(data),
+        classes=classes.tolist(),
+        confusion=confusion.tolist(),
+        sees_target=model.sees_target,
+        notes=list(dict.fromkeys(notes)),
+        configuration=fitted.configuration(),
+    )

@@ -1,0 +1,77 @@
+"""SMORE: weigh the domain models by how much each query resembles their domains."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hdsim.core.checks import check_real
+from hdsim.core.config import COSINE_BITS
+from hdsim.methods.base import HDClassifier
+from hdsim.methods.baseline import train_epochs
+from hdsim.methods.trainer import Trainer
+
+#: The calibrated threshold flags one training window in this many.
+OUTLIER_ONE_IN = 20
+
+
+class Detection(NamedTuple):
+    """For each window: whether it is out of distribution, and its cosine with each of `domains_`."""
+
+    ood: np.ndarray
+    similarities: np.ndarray
+
+
+class Smore(HDClassifier):
+    """SMORE (Wang and Al Faruque, 2024). See `HDClassifier` for shared parameters.
+
+    threshold: a window whose similarity to every domain is below it is out of distribution. None calibrates
+        it to flag 5% of training windows; `threshold_` holds the result.
+    epochs, learning_rate: as for `BaselineHD`, for each domain model.
+    """
+
+    method = "smore"
+
+    def __init__(
+        self,
+        *,
+        encoder: str = "ngram",
+        dim: int = 4096,
+        bits: int | None = 8,
+        threshold: float | None = None,
+        epochs: int = 10,
+        learning_rate: float = 0.005,
+        encoder_options: dict[str, Any] | None = None,
+        datapath: dict[str, Any] | None = None,
+        random_state: int | None = 0,
+    ) -> None:
+        self.encoder, self.dim, self.bits = encoder, dim, bits
+        self.encoder_options, self.datapath, self.random_state = encoder_options, datapath, random_state
+        self.threshold, self.epochs, self.learning_rate = threshold, epochs, learning_rate
+
+    @property
+    def threshold_(self) -> float:
+        return float(self.model_.tables["threshold"]["threshold"][0, 0]) / 2**COSINE_BITS
+
+    def detect(self, X: ArrayLike) -> Detection:
+        """The OOD flag and the domain similarities of each window."""
+        windows = self._checked(X)
+        _, similarities, ood = self._predictor.infer(windows)
+        assert similarities is not None and ood is not None
+        return Detection(ood, similarities / 2**COSINE_BITS)
+
+    def _schedule(self, trainer: Trainer) -> None:
+        if self.threshold is not None:
+            check_real("threshold", self.threshold, 0, 1)
+        if trainer.config.domains == 1:
+            self.notes_.append("there is one domain, so there are no domain models to weigh")
+        engine, rows = trainer.engine, trainer.calibration_rows
+
+        train_epochs(trainer, self.epochs, self.learning_rate)
+        engine.describe(
+            trainer.windows, trainer.rows, trainer.config.bundle_step(int(trainer.counts.sum(axis=1).max()))
+        )
+        if self.threshold is None:
+            engine.calibrate_threshold(trainer.windows, rows, len(rows) // OUTLIER_ONE_IN)
+        else:
+            engine.set_threshold(round(self.threshold * 2**COSINE_BITS))

@@ -1,0 +1,25 @@
+"""Centring each value and scaling it by a power of two."""
+
+import numpy as np
+
+from hdsim.core.config import Scale
+
+ELEMENT = np.float32
+
+
+def apply(
+    stage: Scale, raw: np.ndarray, centre: np.ndarray, shift: np.ndarray, erased: np.ndarray
+) -> tuple[np.ndarray, int]:
+    """The scaled values, with the columns `erased` zero, and how many were clipped."""
+    full_scale = 2 ** (stage.bits - 1)
+    scaled = ((raw - centre) * (full_scale / 2.0**shift)).astype(ELEMENT)
+    scaled[:, erased] = 0
+    values = np.clip(scaled, -full_scale, full_scale - 1)
+    return values, int(np.count_nonzero(values != scaled))
+
+
+def measure(stage: Scale, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's mean, and the first power of two above `range` mean absolute deviations."""
+    centre = raw.mean(axis=0, dtype=np.float64)
+    _, exponent = np.frexp(stage.range * np.abs(raw - centre).mean(axis=0))
+    return centre, np.clip(exponent, 0, stage.max_shift)
