@@ -32,6 +32,13 @@ def _similarities(H: np.ndarray, dots: np.ndarray, offset: int) -> np.ndarray:
     return similarities
 
 
+def weigh(similarities: np.ndarray, threshold: int) -> tuple[np.ndarray, np.ndarray]:
+    """The weight of each domain model, and the OOD flag."""
+    near = similarities >= threshold
+    ood = ~near.any(axis=1)
+    return similarities * (near | ood[:, None]), ood
+
+
 def bind(config: Config, tables: dict[str, Table]) -> Callable[[np.ndarray], Inference]:
     """A function that scores hypervectors."""
     values = code_values(tables["class"])
@@ -46,9 +53,7 @@ def bind(config: Config, tables: dict[str, Table]) -> Callable[[np.ndarray], Inf
 
     def score(H: np.ndarray) -> Inference:
         similarities = _similarities(H, by_descriptors(H) + offset_dots, offset)
-        near = similarities >= threshold
-        ood = ~near.any(axis=1)
-        weights = similarities * (near | ood[:, None])
+        weights, ood = weigh(similarities, threshold)
         dots = by_models(H).reshape(len(H), config.domains, config.classes)
         return Inference((weights[:, :, None] * dots).sum(axis=1), similarities, ood)
 

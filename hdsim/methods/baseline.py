@@ -9,7 +9,7 @@ from hdsim.methods.trainer import Trainer
 
 
 class BaselineHD(HDClassifier):
-    """OnlineHD (Hernandez-Cano et al., 2021), which ignores domains. See `HDClassifier` for shared parameters.
+    """OnlineHD (Hernandez-Cano et al., 2021), which ignores domains.
 
     epochs: passes of the update rule after the class sums.
     learning_rate: the paper's eta, for a hypervector and a class of equal length.

@@ -10,7 +10,7 @@ from hdsim.methods.trainer import Trainer
 
 
 class Domino(HDClassifier):
-    """DOMINO (Wang, Chen and Al Faruque, 2023). See `HDClassifier` for shared parameters.
+    """DOMINO (Wang, Chen and Al Faruque, 2023).
 
     dim: the physical dimension, D.
     effective_dim: D*, the number of dimensions ever drawn; None is 8 D.

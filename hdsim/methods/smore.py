@@ -1,12 +1,15 @@
 """SMORE: weigh the domain models by how much each query resembles their domains."""
 
-from typing import Any, NamedTuple
+import copy
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from hdsim.core.checks import check_real
 from hdsim.core.config import COSINE_BITS
+from hdsim.core.memory import Table
 from hdsim.methods.base import HDClassifier
 from hdsim.methods.baseline import train_epochs
 from hdsim.methods.trainer import Trainer
@@ -23,7 +26,7 @@ class Detection(NamedTuple):
 
 
 class Smore(HDClassifier):
-    """SMORE (Wang and Al Faruque, 2024). See `HDClassifier` for shared parameters.
+    """SMORE (Wang and Al Faruque, 2024).
 
     threshold: a window whose similarity to every domain is below it is out of distribution. None calibrates
         it to flag 5% of training windows; `threshold_` holds the result.
@@ -60,9 +63,18 @@ class Smore(HDClassifier):
         assert similarities is not None and ood is not None
         return Detection(ood, similarities / 2**COSINE_BITS)
 
+    def with_threshold(self, threshold: float) -> Self:
+        """This trained model with another threshold."""
+        other = copy.copy(self)
+        other.threshold = threshold
+        stored = np.full_like(self.model_.tables["threshold"]["threshold"], _as_cosine(threshold))
+        other._deploy(
+            replace(self.model_, tables=self.model_.tables | {"threshold": Table({"threshold": stored})})
+        )
+        return other
+
     def _schedule(self, trainer: Trainer) -> None:
-        if self.threshold is not None:
-            check_real("threshold", self.threshold, 0, 1)
+        fixed = None if self.threshold is None else _as_cosine(self.threshold)
         if trainer.config.domains == 1:
             self.notes_.append("there is one domain, so there are no domain models to weigh")
         engine, rows = trainer.engine, trainer.calibration_rows
@@ -71,7 +83,12 @@ class Smore(HDClassifier):
         engine.describe(
             trainer.windows, trainer.rows, trainer.config.bundle_step(int(trainer.counts.sum(axis=1).max()))
         )
-        if self.threshold is None:
+        if fixed is None:
             engine.calibrate_threshold(trainer.windows, rows, len(rows) // OUTLIER_ONE_IN)
         else:
-            engine.set_threshold(round(self.threshold * 2**COSINE_BITS))
+            engine.set_threshold(fixed)
+
+
+def _as_cosine(threshold: float) -> int:
+    check_real("threshold", threshold, 0, 1)
+    return round(threshold * 2**COSINE_BITS)

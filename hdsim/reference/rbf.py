@@ -1,6 +1,6 @@
 """DOMINO, section II-D: h_i = cos(B_i . F + c) sin(B_i . F).
 
-Under the paper's interpolation, a sample u in [-1, 1] has the hypervector (H_max + H_min + u (H_max - H_min)) / 2.
+Interpolation gives a sample u in [-1, 1] the hypervector (H_max + H_min + u (H_max - H_min)) / 2.
 Binding n of those and bundling over time gives a fixed linear map of the time sums of products of the u. F is
 those sums; products that differ only by a delay are kept once.
 """
