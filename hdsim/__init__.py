@@ -16,6 +16,9 @@ _HOMES = {
     "evaluate": "hdsim.methods.evaluation",
     "load_data": "hdsim.data",
     "load_model": "hdsim.methods.registry",
+    "make_model": "hdsim.methods.registry",
+    "predict": "hdsim.methods.prediction",
+    "train": "hdsim.methods.evaluation",
 }
 __all__ = list(_HOMES)
 

@@ -61,6 +61,13 @@ def read_model_file(path: str | os.PathLike[str]) -> tuple[dict[str, Any], dict[
         raise damaged(path) from None
 
 
+def is_model_file(path: str | os.PathLike[str]) -> bool:
+    """Whether `path` is meant as a model: by its suffix or, under any other name, by its header."""
+    if os.fspath(path).lower().endswith(".hdsim"):
+        return True
+    return zipfile.is_zipfile(path) and zipfile.Path(path, HEADER).exists()
+
+
 def damaged(path: str | os.PathLike[str]) -> InputError:
     """The error for a file whose contents make no model."""
     return InputError(f"{path} is damaged or is not an hdsim model; copy it again or retrain")

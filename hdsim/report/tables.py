@@ -3,9 +3,10 @@
 import csv
 import os
 import re
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TextIO
 
 import rich.box
 import rich.console
@@ -64,12 +65,17 @@ def print_table(table: Table) -> None:
 
 def write_csv(path: str | os.PathLike[str], records: Iterable[Mapping[str, Any]]) -> None:
     """Write records under their keys, atomically. Text that looks like a formula gets an apostrophe."""
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        print_csv(records, file)
+
+
+def print_csv(records: Iterable[Mapping[str, Any]], file: TextIO | None = None) -> None:
+    """Print what `write_csv` writes, by default to standard output."""
     records = list(records)
     columns = list(dict.fromkeys(key for record in records for key in record))
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(map(_inert, columns))
-        writer.writerows([_inert(record.get(column)) for column in columns] for record in records)
+    writer = csv.writer(file or sys.stdout)
+    writer.writerow(map(_inert, columns))
+    writer.writerows([_inert(record.get(column)) for column in columns] for record in records)
 
 
 def _literal(text: str) -> Text:

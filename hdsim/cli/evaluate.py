@@ -1,0 +1,38 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from hdsim.cli.options import data_options, holdout_option, json_option, model_options
+from hdsim.cli.output import print_json, print_notes
+
+
+@click.command()
+@click.argument("data")
+@model_options()
+@holdout_option("Run only the fold that leaves this domain out.")
+@click.option(
+    "-o", "--output", type=click.Path(path_type=Path), help="Write an HTML report: FILE.html or DIR."
+)
+@data_options
+@json_option
+def evaluate(
+    data: str, estimator: Any, holdout: str | None, output: Path | None, read: Any, as_json: bool
+) -> None:
+    """Measure accuracy, leaving each domain out in turn."""
+    from hdsim.methods import evaluation
+    from hdsim.report.evaluation import accuracy_table, confusion_table, write_evaluation
+    from hdsim.report.tables import print_table
+
+    dataset = read(data)
+    result = evaluation.evaluate(estimator, dataset, holdout)
+    print_notes(result.notes)
+    if as_json:
+        print_json(result)
+    else:
+        print_table(accuracy_table(result))
+        print_table(confusion_table(result))
+    if output:
+        page = output if output.suffix.lower() in (".html", ".htm") else output / "report.html"
+        write_evaluation(page, result, dataset.name)
+        click.echo(f"wrote {page}", err=True)

@@ -1,0 +1,38 @@
+from typing import Any
+
+import click
+
+from hdsim.cli.options import data_options, json_option
+from hdsim.cli.output import print_json, print_notes
+
+
+@click.command()
+@click.argument("source", metavar="DATA|MODEL")
+@data_options
+@json_option
+def info(source: str, read: Any, as_json: bool) -> None:
+    """Describe a data set or a trained model."""
+    from hdsim.core.model_file import is_model_file
+    from hdsim.report.tables import Table, print_table
+
+    if is_model_file(source):
+        from hdsim.methods.description import describe_model
+        from hdsim.methods.registry import load_model
+
+        facts = describe_model(load_model(source))
+    else:
+        facts = read(source).describe()
+    print_notes(facts["notes"])
+    if as_json:
+        return print_json(facts)
+    rows = [
+        [name.replace("_", " "), _text(value)] for name, value in facts.items() if name != "notes" and value
+    ]
+    print_table(Table(["property", "value"], rows))
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, dict):
+        parts = (f"({_text(item)})" if isinstance(item, dict) else item for item in value.values())
+        return ", ".join(f"{key}: {part}" for key, part in zip(value, parts, strict=True))
+    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)

@@ -1,0 +1,85 @@
+"""Options that several commands share. Each group reaches the command as one ready argument."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from hdsim.methods.registry import DEFAULT_METHOD, METHODS
+
+Command = Callable[..., Any]
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+lanes_option = click.option("--lanes", type=int, help="Parallel lanes of the encoder.")
+model_argument = click.argument("model", type=click.Path(path_type=Path))
+
+
+def holdout_option(purpose: str) -> Callable[[Command], Command]:
+    return click.option("--holdout", metavar="DOMAIN", help=purpose)
+
+
+def _width(ctx: click.Context, param: click.Parameter, text: str | None) -> int | str | None:
+    return int(text) if text and text.isdecimal() else text
+
+
+_DATA: dict[str, dict[str, Any]] = {
+    "label_column": {"metavar": "NAME", "help": "The column of labels.  [default: label]"},
+    "domain_column": {"metavar": "NAME", "help": "The column of people.  [default: domain or subject]"},
+    "time_column": {"metavar": "NAME", "help": "The column of times.  [default: time or timestamp]"},
+    "channels": {"metavar": "A,B,...", "help": "The channels to use.  [default: all numeric columns]"},
+    "window": {"type": int, "help": "Samples in a window.  [default: 128, or the data set's own]"},
+    "hop": {"type": int, "help": "Samples between window starts.  [default: half a window]"},
+    "pattern": {"help": "Take labels and domains from paths, as in '{domain}/{label}_#.csv'."},
+    "groups": {"type": int, "help": "Group the subjects into this many domains."},
+}
+_MODEL: dict[str, dict[str, Any]] = {
+    "method": {
+        "type": click.Choice(list(METHODS), case_sensitive=False),
+        "help": f"[default: {DEFAULT_METHOD}]",
+    },
+    "encoder": {"metavar": "[ngram|rbf|taps]", "help": "[default: the method's own]"},
+    "dim": {"type": int, "help": "Dimensions.  [default: the method's own]"},
+    "bits": {"metavar": "N|float", "callback": _width, "help": "Class memory width, 1 to 16.  [default: 8]"},
+    "seed": {"type": int, "help": "Seed of every random choice.  [default: 0]"},
+    "config": {"type": click.Path(path_type=Path), "help": "A TOML file of settings; options replace them."},
+}
+
+
+def _group(options: dict[str, dict[str, Any]], argument: str, build: Command) -> Callable[[Command], Command]:
+    """A decorator that adds `options`, and passes `build(**given)` as `argument` in their place."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def gathered(**arguments: Any) -> Any:
+            given = {name: value for name in options if (value := arguments.pop(name)) is not None}
+            return command(**arguments, **{argument: build(**given)})
+
+        decorated: Command = gathered
+        for name, settings in reversed(options.items()):
+            decorated = click.option(f"--{name.replace('_', '-')}", **settings)(decorated)
+        return decorated
+
+    return decorate
+
+
+def _reader(**options: Any) -> Command:
+    from hdsim.data import load_data
+
+    return functools.partial(load_data, **options)
+
+
+def _estimator(config: Path | None = None, **options: Any) -> Any:
+    from hdsim.methods.settings import configured_model
+
+    return configured_model(config, **options)
+
+
+#: Passes `read`, which is `load_data` with the reader options filled in: `read(data, schema=...)`.
+data_options = _group(_DATA, "read", _reader)
+
+
+def model_options(*own: str) -> Callable[[Command], Command]:
+    """Passes `estimator`, untrained. `own` names options that the command defines for itself."""
+    return _group({name: value for name, value in _MODEL.items() if name not in own}, "estimator", _estimator)

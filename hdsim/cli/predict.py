@@ -1,0 +1,38 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from hdsim.cli.options import data_options, holdout_option, json_option, model_argument
+from hdsim.cli.output import check_output, print_json, print_notes
+
+
+@click.command()
+@model_argument
+@click.argument("data")
+@holdout_option("Label only this domain.")
+@click.option(
+    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write the labels as CSV."
+)
+@data_options
+@json_option
+def predict(
+    model: Path, data: str, holdout: str | None, output: Path | None, read: Any, as_json: bool
+) -> None:
+    """Label windows with a trained model."""
+    from hdsim.methods import prediction
+    from hdsim.methods.registry import load_model
+    from hdsim.report.tables import percent, print_csv, write_csv
+
+    check_output(output, model, data)
+    estimator = load_model(model)
+    result = prediction.predict(estimator, read(data, schema=estimator.schema_), holdout)
+    print_notes(result.notes)
+    if output:
+        write_csv(output, result.records())
+    if as_json:
+        return print_json(result)
+    if not output:
+        print_csv(result.records())
+    accuracy = "" if result.accuracy is None else f", {percent(result.accuracy)} as the data label them"
+    click.echo(f"labelled {len(result.predictions):,} windows{accuracy}", err=True)
