@@ -30,9 +30,7 @@ def main() -> None:
             log.to_csv(path, index=False, sep=sep, decimal=decimal)
             ours = seconds(partial(load_data, path))
             theirs = seconds(partial(pd.read_csv, path, sep=sep, decimal=decimal, parse_dates=["timestamp"]))
-            print(
-                f"1{decimal}5{sep}  load_data {ours:.2f} s, pandas.read_csv {theirs:.2f} s: {theirs / ours:.1f}x"
-            )
+            print(f"1{decimal}5: load_data {ours:.2f} s, read_csv {theirs:.2f} s, {theirs / ours:.1f}x")
     if real := os.environ.get("HDSIM_DATA"):
         print(f"DSADS, cached: {seconds(partial(load_data, f'dsads:{real}/dsads')):.2f} s")
 

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
@@ -99,8 +100,11 @@ class Table:
 
     def _numbers(self, column: int) -> tuple[np.ndarray, bool]:
         """The column as float64, and whether it took reading commas as decimal marks."""
-        with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            return self.columns[column].cast(pa.float64(), safe=False).to_numpy(), False
+        cells = self.columns[column]
+        with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):  # clean columns need no tidying
+            has_commas = "," in str(cells[0])
+            plain = pc.replace_substring(cells, ",", ".") if has_commas else cells
+            return plain.cast(pa.float64(), safe=False).to_numpy(), has_commas
         text = self._tidy(column)
         pointed = pc.replace_substring(text, ",", ".")
         try:
@@ -118,8 +122,8 @@ class Table:
         texts = [self.columns[column] for column in columns if self.columns[column].type == pa.string()]
         has_points = any(pc.any(pc.match_substring(text, ".")).as_py() for text in texts)
         if not has_points:
-            for column in with_commas:
-                text = self._tidy(column)
+            for rows, column in product((100, len(self)), with_commas):
+                text = _tidy(self.columns[column][:rows])
                 if (_matches(text, ",") & ~_matches(text, _THOUSANDS)).any():
                     return
         self._refuse(with_commas[0], _matches(self._tidy(with_commas[0]), ","), doubt)
@@ -172,6 +176,7 @@ def _written_times(text: pa.ChunkedArray) -> np.ndarray:
 
     cells, first = text.to_pandas(), text.drop_null()[0].as_py()
     if re.fullmatch(r"(\d+ days? )?\d+:\d\d(:\d\d)?([.,]\d+)?", first):
+        cells = cells.where(~cells.str.contains(r"(?:^|[^.,\d])\d{6}", na=False))  # these would overflow
         cells = cells.str.replace(",", ".").str.replace(r"^(\d+:[\d.]+)$", r"0:\1", regex=True)
         return pd.to_timedelta(cells, errors="coerce").dt.total_seconds().to_numpy()
 

@@ -97,6 +97,9 @@ REFUSED = {
     "any could be meant as --label-column": lambda log: csv(log.assign(Label=1)),
     "no column of sensor values": lambda log: csv(log[["time", "label"]]),
     "line 7, column 'time': 'soon'": lambda log: with_line(csv(log), 7, "soon,1,walk,0,1"),
+    "line 3, column 'time': '9+:00:00' is not a time": lambda log: (
+        f"time,ax\n10:00:00,1\n{'9' * 30}:00:00,2\n"
+    ),
     "runs backwards": lambda log: csv(log[::-1]),
     "the longest has 9": lambda log: csv(log[:9]),
     "header has 1 cells": lambda log: "ax\n" + "1,5\n" * 20,
