@@ -12,13 +12,14 @@ import threading
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import joblib
+import numba
 
 from hdsim.core.errors import InputError, ToolError
 from hdsim.core.estimator import plain
@@ -129,9 +130,20 @@ def _work(
 ) -> str | bytes:
     if _code_digest(function.__module__, sources) != code:
         raise ToolError("a worker runs another version of hdsim; install the same one on every worker")
-    with nullcontext() if side_by_side else _one_at_a_time:
+    with _one_thread() if side_by_side else _one_at_a_time:
         result = function(*job)
     return result if isinstance(result, bytes) else json.dumps(plain(result))
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """Keep the golden model's kernels on the calling thread."""
+    threads = numba.get_num_threads()
+    numba.set_num_threads(1)
+    try:
+        yield
+    finally:
+        numba.set_num_threads(threads)
 
 
 def _in_turn(work: Callable[..., Any], pending: dict[str, Job]) -> Finished:
@@ -140,7 +152,7 @@ def _in_turn(work: Callable[..., Any], pending: dict[str, Job]) -> Finished:
 
 
 def _on_threads(work: Callable[..., Any], pending: dict[str, Job]) -> Finished:
-    pool = ThreadPoolExecutor(joblib.cpu_count())
+    pool = ThreadPoolExecutor(numba.get_num_threads())
     try:
         futures = {pool.submit(work, *job): key for key, job in pending.items()}
         for future in as_completed(futures):

@@ -1,0 +1,61 @@
+"""What inference reads from a memory with faults, at a cost that grows with the faults."""
+
+from functools import cached_property
+
+import numba
+import numpy as np
+
+from hdsim.core.memory import Layout, Table
+
+
+class StoredMemory:
+    """A memory's image, beside the numbers that it holds when it is sound."""
+
+    def __init__(self, layout: Layout, table: Table) -> None:
+        self.layout, self.table = layout, table
+        self._numbers = np.hstack([table[field.name] for field in layout.fields]).astype(np.int32)
+        each = [field for field in layout.fields for _ in range(field.count)]
+        self._owner = np.repeat(np.arange(len(each)), [field.bits for field in each])
+        # Inverting a sign bit also inverts the bits that extend it.
+        self._toggle = np.array(
+            [(-1 if f.signed and bit == f.bits - 1 else 1) << bit for f in each for bit in range(f.bits)],
+            np.int32,
+        )
+
+    @cached_property
+    def image(self) -> np.ndarray:
+        return self.layout.pack(self.table)
+
+    def read(self, positions: np.ndarray) -> Table:
+        """The contents when the stored bits at these ascending `positions` are inverted."""
+        numbers, erased = self._numbers.copy(), None
+        if self.layout.protect == "none":
+            _invert(numbers, positions, self._owner, self._toggle)
+        elif len(positions):
+            rows, columns = np.divmod(positions, self.layout.row_bits)
+            struck, place = np.unique(rows, return_inverse=True)
+            image = self.image[struck]
+            image[place, columns] ^= 1
+            part = self.layout.unpack(image)
+            numbers[struck] = np.hstack(list(part.values.values()))
+            if part.erased:
+                erased = np.zeros(numbers.shape, bool)
+                erased[struck] = np.hstack(list(part.erased.values()))
+        return Table(self._by_field(numbers), {} if erased is None else self._by_field(erased))
+
+    def changed_rows(self, table: Table) -> np.ndarray:
+        """Whether each row of `table` reads otherwise than in the sound memory."""
+        differs = [(table[name] != values).any(axis=1) for name, values in self.table.values.items()]
+        return np.any([table.erased_rows(), *differs], axis=0)
+
+    def _by_field(self, numbers: np.ndarray) -> dict[str, np.ndarray]:
+        fields = self.layout.fields
+        parts = np.split(numbers, np.cumsum([field.count for field in fields[:-1]], dtype=int), axis=1)
+        return {field.name: np.ascontiguousarray(part) for field, part in zip(fields, parts, strict=True)}
+
+
+@numba.njit(nogil=True, cache=True)
+def _invert(numbers: np.ndarray, positions: np.ndarray, owner: np.ndarray, toggle: np.ndarray) -> None:
+    for position in positions:
+        row, column = divmod(position, len(owner))
+        numbers[row, owner[column]] ^= toggle[column]

@@ -1,0 +1,136 @@
+"""Fault models: which stored bits a seed inverts."""
+
+import math
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Self
+
+import numpy as np
+
+from hdsim.core.checks import check_int
+from hdsim.core.errors import InputError
+from hdsim.core.memory import Layout
+
+KINDS = ("flip", "count", "count:N", "stuck0", "stuck1", "burst", "burst:N", "bit:N", "bit:msb", "training")
+MSB = -1
+BURST_LENGTH = 4
+
+#: For each memory, the ascending positions in its flattened image of the bits that read inverted.
+FaultMap = dict[str, np.ndarray]
+Seed = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A kind of fault. `size` is a burst's length, a bit's position or an exact number of flips."""
+
+    kind: str
+    size: int | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """Read one of `KINDS`, with a whole number in place of N."""
+        kind, _, size = str(text).partition(":")
+        if text in KINDS and size != "N":
+            return cls(kind, {"burst": BURST_LENGTH, "bit": MSB}.get(kind))
+        if f"{kind}:N" not in KINDS or not size.isdecimal():
+            raise InputError(f"fault must be one of {', '.join(KINDS)} (N is a whole number), got {text!r}")
+        low, high = {"count": (1, 1 << 32), "burst": (1, 1024), "bit": (0, 31)}[kind]
+        check_int(f"N in {kind}:N", int(size), low, high)
+        return cls(kind, int(size))
+
+    def __str__(self) -> str:
+        return self.kind if self.size is None else f"{self.kind}:{'msb' if self.size == MSB else self.size}"
+
+    @property
+    def fixed_count(self) -> int | None:
+        """The number of flips, if it is given in place of a rate."""
+        return self.size if self.kind == "count" else None
+
+    def exposed(self, layout: Layout) -> int:
+        """How many of a memory's bits this fault can reach."""
+        return layout.rows * len(_columns(layout, self.size)) if self.kind == "bit" else layout.bits
+
+    def draw(
+        self, layouts: Mapping[str, Layout], images: Mapping[str, np.ndarray], rate: float, seed: Seed
+    ) -> FaultMap:
+        """Strike these memories.
+
+        Each has a random stream of its own, so its faults do not depend on which others are struck or on
+        their sizes. An exact count is the exception, as the memories share it.
+        """
+        if self.kind == "count":
+            return _exactly(layouts, self.size, rate, stream(seed, "count"))
+        return {
+            name: self._strike(layout, images[name], rate, stream(seed, name))
+            for name, layout in layouts.items()
+        }
+
+    def _strike(self, layout: Layout, image: np.ndarray, rate: float, rng: np.random.Generator) -> np.ndarray:
+        if self.kind == "burst":
+            return _bursts(layout.bits, rate, self.size or BURST_LENGTH, rng)
+        hits = bernoulli(self.exposed(layout), rate, rng)
+        if self.kind == "bit" and len(hits):
+            columns = _columns(layout, self.size)
+            return hits // len(columns) * layout.row_bits + columns[hits % len(columns)]
+        if self.kind in ("stuck0", "stuck1"):
+            return hits[image.ravel()[hits] != int(self.kind[-1])]
+        return hits
+
+
+def inverted(images: Mapping[str, np.ndarray], faults: FaultMap) -> dict[str, np.ndarray]:
+    """Copies of the struck images, with their faults."""
+    copies = {name: images[name].copy() for name in faults}
+    for name, positions in faults.items():
+        copies[name].reshape(-1)[positions] ^= 1
+    return copies
+
+
+def bernoulli(size: int, rate: float, rng: np.random.Generator) -> np.ndarray:
+    """Each position below `size` with probability `rate`. Drawing the gaps costs time only for each hit."""
+    if rate in (0, 1):
+        return np.arange(size if rate else 0)
+    parts, last = [np.empty(0, np.int64)], -1
+    while last < size - 1:
+        expected = (size - 1 - last) * rate
+        gaps = rng.standard_exponential(int(expected + 3 * math.sqrt(expected)) + 1)
+        gaps *= min(-1 / math.log1p(-rate), 1e300)
+        hits = np.minimum(gaps, size, out=gaps).astype(np.int64)
+        hits += 1
+        hits[0] += last
+        last = hits.cumsum(out=hits)[-1]
+        parts.append(hits[: hits.searchsorted(size)])
+    return np.concatenate(parts)
+
+
+def stream(seed: Seed, name: str) -> np.random.Generator:
+    """The random numbers of the memory `name`."""
+    return np.random.default_rng([zlib.crc32(name.encode()), *seed])
+
+
+def _exactly(
+    layouts: Mapping[str, Layout], count: int | None, rate: float, rng: np.random.Generator
+) -> FaultMap:
+    starts = np.cumsum([0, *(layout.bits for layout in layouts.values())])
+    hits = np.sort(rng.choice(starts[-1], count or round(rate * starts[-1]), replace=False, shuffle=False))
+    cuts = hits.searchsorted(starts)
+    return {name: hits[cuts[i] : cuts[i + 1]] - starts[i] for i, name in enumerate(layouts)}
+
+
+def _bursts(size: int, rate: float, length: int, rng: np.random.Generator) -> np.ndarray:
+    # Bursts may overlap, and may begin before the first bit, so every bit is hit with probability `rate`.
+    ends = bernoulli(size + length - 1, 1 - (1 - rate) ** (1 / length), rng)
+    fresh = np.minimum(np.diff(ends, prepend=-length), length)
+    hits = np.repeat(ends + 1 - fresh.cumsum(), fresh) + np.arange(fresh.sum())
+    return hits[(hits >= 0) & (hits < size)]
+
+
+@lru_cache(64)
+def _columns(layout: Layout, position: int) -> np.ndarray:
+    """Where, in a stored row, each number that is wide enough keeps its bit `position`."""
+    stored = np.concatenate([word.stored[: len(word.data)] for word in layout.words])
+    widths = np.concatenate([[field.bits] * field.count for field in layout.fields])
+    ends = widths.cumsum()
+    return stored[ends - 1 if position == MSB else (ends - widths + position)[position < widths]]

@@ -1,0 +1,2 @@
+def replay_rows(cells, plan):
+    return []

@@ -1,0 +1,113 @@
+"""A deployed model beside its test windows, ready to be scored under one fault map after another."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+import joblib
+import numpy as np
+
+from hdsim.core.memory import Field, Layout, Table
+from hdsim.core.model import Model
+from hdsim.core.predictor import Predictor
+from hdsim.faults.memory import StoredMemory
+from hdsim.faults.models import Fault, FaultMap, Seed
+
+#: The memories that are read after encoding, and those that have a row for each dimension before it.
+SCORING = ("class", "descriptor", "threshold")
+BY_DIMENSION = ("encoder", "calibration")
+
+
+class Subject:
+    """`memories` holds every stored bit, and `sound` the class scores without faults."""
+
+    memories: dict[str, StoredMemory]
+    sound: np.ndarray
+
+    def struck(self, memory: str) -> dict[str, Layout]:
+        """The memories that the name `memory` covers."""
+        return {name: stored.layout for name, stored in self.memories.items() if memory in (name, "all")}
+
+    def draw(self, memory: str, fault: Fault, rate: float, seed: Seed) -> FaultMap:
+        layouts = self.struck(memory)
+        return fault.draw(layouts, {name: self.memories[name].image for name in layouts}, rate, seed)
+
+    def scores(self, faults: FaultMap, recent: dict[Any, np.ndarray] | None = None) -> np.ndarray:
+        """The class scores under `faults`. Subjects given the same `recent` share work through it."""
+        raise NotImplementedError
+
+
+class HDSubject(Subject):
+    """Keeps the windows' hypervectors, and encodes again only the dimensions that faults change.
+
+    Subjects of the same windows that are given the same `encodings` keep one copy of what they have in
+    common.
+    """
+
+    def __init__(self, model: Model, X: np.ndarray, encodings: dict[str, Any]) -> None:
+        self.model, self.X = model, X
+        self.memories = {
+            name: StoredMemory(layout, model.tables[name]) for name, layout in model.config.memories.items()
+        }
+        predictor = Predictor(model)
+        encoder = {name: table for name, table in model.tables.items() if name not in SCORING}
+        self._encoder = joblib.hash((encoder, model.scaling))
+        if self._encoder not in encodings:
+            fronts = predictor.fronts(X)
+            encodings[self._encoder] = fronts, predictor.elements(fronts, np.arange(model.config.dim))
+        self._fronts, self.hypervectors = encodings[self._encoder]
+        self.sound = predictor.score(self.hypervectors).scores
+
+    def scores(self, faults: FaultMap, recent: dict[Any, np.ndarray] | None = None) -> np.ndarray:
+        tables = {name: self.memories[name].read(hits) for name, hits in faults.items() if len(hits)}
+        if not tables:
+            return self.sound
+        predictor = Predictor(replace(self.model, tables=self.model.tables | tables))
+        encoder = {name: table for name, table in tables.items() if name not in SCORING}
+        if not encoder:
+            return predictor.score(self.hypervectors).scores
+        recent = {} if recent is None else recent
+        key = self._encoder, self.model.config.protect, *((name, faults[name].tobytes()) for name in encoder)
+        if key not in recent:
+            recent.clear()
+            recent[key] = self._encode(predictor, encoder)
+        return predictor.score(recent[key]).scores
+
+    def _encode(self, predictor: Predictor, tables: dict[str, Table]) -> np.ndarray:
+        touched = np.zeros(self.model.config.dim, bool)
+        for name, table in tables.items():
+            changed = self.memories[name].changed_rows(table)
+            if name in BY_DIMENSION:
+                touched |= changed
+            elif changed.any():
+                return predictor.encode(self.X)
+        dims = np.flatnonzero(touched)
+        if not len(dims):
+            return self.hypervectors
+        columns = np.where(touched, len(touched) - 1 + touched.cumsum(), np.arange(len(touched)))
+        return np.hstack([self.hypervectors, predictor.elements(self._fronts, dims)]).take(columns, axis=1)
+
+
+class CNNSubject(Subject):
+    """A rival whose weights lie in one memory, as 8-bit codes. Those of a bad word read as 0."""
+
+    def __init__(self, model: Any, X: np.ndarray, protect: str) -> None:
+        from hdsim.rivals.weights import weight_codes
+
+        self.model, self.X = model, X
+        codes = weight_codes(model)
+        codes = codes.reshape(-1, math.gcd(len(codes), 4))
+        layout = Layout(len(codes), (Field("code", 8, codes.shape[1], signed=True),), protect, 32)
+        self.memories = {"weights": StoredMemory(layout, Table({"code": codes}))}
+        self.sound = self._run(codes)
+
+    def scores(self, faults: FaultMap, recent: dict[Any, np.ndarray] | None = None) -> np.ndarray:
+        if not len(faults["weights"]):
+            return self.sound
+        table = self.memories["weights"].read(faults["weights"])
+        return self._run(np.where(table.erased.get("code", False), 0, table["code"]))
+
+    def _run(self, codes: np.ndarray) -> np.ndarray:
+        from hdsim.rivals.weights import with_weight_codes
+
+        return with_weight_codes(self.model, codes.astype(np.int8).ravel()).scores(self.X)

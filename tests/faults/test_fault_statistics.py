@@ -1,0 +1,44 @@
+import numpy as np
+import pytest
+
+from hdsim.faults.statistics import mean_interval, tolerated_rate
+
+STEP = 1e-3
+#: Losses as campaigns meet them: a sampler, and its true mean.
+LOSSES = {
+    "symmetric": (lambda rng, n: rng.normal(0.05, 0.01, n), 0.05),
+    "skewed": (lambda rng, n: rng.gamma(2, 0.02, n), 0.04),
+    "skewed the other way": (lambda rng, n: 0.6 - rng.gamma(2, 0.02, n), 0.56),
+    "a window now and then": (lambda rng, n: STEP * rng.poisson(0.03, n), 0.03 * STEP),
+    "windows either way": (lambda rng, n: STEP * (rng.poisson(3, n) - rng.poisson(2, n)), STEP),
+}
+
+
+@pytest.mark.parametrize("trials", [5, 20, 100])
+@pytest.mark.parametrize("shape", LOSSES)
+def test_intervals_cover_the_true_mean(shape, trials):
+    sample, mean = LOSSES[shape]
+    rng, runs = np.random.default_rng(0), 2000
+    low, high = np.transpose([mean_interval(sample(rng, trials), STEP) for _ in range(runs)])
+    assert np.mean((low <= mean) & (mean <= high)) >= 0.95 - 3 * np.sqrt(0.95 * 0.05 / runs)
+
+
+def test_intervals_are_little_longer_than_students():
+    values = np.random.default_rng(0).normal(0, 1, 100)
+    low, high = mean_interval(values, STEP)
+    assert (high - low) / 2 == pytest.approx(1.984 * values.std(ddof=1) / 10, rel=0.03)
+
+
+def test_equal_trials_do_not_claim_certainty():
+    low, high = mean_interval(np.zeros(20), STEP)
+    assert low < 0 < high
+
+
+def test_one_trial_bounds_nothing():
+    assert mean_interval(np.array([0.1]), STEP) == (-np.inf, np.inf)
+
+
+def test_the_tolerated_rate_stops_at_the_first_failure():
+    bounds = [(0.1, 0.005), (0.001, 0.002), (0.05, 0.02), (0.01, 0.01)]
+    assert tolerated_rate(bounds, 0.01) == 0.01
+    assert tolerated_rate(bounds, 0.001) is None
