@@ -18,6 +18,7 @@ _HOMES = {
     "load_model": "hdsim.methods.registry",
     "make_model": "hdsim.methods.registry",
     "predict": "hdsim.methods.prediction",
+    "run_campaign": "hdsim.faults",
     "train": "hdsim.methods.evaluation",
 }
 __all__ = list(_HOMES)

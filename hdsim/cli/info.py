@@ -25,14 +25,15 @@ def info(source: str, read: Any, as_json: bool) -> None:
     print_notes(facts["notes"])
     if as_json:
         return print_json(facts)
+    facts |= facts.pop("configuration", {})
+    del facts["notes"]
     rows = [
-        [name.replace("_", " "), _text(value)] for name, value in facts.items() if name != "notes" and value
+        [name.replace("_", " "), _text(value)] for name, value in facts.items() if value not in (None, {})
     ]
     print_table(Table(["property", "value"], rows))
 
 
 def _text(value: Any) -> str:
     if isinstance(value, dict):
-        parts = (f"({_text(item)})" if isinstance(item, dict) else item for item in value.values())
-        return ", ".join(f"{key}: {part}" for key, part in zip(value, parts, strict=True))
+        value = [f"{key}: {item}" for key, item in value.items()]
     return ", ".join(map(str, value)) if isinstance(value, list) else str(value)

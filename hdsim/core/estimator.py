@@ -1,6 +1,8 @@
 """What HDC models and CNN rivals share as scikit-learn classifiers: input checks, labels and saving."""
 
+import copy
 import os
+from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -76,8 +78,7 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike, domains: ArrayLike | None = None) -> Self:
         """Train on windows `X` with labels `y`. Without `domains`, all windows form one domain."""
-        self._fit(self._training(X, y, domains))
-        return self
+        return self._fit_by(type(self)._fit, X, y, domains)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """The label of each window. A tie goes to the first of `classes_`."""
@@ -121,6 +122,15 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
         model.notes_, model.schema_ = header["notes"], header["schema"]
         model._restore(header["state"], arrays)
         return model
+
+    def _fit_by(
+        self, fit: Callable[[Self, Training], None], X: ArrayLike, y: ArrayLike, domains: ArrayLike | None
+    ) -> Self:
+        """Train a copy, so that an error or an interrupt leaves this model as it was."""
+        trained = copy.copy(self)
+        fit(trained, trained._training(X, y, domains))
+        self.__dict__ = trained.__dict__
+        return self
 
     def _training(self, X: ArrayLike, y: ArrayLike, domains: ArrayLike | None) -> Training:
         windows = as_windows(X)

@@ -52,8 +52,7 @@ class HDClassifier(TransformerMixin, WindowClassifier):
         domains: ArrayLike | None = None,
     ) -> Self:
         """`fit`, with the schedule running on another engine."""
-        self._run(make_engine, self._training(X, y, domains))
-        return self
+        return self._fit_by(lambda model, training: model._run(make_engine, training), X, y, domains)
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """The hypervectors, (windows, dim)."""

@@ -22,7 +22,7 @@ def read_settings(path: str | os.PathLike[str]) -> dict[str, Any]:
 def configured_model(path: str | os.PathLike[str] | None = None, **options: Any) -> Any:
     """The untrained estimator that a settings file describes, with `options` in place of its values.
 
-    Settings are `method` and the estimator's parameters, with `seed` for `random_state` and "float" as a width.
+    Settings are `method` and the estimator's parameters; `seed` is `random_state`, and "float" is a width.
     """
     settings = {} if path is None else read_settings(path)
     if "random_state" in settings:

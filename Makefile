@@ -1,0 +1,52 @@
+# Every target makes its own environment in $(VENV); hdsim fetches any simulator that is missing.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PYTEST := $(BIN)/python -m pytest -n auto
+
+.PHONY: demo test sim verify lint rtl bench clean
+
+demo: $(VENV)/.core  ## train, co-simulate and inject faults on the embedded data
+	$(BIN)/hdsim demo -o build/demo
+
+test: $(VENV)/.dev  ## the Python tests, co-simulation included
+	$(PYTEST) tests
+
+sim: $(VENV)/.dev  ## the cocotb benches, under Verilator and Icarus
+	$(PYTEST) sim
+
+verify: $(VENV)/.synth  ## the long sweeps, mutations, coverage and full-data runs
+	$(PYTEST) -m verify tests sim
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy hdsim
+	$(BIN)/lint-imports --no-cache
+
+bench: $(VENV)/.bench  ## every feature timed beside its peers
+	$(BIN)/python -m benchmarks
+
+clean:
+	rm -rf build
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.core: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet -e .
+	touch $@
+
+$(VENV)/.dev: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet -e '.[dev]'
+	touch $@
+
+$(VENV)/.synth: $(VENV)/.dev
+	$(BIN)/pip install --quiet -e '.[synth]'
+	touch $@
+
+# onlinehd pins an old PyTorch that it does not need.
+$(VENV)/.bench: $(VENV)/.dev
+	$(BIN)/pip install --quiet -e '.[bench]'
+	$(BIN)/pip install --quiet --no-deps onlinehd
+	touch $@

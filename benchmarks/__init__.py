@@ -1,0 +1,1 @@
+"""Timings and accuracies beside peers. `python -m benchmarks.NAME` runs one of them."""

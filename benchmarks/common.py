@@ -1,0 +1,33 @@
+"""The data sets and the stopwatch that the benchmarks share."""
+
+import math
+import os
+import time
+from collections.abc import Callable, Mapping
+
+from hdsim import Dataset, load_data
+
+
+def data_sets() -> dict[str, Dataset]:
+    """`watch`, and DSADS and USC-HAD if HDSIM_DATA names the folder that holds them."""
+    sources = {"watch": "watch"}
+    if folder := os.environ.get("HDSIM_DATA"):
+        sources = {"DSADS": f"dsads:{folder}/dsads", "USC-HAD": f"uschad:{folder}/USC-HAD.zip"} | sources
+    return {name: load_data(source) for name, source in sources.items()}
+
+
+def race(jobs: Mapping[str, Callable[[], object]], turns: int = 5) -> dict[str, float]:
+    """Each job's shortest time in seconds. Jobs take turns, so that they meet the same disturbances."""
+    best = dict.fromkeys(jobs, math.inf)
+    for _ in range(turns):
+        for name, job in jobs.items():
+            start = time.perf_counter()
+            job()
+            best[name] = min(best[name], time.perf_counter() - start)
+    return best
+
+
+def duration(seconds: float) -> str:
+    """Three figures in a unit that suits."""
+    scale, unit = (1, "s") if seconds >= 0.9995 else (1e3, "ms") if seconds >= 0.9995e-3 else (1e6, "us")
+    return f"{seconds * scale:.3g} {unit}"

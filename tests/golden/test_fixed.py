@@ -1,0 +1,86 @@
+import math
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hdsim.core.config import Scale
+from hdsim.golden import fixed, learner, scale
+from hdsim.golden.products import multiplier
+from hdsim.golden.simd import aligned_zeros
+
+
+def exact(value, shift, nearest):
+    return math.floor(Fraction(value, 2**shift) + Fraction(nearest, 2))
+
+
+@pytest.mark.parametrize("nearest", [False, True])
+def test_rounding_of_every_9_bit_value(nearest):
+    for shift in range(11):
+        for value in range(-256, 256):
+            assert fixed.round_shift(value, shift, nearest) == exact(value, shift, nearest)
+
+
+def test_saturation_of_every_9_bit_value():
+    for bits in range(1, 10):
+        legal = range(-(2 ** (bits - 1)), 2 ** (bits - 1))
+        for value in range(-256, 256):
+            assert fixed.saturate(value, bits) == min(legal, key=lambda kept: abs(kept - value))
+
+
+def test_division_truncates_towards_zero():
+    for divisor in range(1, 20):
+        for value in range(-64, 64):
+            assert fixed.divide(value, divisor) == math.trunc(Fraction(value, divisor))
+
+
+@given(st.integers(1, 2**31 - 1), st.integers(-1, 1))
+def test_square_root_beside_perfect_squares(root, beside):
+    assert fixed.isqrt(root * root + beside) == math.isqrt(root * root + beside)
+
+
+@pytest.mark.parametrize("rounding", ["nearest", "floor"])
+@pytest.mark.parametrize("bits", [2, 3, 8])
+def test_scale_stage_on_every_5_bit_input(bits, rounding):
+    raw, centre, shift = (a.ravel().astype(np.int32) for a in np.mgrid[-16:16, -16:16, 0:8])
+    values, clamped = scale.apply(Scale(5, bits, 4, rounding), raw[None], centre, shift, [])
+    wide = [
+        exact(int(r - c) * 2 ** (bits - 1), int(s), rounding == "nearest")
+        for r, c, s in zip(raw, centre, shift, strict=True)
+    ]
+    expected = np.clip(wide, -(2 ** (bits - 1)), 2 ** (bits - 1) - 1)
+    assert values[0].tolist() == expected.tolist()
+    assert clamped == np.count_nonzero(expected != wide) > 0
+
+
+@pytest.mark.parametrize("nearest", [False, True])
+@pytest.mark.parametrize("step", [-(2**23) + 2, -384, -1, 128, 2**23 - 2])
+def test_accumulation_of_every_element(step, nearest):
+    start, h = (a.ravel() for a in np.meshgrid([-(2**17), -3, 0, 2**17 - 1], np.arange(-128, 128)))
+    row = start.astype(np.int32)
+    clamped = learner.add(row, step, h.astype(np.int8), 18, nearest)
+    wide = [int(a) + exact(step * int(e), 8, nearest) for a, e in zip(start, h, strict=True)]
+    assert row.tolist() == np.clip(wide, -(2**17), 2**17 - 1).tolist()
+    assert clamped == np.count_nonzero(row != wide)
+
+
+@given(st.integers(1, 9), st.integers(1, 70), st.integers(1, 70), st.integers(1, 17))
+def test_products_of_any_shape(rows, depth, columns, bits):
+    rng = np.random.default_rng(depth)
+    left = rng.integers(-128, 128, (rows, depth), np.int8)
+    matrix = rng.integers(-(2 ** (bits - 1)), 2 ** (bits - 1), (depth, columns), np.int32)
+    assert np.array_equal(multiplier(matrix)(left), left.astype(np.int64) @ matrix)
+
+
+@pytest.mark.parametrize("value", [255, -255, 2**16 - 1, 1 - 2**16])
+def test_products_do_not_overflow_at_the_limits(value):
+    left, matrix = np.full((1, 32768), -128, np.int8), np.full((32768, 1), value, np.int32)
+    assert multiplier(matrix)(left).item() == -128 * value * 32768
+
+
+def test_training_product_does_not_overflow_at_the_limits():
+    views = aligned_zeros((2, 32768), np.int16)
+    views[0], views[1] = -(2**15), -128
+    assert learner.dot(views[1], views, 0) == 2**22 * 32768
