@@ -82,7 +82,10 @@ def main(source: str) -> None:
     design, rates = Design(8, 4096, "none"), (1e-4, 1e-3, 1e-2, 0.15)
     times = milliseconds(*(ours(design, "encoder", rate) for rate in rates))
     row_bits = bench.struck(design, "encoder")["encoder"].row_bits
-    rows = [[rate, f"{1 - (1 - rate) ** row_bits:.1%}", f"{ms:.1f}"] for rate, ms in zip(rates, times, strict=True)]
+    rows = [
+        [rate, f"{1 - (1 - rate) ** row_bits:.1%}", f"{ms:.1f}"]
+        for rate, ms in zip(rates, times, strict=True)
+    ]
     print_table(Table(["rate", "dimensions touched", "ms a trial"], rows, "Encoder memory, D=4096"))
 
 

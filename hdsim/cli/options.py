@@ -47,7 +47,9 @@ _MODEL: dict[str, dict[str, Any]] = {
 }
 
 
-def _group(options: dict[str, dict[str, Any]], argument: str, build: Command) -> Callable[[Command], Command]:
+def option_group(
+    options: dict[str, dict[str, Any]], argument: str, build: Command
+) -> Callable[[Command], Command]:
     """A decorator that adds `options`, and passes `build(**given)` as `argument` in their place."""
 
     def decorate(command: Command) -> Command:
@@ -77,9 +79,11 @@ def _estimator(config: Path | None = None, **options: Any) -> Any:
 
 
 #: Passes `read`, which is `load_data` with the reader options filled in: `read(data, schema=...)`.
-data_options = _group(_DATA, "read", _reader)
+data_options = option_group(_DATA, "read", _reader)
 
 
 def model_options(*own: str) -> Callable[[Command], Command]:
     """Passes `estimator`, untrained. `own` names options that the command defines for itself."""
-    return _group({name: value for name, value in _MODEL.items() if name not in own}, "estimator", _estimator)
+    return option_group(
+        {name: value for name, value in _MODEL.items() if name not in own}, "estimator", _estimator
+    )

@@ -12,6 +12,8 @@ from hdsim.core.model import Model
 from hdsim.core.predictor import Predictor
 from hdsim.faults.memory import StoredMemory
 from hdsim.faults.models import Fault, FaultMap, Seed
+from hdsim.golden.products import multiplier
+from hdsim.golden.similarity import code_values, weigh
 
 #: The memories that are read after encoding, and those that have a row for each dimension before it.
 SCORING = ("class", "descriptor", "threshold")
@@ -54,14 +56,20 @@ class HDSubject(Subject):
         self._encoder = joblib.hash((encoder, model.scaling))
         if self._encoder not in encodings:
             fronts = predictor.fronts(X)
-            encodings[self._encoder] = fronts, predictor.elements(fronts, np.arange(model.config.dim))
-        self._fronts, self.hypervectors = encodings[self._encoder]
-        self.sound = predictor.score(self.hypervectors).scores
+            hypervectors = predictor.elements(fronts, np.arange(model.config.dim))
+            encodings[self._encoder] = fronts, hypervectors, multiplier(hypervectors.T)
+        self._fronts, self.hypervectors, self._by_windows = encodings[self._encoder]
+        self.sound, similarities, _ = predictor.score(self.hypervectors)
+        self._weights = np.ones((len(X), 1), np.int64)
+        if similarities is not None:
+            self._weights, _ = weigh(similarities, model.tables["threshold"]["threshold"][0, 0])
 
     def scores(self, faults: FaultMap, recent: dict[Any, np.ndarray] | None = None) -> np.ndarray:
         tables = {name: self.memories[name].read(hits) for name, hits in faults.items() if len(hits)}
         if not tables:
             return self.sound
+        if list(tables) == ["class"] and self.model.config.class_bits <= 8:
+            return self._class_scores(tables["class"])
         predictor = Predictor(replace(self.model, tables=self.model.tables | tables))
         encoder = {name: table for name, table in tables.items() if name not in SCORING}
         if not encoder:
@@ -72,6 +80,14 @@ class HDSubject(Subject):
             recent.clear()
             recent[key] = self._encode(predictor, encoder)
         return predictor.score(recent[key]).scores
+
+    def _class_scores(self, table: Table) -> np.ndarray:
+        """Here it is the hypervectors that stay the same, so they are the stored side of the product."""
+        dots = self._by_windows(code_values(table).T.astype(np.int16, order="C"))
+        if not self.model.config.adaptive:
+            return dots.T
+        by_domain = dots.reshape(self.model.config.domains, -1, len(self.X))
+        return (by_domain * self._weights.T[:, None]).sum(axis=0).T
 
     def _encode(self, predictor: Predictor, tables: dict[str, Table]) -> np.ndarray:
         touched = np.zeros(self.model.config.dim, bool)

@@ -8,6 +8,7 @@ from numba import njit
 from hdsim.golden.simd import aligned_zeros, load, padded, pair_products, splat, store
 
 TILE = 32
+CACHE_BYTES = 1 << 19
 
 
 @njit(cache=True, nogil=True)
@@ -16,30 +17,38 @@ def _products(left: np.ndarray, tiles: np.ndarray) -> np.ndarray:
     count, depth = left.shape
     pairs, width = tiles.shape[1], len(tiles) * TILE
     out = np.empty((count + 3, width), np.int32)
-    block = np.zeros((4, 2 * pairs), np.int16)
+    # A stored matrix too large for the cache is read once for many rows.
+    rows = 4 if tiles.nbytes <= CACHE_BYTES else 64
+    block = np.zeros((min(rows, count + 3), 2 * pairs), np.int16)
     paired = block.view(np.int32)
-    for first in range(0, count, 4):
-        for row in range(min(4, count - first)):
+    for first in range(0, count, rows):
+        taken = min(rows, count - first)
+        for row in range(taken):
             for i in range(depth):
                 block[row, i] = left[first + row, i]
         for tile in range(len(tiles)):
-            a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = splat(np.int32(0))
-            for pair in range(pairs):
-                at = (tile * pairs + pair) * 2 * TILE
-                low, high = load(tiles, at), load(tiles, at + TILE)
-                a, b = splat(paired[0, pair]), splat(paired[1, pair])
-                c, d = splat(paired[2, pair]), splat(paired[3, pair])
-                a0, a1 = a0 + pair_products(a, low), a1 + pair_products(a, high)
-                b0, b1 = b0 + pair_products(b, low), b1 + pair_products(b, high)
-                c0, c1 = c0 + pair_products(c, low), c1 + pair_products(c, high)
-                d0, d1 = d0 + pair_products(d, low), d1 + pair_products(d, high)
-            for i, sums in enumerate((a0, a1, b0, b1, c0, c1, d0, d1)):
-                store(out, (first + i // 2) * width + tile * TILE + i % 2 * 16, sums)
+            for row in range(0, taken, 4):
+                four = paired[row : row + 4]
+                a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = splat(np.int32(0))
+                for pair in range(pairs):
+                    at = (tile * pairs + pair) * 2 * TILE
+                    low, high = load(tiles, at), load(tiles, at + TILE)
+                    a, b = splat(four[0, pair]), splat(four[1, pair])
+                    c, d = splat(four[2, pair]), splat(four[3, pair])
+                    a0, a1 = a0 + pair_products(a, low), a1 + pair_products(a, high)
+                    b0, b1 = b0 + pair_products(b, low), b1 + pair_products(b, high)
+                    c0, c1 = c0 + pair_products(c, low), c1 + pair_products(c, high)
+                    d0, d1 = d0 + pair_products(d, low), d1 + pair_products(d, high)
+                for i, sums in enumerate((a0, a1, b0, b1, c0, c1, d0, d1)):
+                    store(out, (first + row + i // 2) * width + tile * TILE + i % 2 * 16, sums)
     return out[:count]
 
 
 def multiplier(matrix: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-    """A function that multiplies int8 rows by `matrix`, (depth, columns), whose values have up to 17 bits."""
+    """A function that multiplies int8 rows by `matrix`, (depth, columns), whose values have up to 17 bits.
+
+    If `matrix` is the one that fits int8, the rows may be int16 up to 256 in magnitude.
+    """
     depth, columns = matrix.shape
     if np.abs(matrix).max() > 256:
         # Two digits in base 256 keep every sum within int32, at any depth that the limits allow.

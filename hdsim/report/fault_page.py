@@ -80,6 +80,7 @@ def campaign_sections(campaign: Campaign) -> list[Section]:
             [
                 faults.summary(campaign),
                 *faults.verdict(campaign),
+                *campaign.notes,
                 Picture(loss_curves(campaign), curves),
                 Picture(
                     loss_map(campaign), "Points of accuracy lost, against the same width without faults."

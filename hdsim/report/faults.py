@@ -53,9 +53,9 @@ def summary(campaign: Campaign) -> str:
 
 
 def verdict(campaign: Campaign) -> list[str]:
-    """The outcome of the replays in the RTL, if there were any, and the campaign's notes."""
+    """The outcome of the replays in the RTL, if there were any."""
     if not campaign.replays:
-        return campaign.notes
+        return []
     replayed = (
         f"RTL ({campaign.plan.simulator}): {len(campaign.replays)} fault maps replayed on "
         f"{sum(replay.windows for replay in campaign.replays)} windows, {campaign.mismatches} mismatches."
@@ -65,7 +65,7 @@ def verdict(campaign: Campaign) -> list[str]:
         for replay in campaign.replays
         if replay.mismatches
     ]
-    return [replayed, *failures[:5], *campaign.notes]
+    return [replayed, *failures[:5]]
 
 
 def width_tables(campaign: Campaign) -> Iterator[Table]:

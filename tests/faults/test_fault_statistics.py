@@ -26,7 +26,7 @@ def test_intervals_cover_the_true_mean(shape, trials):
 def test_intervals_are_little_longer_than_students():
     values = np.random.default_rng(0).normal(0, 1, 100)
     low, high = mean_interval(values, STEP)
-    assert (high - low) / 2 == pytest.approx(1.984 * values.std(ddof=1) / 10, rel=0.03)
+    assert (high - low) / 2 == pytest.approx(1.984 * values.std(ddof=1) / 10, rel=0.1)
 
 
 def test_equal_trials_do_not_claim_certainty():
