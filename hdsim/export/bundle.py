@@ -1,0 +1,94 @@
+"""A trained model as a folder that a hardware engineer's own tools accept."""
+
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from sklearn.utils.validation import check_is_fitted
+
+from hdsim.core.checks import check_choice, check_int
+from hdsim.core.errors import InputError
+from hdsim.core.estimator import WindowClassifier
+from hdsim.data import Dataset, splits
+from hdsim.export import hls, verilog
+from hdsim.export.folder import write_folder
+from hdsim.export.templating import render
+from hdsim.export.vectors import MOST_WINDOWS, invented_windows, make_vectors
+from hdsim.methods.base import HDClassifier
+from hdsim.rtl.hardware import Hardware
+
+FORMATS = {"verilog": verilog, "hls": hls}
+
+
+@dataclass(frozen=True)
+class Export:
+    """What was written. `windows` counts the test vectors, and `classes_reached` the classes they get."""
+
+    folder: str
+    format: str
+    files: list[str]
+    windows: int
+    classes_reached: int
+    hardware: dict[str, Any]
+    notes: list[str]
+    configuration: dict[str, Any]
+
+
+def export_model(
+    model: WindowClassifier,
+    folder: str | os.PathLike[str],
+    format: str = "verilog",
+    *,
+    data: Dataset | None = None,
+    holdout: Any = None,
+    windows: int | None = None,
+    lanes: int | None = None,
+    samples_per_beat: int | None = None,
+    learning: bool = False,
+) -> Export:
+    """Write a trained HDC model into `folder` as "verilog" or "hls", with a self-checking bench.
+
+    The bench runs `windows` windows, spread over `data` (or its domain `holdout`), or else made from the
+    model. `lanes`, `samples_per_beat` and `learning` are those of `Hardware`; the last two need "verilog".
+    """
+    check_choice("format", format, FORMATS)
+    if not isinstance(model, HDClassifier):
+        raise InputError(f"only HDC models have hardware, and {model.method} is a CNN; train an HDC method")
+    check_is_fitted(model)
+    if format == "hls" and (learning or samples_per_beat is not None):
+        raise InputError("the HLS design only infers, on one sample a beat; use the verilog format for more")
+    if data is None and holdout is not None:
+        raise InputError(f"the domain {holdout} must come from a data set; name one too")
+    target, config = FORMATS[format], model.model_.config
+    hardware = Hardware.suited(
+        config, lanes=lanes, samples_per_beat=1 if format == "hls" else samples_per_beat, learning=learning
+    )
+    windows = target.default_windows(config, hardware) if windows is None else windows
+    check_int("windows", windows, 1, MOST_WINDOWS)
+
+    if data is None:
+        X = invented_windows(model.model_, windows)
+    else:
+        data = data if holdout is None else data.subset(splits.holdout(data, holdout)[1])
+        X = model._checked(data.X[splits.spread(data, windows)])
+    vectors = make_vectors(model.model_, X)
+    header = render(
+        "hdsim_model.h",
+        config=config,
+        scaling=model.model_.scaling,
+        labels=model.classes_.tolist(),
+        channels=(model.schema_ or {}).get("channels") or range(config.channels),
+    )
+    files = {**target.files(model.model_, hardware, len(X)), "hdsim_model.h": header, **vectors.files()}
+    write_folder(Path(folder), files)
+    return Export(
+        folder=str(folder),
+        format=format,
+        files=sorted(files),
+        windows=len(X),
+        classes_reached=len(set(vectors.labels)),
+        hardware=asdict(hardware),
+        notes=[*(data.notes if data else []), *target.notes(config)],
+        configuration=model.configuration(),
+    )

@@ -1,0 +1,45 @@
+"""The HLS bundle: C++ for inference, one file for each block."""
+
+from hdsim.core.config import COSINE_BITS, DESCRIPTOR_BITS, Config
+from hdsim.core.encoders import rbf
+from hdsim.core.model import Model
+from hdsim.export.templating import render
+from hdsim.export.vectors import WINDOWS
+from hdsim.rtl.frames import TAG_SLOT, result_words
+from hdsim.rtl.hardware import Hardware
+
+_COMMON = ("hdsim_top.h", "hdsim_top.cpp", "tables.h", "scale.h", "similarity.h", "bench.cpp", "run_hls.tcl")
+
+
+def default_windows(config: Config, hardware: Hardware) -> int:
+    return WINDOWS
+
+
+def notes(config: Config) -> list[str]:
+    unprotected = (
+        f"the HLS tables are constants without check bits, so {config.protect} protection is left out; "
+        "the verilog format keeps it"
+    )
+    untried = "no HLS compiler has been run on this C++; it is tested by C simulation only"
+    return [untried] + [unprotected] * (config.protect != "none")
+
+
+def files(model: Model, hardware: Hardware, windows: int) -> dict[str, str]:
+    config = model.config
+    values = {
+        "config": config,
+        "encoder": config.encoder,
+        "tables": model.tables,
+        "lanes": hardware.lanes,
+        "windows": windows,
+        "notes": notes(config),
+        "result_words": result_words(config),
+        "rbf": rbf,
+        "COSINE_BITS": COSINE_BITS,
+        "DESCRIPTOR_BITS": DESCRIPTOR_BITS,
+        "TAG_SLOT": TAG_SLOT,
+    }
+    names = (*_COMMON, f"{config.encoder.name}.h", "Makefile", "README.md")
+    return {name: render(f"hls/{name}", **values) for name in names} | {
+        "vectors.h": render("vectors.h", **values)
+    }

@@ -1,0 +1,92 @@
+"""Test vectors: windows, and what the golden model makes of them."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.signal import lfilter
+
+from hdsim.core.model import Model
+from hdsim.core.predictor import Predictor
+from hdsim.export.templating import hex_lines
+from hdsim.rtl.frames import TAG_SLOT
+
+WINDOWS = 16
+MOST_WINDOWS = 10_000
+#: Invented windows are picked from this many, or from as many as hold this many values.
+CANDIDATES, CANDIDATE_VALUES = 512, 1 << 22
+
+
+class Vectors(NamedTuple):
+    """Windows in the data's units, as the core's samples, and their result frames."""
+
+    values: np.ndarray
+    samples: np.ndarray
+    results: np.ndarray
+    labels: np.ndarray
+
+    def files(self) -> dict[str, str]:
+        return {
+            "vectors/values.hex": hex_lines(np.concatenate(self.values)),
+            "vectors/samples.hex": hex_lines(np.concatenate(self.samples)),
+            "vectors/results.hex": hex_lines(self.results),
+        }
+
+
+def make_vectors(model: Model, X: np.ndarray) -> Vectors:
+    predictor = Predictor(model)
+    scores, similarities, ood = predictor.infer(X)
+    labels = scores.argmax(axis=1)
+    frame = [scores, labels] if ood is None else [scores, similarities, labels + ood * (1 << TAG_SLOT)]
+    return Vectors(
+        X.astype(np.float32), predictor.samples(X), np.column_stack(frame).astype(np.int64), labels
+    )
+
+
+def invented_windows(model: Model, count: int) -> np.ndarray:
+    """Windows that reach as many results as can be found. From the second on, every fourth is an extreme."""
+    config, rng = model.config, np.random.default_rng(0)
+    shape = config.channels, config.samples
+    pool = _in_units(
+        model, _signals(rng, max(count, min(CANDIDATES, CANDIDATE_VALUES // np.prod(shape))), shape)
+    )
+    windows = pool[_most_varied(model, pool)[:count]]
+    # Past full scale: a random sign on each sample, then all low, all high, and alternating.
+    signs = rng.choice([-1, 1], shape), -1, 1, 1 - 2 * (np.arange(config.samples) % 2)
+    for place, sign in zip(range(1, count, 4), signs, strict=False):
+        windows[place + 1 :] = windows[place:-1].copy()
+        windows[place] = _in_units(model, np.broadcast_to(2 * config.input_range * sign, shape))
+    return windows
+
+
+def _signals(rng: np.random.Generator, count: int, shape: tuple[int, int]) -> np.ndarray:
+    """Sensor-like windows, in standard deviations: each channel has a level, a tone and smooth noise."""
+    each_window, each_channel = (count, 1, 1), (count, shape[0], 1)
+    turns = np.exp(rng.uniform(np.log(0.005), np.log(0.4), each_window)) * np.arange(shape[1])
+    tone = np.sin(2 * np.pi * (turns + rng.random(each_channel)))
+    noise = lfilter([0.6], [1, -0.8], rng.normal(size=(count, *shape)))
+    vigour = np.exp(rng.uniform(np.log(0.05), np.log(2), each_window))
+    motion = rng.normal(size=each_channel) * tone + rng.random(each_window) * noise
+    return rng.random(each_window) * rng.normal(0, 1.3, each_channel) + vigour * motion
+
+
+def _in_units(model: Model, deviations: np.ndarray) -> np.ndarray:
+    offset, gain = (values.astype(np.float64)[:, None] for values in model.scaling)
+    counts = deviations * 2 ** (model.config.input_bits - 1) / model.config.input_range
+    largest = np.finfo(np.float32).max
+    return np.clip(offset + counts / np.where(gain == 0, 1, gain), -largest, largest).astype(np.float32)
+
+
+def _most_varied(model: Model, pool: np.ndarray) -> np.ndarray:
+    """An order in which results take turns, each led by the windows with the smallest elements.
+
+    Large elements are clamped, which would hide a fault in the encoder.
+    """
+    predictor = Predictor(model)
+    elements = predictor.encode(pool)
+    scores, _, ood = predictor.score(elements)
+    calm = np.argsort(np.abs(elements, dtype=np.int16).sum(axis=1), kind="stable")
+    results = (2 * scores.argmax(axis=1) + (0 if ood is None else ood))[calm]
+    turn = np.empty(len(pool), int)
+    for result in np.unique(results):
+        turn[results == result] = np.arange(np.sum(results == result))
+    return calm[np.argsort(turn, kind="stable")]

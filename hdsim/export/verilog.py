@@ -1,0 +1,54 @@
+"""The Verilog bundle: the core, its memory images, C headers for the host, and a bench."""
+
+from hdsim.core.config import Config
+from hdsim.core.model import Model
+from hdsim.export.templating import hex_lines, render
+from hdsim.export.vectors import WINDOWS
+from hdsim.rtl import frames, registers
+from hdsim.rtl.hardware import Hardware
+
+#: Icarus runs some thousands of cycles a second, so by default the vectors take about this many.
+BENCH_CYCLES = 100_000
+
+
+def default_windows(config: Config, hardware: Hardware) -> int:
+    from hdsim.rtl.top import cycles
+
+    return min(max(BENCH_CYCLES // cycles(config, hardware), 2), WINDOWS)
+
+
+def notes(config: Config) -> list[str]:
+    return []
+
+
+def core_files(config: Config, hardware: Hardware) -> dict[str, str]:
+    """The files that every model of a configuration shares."""
+    from hdsim.rtl.top import MODULE, core_verilog
+
+    return {f"{MODULE}.v": core_verilog(config, hardware)}
+
+
+def files(model: Model, hardware: Hardware, windows: int) -> dict[str, str]:
+    from hdsim.rtl.top import MODULE, core_verilog, cycles
+
+    config = model.config
+    images = {name: frames.image_words(image) for name, image in model.images().items()}
+    values = {
+        "config": config,
+        "hardware": hardware,
+        "windows": windows,
+        "images": images,
+        "cycles": cycles(config, hardware),
+        "frames": frames,
+        "registers": registers,
+        "regions": registers.regions(config, hardware),
+        "result_words": frames.result_words(config),
+        "TAG_SLOT": frames.TAG_SLOT,
+    }
+    names = ("hdsim_bench.v", "hdsim_images.h", "check_host.c", "Makefile", "README.md")
+    return {
+        **core_files(config, hardware),
+        **{f"images/{name}.hex": hex_lines(words) for name, words in images.items()},
+        **{name: render(f"verilog/{name}", **values) for name in names},
+        "vectors.h": render("vectors.h", **values),
+    }

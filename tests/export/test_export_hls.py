@@ -1,0 +1,117 @@
+"""The HLS bundle under g++ and the real ap_int headers, against the golden model."""
+
+import itertools
+import re
+import shutil
+from importlib.metadata import distribution
+
+import numpy as np
+import pytest
+
+from hdsim.core.config import METHODS
+from hdsim.core.encoders import ENCODERS
+from hdsim.export import export_model
+
+STRICT = "-Wall -Wextra -Werror -Wno-unknown-pragmas"
+NARROW = {"input_bits": 5, "element_bits": 2, "element_range": 1, "element_rounding": "floor"}
+
+
+@pytest.fixture(scope="session")
+def include():
+    if not shutil.which("g++"):
+        pytest.skip("g++ is not installed")
+    return distribution("hls4ml").locate_file("hls4ml/templates/vivado/ap_types")
+
+
+@pytest.fixture
+def check(include, make, tmp_path):
+    """Exports a model if given one, then builds and runs the bench."""
+
+    def check(model=None, flags="", **options):
+        if model is not None:
+            export_model(model, tmp_path, "hls", **options)
+        return make(tmp_path, f"HLS_INCLUDE={include}", f"CXXFLAGS={STRICT} {flags}")
+
+    return check
+
+
+def passed(windows=16):
+    return 0, f"PASS: {windows} windows match the golden model\n"
+
+
+@pytest.mark.parametrize(
+    ("method", "params", "lanes"),
+    [
+        ("accord", {}, None),
+        ("domino", {"bits": 1, "datapath": {"input_bits": 16}}, 5),
+        ("baseline", {"bits": 3, "datapath": NARROW}, 4),
+    ],
+)
+def test_trained_models_match(check, trained, method, params, lanes):
+    assert check(trained(method, **params), lanes=lanes) == passed()
+
+
+def test_smore_matches_in_and_out_of_distribution(check, trained, tmp_path):
+    assert check(trained("smore", bits=16, datapath={"protect": "secded"})) == passed()
+    verdicts = [int(line.split()[-1], 16) for line in (tmp_path / "vectors/results.hex").open()]
+    assert {verdict >> 8 for verdict in verdicts} == {0, 1}
+    assert "secded protection is left out" in (tmp_path / "README.md").read_text()
+
+
+@pytest.mark.parametrize("encoder", ENCODERS)
+def test_any_bits_in_the_tables_match(check, trained, scrambled, encoder):
+    assert check(scrambled(trained("smore", encoder=encoder, dim=64, bits=5)), lanes=2) == passed()
+
+
+def test_the_bench_fails_on_anything_wrong(check, trained, flip, tmp_path):
+    assert check(trained()) == passed()
+    for name, index, complaint in (("results", -2, "window 15, word 2"), ("samples", 0, "scaled wrongly")):
+        flip(tmp_path / f"vectors/{name}.hex", index)
+        status, output = check()
+        assert status and complaint in output and "FAIL: 1 of 16" in output
+        flip(tmp_path / f"vectors/{name}.hex", index)
+
+    tables = tmp_path / "tables.h"
+    tables.write_text(re.sub(r"(class_code.*\n\s*{)", r"\1 1 ^ ", tables.read_text()))
+    status, output = check()
+    assert status and "word 0" in output
+
+    (tmp_path / "vectors/results.hex").write_text("")
+    status, output = check()
+    assert status and "ends early" in output
+
+
+def test_the_vitis_script_names_files_that_exist(trained, tmp_path):
+    export_model(trained(), tmp_path, "hls")
+    named = re.findall(r"^add_files (?:-tb )?(\S+)", (tmp_path / "run_hls.tcl").read_text(), re.MULTILINE)
+    assert len(named) == 3 and all((tmp_path / name).exists() for name in named)
+
+
+@pytest.mark.verify
+@pytest.mark.parametrize(("seed", "pair"), list(enumerate(itertools.product(METHODS, ENCODERS))))
+def test_every_method_and_encoder_at_random_widths(check, trained, scrambled, seed, pair):
+    rng = np.random.default_rng(seed)
+    datapath = {
+        "input_bits": int(rng.integers(8, 17)),
+        "element_bits": int(rng.integers(2, 9)),
+        "element_rounding": ("nearest", "floor")[seed % 2],
+    }
+    shape = int(rng.integers(1, 40)), int(rng.choice([1, 2, 7, 32, 125]))
+    model = trained(pair[0], shape, encoder=pair[1], bits=int(rng.integers(1, 17)), datapath=datapath)
+    for variant in (model, scrambled(model)):
+        lanes = int(rng.integers(1, 20))
+        assert check(variant, "-fsanitize=address,bounds", lanes=lanes, windows=40) == passed(40)
+
+
+@pytest.mark.verify
+@pytest.mark.parametrize("method", ["baseline", "smore"])
+def test_the_largest_sums_do_not_overflow(check, trained, method):
+    """Every element is clamped low, or every one high, and every code is at one end of its range."""
+    for end in (-1, 1):
+        model = trained(method, dim=256, bits=16)
+        tables = model.model_.tables
+        tables["calibration"]["centre"][:], tables["calibration"]["shift"][:] = -31 * end, 0
+        for name in {"class", "descriptor"} & tables.keys():
+            tables[name]["code"][:] = 2**15 - 1
+            tables[name]["code"][:, 1::2] = -(2**15)
+        assert check(model) == passed()
