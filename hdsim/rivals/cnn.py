@@ -1,14 +1,14 @@
 """Plain training of the shared CNN. Each other rival changes one step of it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from itertools import islice
-from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
 
+from hdsim.core.checks import check_int, check_real
 from hdsim.core.errors import InputError
 from hdsim.core.estimator import Training, WindowClassifier, check_finite
 from hdsim.core.progress import track
@@ -22,17 +22,17 @@ VALIDATE_EVERY = 5
 FEWEST_STEPS = 20
 PREDICT_BATCH = 256
 
-#: The type, lowest and highest value of every rival's settings.
-RANGES: dict[str, tuple[type, float, float]] = {
-    "learning_rate": (Real, 1e-9, 1),
-    "max_epochs": (Integral, 1, 100_000),
-    "patience": (Integral, 1, 100_000),
-    "random_state": (Integral, 0, 2**32 - 1),
-    "feature_share": (Real, 0, 1),
-    "batch_share": (Real, 0, 1),
-    "agreement": (Real, 0, 1),
-    "adaptation_rate": (Real, 0, 1),
-    "adversary_weight": (Real, 0, 100),
+#: The check, lowest and highest value of every rival's settings.
+RANGES: dict[str, tuple[Callable[..., None], float, float]] = {
+    "learning_rate": (check_real, 1e-9, 1),
+    "max_epochs": (check_int, 1, 100_000),
+    "patience": (check_int, 1, 100_000),
+    "random_state": (check_int, 0, 2**32 - 1),
+    "feature_share": (check_real, 0, 1),
+    "batch_share": (check_real, 0, 1),
+    "agreement": (check_real, 0, 1),
+    "adaptation_rate": (check_real, 0, 1),
+    "adversary_weight": (check_real, 0, 100),
 }
 
 
@@ -125,10 +125,8 @@ class CNN(WindowClassifier):
 
     def _check_settings(self) -> None:
         for name, value in self.get_params().items():
-            kind, low, high = RANGES[name]
-            if not (isinstance(value, kind) and low <= value <= high):  # type: ignore[operator]
-                noun = "an integer" if kind is Integral else "a number"
-                raise InputError(f"{name} must be {noun} from {low} to {high}, got {value!r}")
+            check, low, high = RANGES[name]
+            check(name, value, low, high)
 
 
 def _split(training: Training, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
