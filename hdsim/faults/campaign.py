@@ -142,7 +142,7 @@ def _deploy(
     dim, narrowest = getattr(model, "dim", 0), plan.bits[0]
     dims = {(equal, bits): dim for equal in plan.equal for bits in plan.bits}
     if _trained(model):
-        widths = {bits: deployment.at_width(model, bits, None) for bits in plan.bits}
+        widths = {bits: deployment.at_width(model, bits) for bits in plan.bits}
         return dims, [{dim: deployment.archived(widths)}]
 
     def train(dim: int, widths: tuple[int, ...]) -> list[bytes]:

@@ -29,7 +29,7 @@ def sized(model: Any, dim: int, widths: tuple[int, ...]) -> Any:
     return clone(model).set_params(dim=dim, bits=max(widths)) if isinstance(model, HDClassifier) else model
 
 
-def at_width(model: Any, bits: int, training: Dataset | None) -> Any:
+def at_width(model: Any, bits: int) -> Any:
     """The trained `model` with a class memory of `bits` bits."""
     if not isinstance(model, HDClassifier) or model.bits == bits:
         return model
@@ -39,8 +39,7 @@ def at_width(model: Any, bits: int, training: Dataset | None) -> Any:
 def train_widths(model: Any, data: Dataset, fold: Fold, widths: tuple[int, ...]) -> bytes:
     """Train on the fold, and return the model file of each width, in one archive."""
     trained = fit_rows(model, data, fold.train, fold.test)
-    training = data.subset(fold.train)
-    return archived({bits: at_width(trained, bits, training) for bits in widths})
+    return archived({bits: at_width(trained, bits) for bits in widths})
 
 
 def archived(models: dict[int, Any]) -> bytes:

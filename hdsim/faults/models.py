@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from hdsim.core.checks import check_int
+from hdsim.core.checks import check_choice, check_int
 from hdsim.core.errors import InputError
 from hdsim.core.memory import Layout
 
@@ -78,6 +78,12 @@ class Fault:
         if self.kind in ("stuck0", "stuck1"):
             return hits[image.ravel()[hits] != int(self.kind[-1])]
         return hits
+
+
+def struck_layouts(layouts: Mapping[str, Layout], memory: str) -> dict[str, Layout]:
+    """The memories that `memory`, a name or "all", covers."""
+    check_choice("memory", memory, ("all", *layouts))
+    return {name: layout for name, layout in layouts.items() if memory in (name, "all")}
 
 
 def inverted(images: Mapping[str, np.ndarray], faults: FaultMap) -> dict[str, np.ndarray]:

@@ -11,7 +11,7 @@ from hdsim.core.memory import Field, Layout, Table
 from hdsim.core.model import Model
 from hdsim.core.predictor import Predictor
 from hdsim.faults.memory import StoredMemory
-from hdsim.faults.models import Fault, FaultMap, Seed
+from hdsim.faults.models import Fault, FaultMap, Seed, struck_layouts
 from hdsim.golden.products import multiplier
 from hdsim.golden.similarity import code_values, weigh
 
@@ -27,8 +27,7 @@ class Subject:
     sound: np.ndarray
 
     def struck(self, memory: str) -> dict[str, Layout]:
-        """The memories that the name `memory` covers."""
-        return {name: stored.layout for name, stored in self.memories.items() if memory in (name, "all")}
+        return struck_layouts({name: stored.layout for name, stored in self.memories.items()}, memory)
 
     def draw(self, memory: str, fault: Fault, rate: float, seed: Seed) -> FaultMap:
         layouts = self.struck(memory)

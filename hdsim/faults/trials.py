@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hdsim.core.config import Config
-from hdsim.core.errors import InputError
 from hdsim.core.memory import Layout
 from hdsim.core.model import InputScaling
 from hdsim.data import Dataset
@@ -77,10 +76,7 @@ class Bench:
         return int(np.count_nonzero(scores.argmax(axis=1) == self._truth))
 
     def struck(self, design: Design, memory: str) -> dict[str, Layout]:
-        subject = self.subject(design)
-        if not (layouts := subject.struck(memory)):
-            raise InputError(f"memory must be one of all, {', '.join(subject.memories)}, got {memory!r}")
-        return layouts
+        return self.subject(design).struck(memory)
 
     def trial(self, designs: tuple[Design, ...], strike: Strike, seed: Seed) -> list[tuple[int, int]]:
         """For each design, the windows that it gets right and the bits that were inverted."""
@@ -127,7 +123,7 @@ class TrainingBench(Bench):
 
         model = sized(sound, dim, (bits,)).set_params(random_state=sound.seed_)
         model.fit_with(make_engine, data.X, data.y, data.domains)
-        deployed = (at_width(model, design.bits, data) for design in designs)
+        deployed = (at_width(model, design.bits) for design in designs)
         return [(self.correct(each.scores(self.X)), engines[0].flips) for each in deployed]
 
 
