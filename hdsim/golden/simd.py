@@ -128,6 +128,19 @@ def total(typing: Any, vector: Any) -> Any:
     return types.int64(vector), generate
 
 
+@intrinsic
+def interleave(typing: Any, left: Any, right: Any) -> Any:
+    """Two vectors that hold left[0], right[0], left[1], right[1] and so on."""
+    result, half = types.UniTuple(left, 2), left.lanes // 2
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        orders = ([first + i // 2 + i % 2 * left.lanes for i in range(left.lanes)] for first in (0, half))
+        masks = (ir.Constant(ir.VectorType(_I32, left.lanes), order) for order in orders)
+        return context.make_tuple(builder, result, [builder.shuffle_vector(*args, mask) for mask in masks])
+
+    return result(left, right), generate
+
+
 def _define(operators: tuple[Callable[..., Any], ...], instruction: str) -> None:
     @intrinsic
     def lanewise(typing: Any, left: Any, right: Any) -> Any:
