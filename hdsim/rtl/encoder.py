@@ -1,0 +1,61 @@
+"""What every encoder offers the datapath. The module `name` of this package defines the class `Name`."""
+
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from amaranth import Value, signed
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from hdsim.core.config import Config
+from hdsim.rtl.hardware import Hardware
+from hdsim.rtl.memory import Store, numbers
+from hdsim.rtl.sweep import tick_layout
+from hdsim.rtl.window import beat_layout
+
+
+class Timing(NamedTuple):
+    """An encoder's cycle counts."""
+
+    steps: int  #: for one dimension
+    latency: int  #: from a dimension's last tick to its `raw`
+    preparation: int = 0  #: from the window's final beat to `loaded`
+
+
+class Encoder(wiring.Component):
+    """Takes a window from `beat`, pulses `loaded`, and then turns ticks into `raw` values.
+
+    `row` is the ticking dimension's row of the encoder memory. `stores` holds any further memory.
+    """
+
+    def __init__(self, config: Config, hardware: Hardware, stores: dict[str, Store]) -> None:
+        self.config, self.hardware, self.stores = config, hardware, stores
+        self.spec: Any = config.encoder
+        super().__init__(
+            {
+                "beat": In(beat_layout(config, hardware)),
+                "loaded": Out(1),
+                "tick": In(tick_layout(config.dim, self.timing(config, hardware).steps)),
+                "row": In(config.memories["encoder"].data_bits),
+                "raw": Out(signed(config.scale.raw_bits)),
+                "saturated": Out(1),
+                **self.extra_ports(config),
+            }
+        )
+
+    @staticmethod
+    def timing(config: Config, hardware: Hardware) -> Timing:
+        raise NotImplementedError
+
+    @staticmethod
+    def extra_ports(config: Config) -> dict[str, wiring.Member]:
+        """Streams of its own, which the datapath passes on."""
+        return {}
+
+    def numbers(self, name: str) -> list[Value]:
+        return numbers(self.config.memories["encoder"], self.row, name)
+
+
+def encoder_class(config: Config) -> type[Encoder]:
+    name = config.encoder.name
+    return getattr(import_module(f"hdsim.rtl.{name}"), name.capitalize())

@@ -1,0 +1,119 @@
+"""Taking in a window, and keeping it in words as wide as the lanes."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal, Value, signed
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.memory import Memory
+from amaranth.lib.wiring import In, Out
+
+from hdsim.core.config import Config
+from hdsim.rtl.hardware import Hardware, ceil_div
+from hdsim.rtl.pipeline import NO_COLLISIONS, registered
+
+
+def sample_layout(config: Config, hardware: Hardware) -> data.ArrayLayout:
+    return data.ArrayLayout(signed(config.input_bits), hardware.samples_per_beat)
+
+
+def beat_layout(config: Config, hardware: Hardware) -> data.StructLayout:
+    """A beat and its `index` in its channel; `last` ends a channel, and `final` the window."""
+    samples, index = sample_layout(config, hardware), range(hardware.beats(config))
+    return data.StructLayout({"samples": samples, "index": index, "valid": 1, "last": 1, "final": 1})
+
+
+def within(word: Value, lanes: int, span: range) -> Value:
+    """For each lane, whether `word` * `lanes` + lane lies in `span`."""
+    bounds = [
+        (ceil_div(span.start - lane, lanes), ceil_div(span.stop - lane, lanes)) for lane in range(lanes)
+    ]
+    tests = {(low, high): (word >= low) & (word < high) if low > 0 else word < high for low, high in bounds}
+    return Cat(tests[bound] for bound in bounds)
+
+
+class Loader(wiring.Component):
+    """Takes one window from `samples`, then no more until `release`. Each `beat` follows a cycle later."""
+
+    def __init__(self, config: Config, hardware: Hardware) -> None:
+        self.channels, self.beats = config.channels, hardware.beats(config)
+        super().__init__(
+            {
+                "samples": In(stream.Signature(sample_layout(config, hardware))),
+                "beat": Out(beat_layout(config, hardware)),
+                "release": In(1),
+                "busy": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        index, channel = Signal(range(self.beats)), Signal(range(self.channels))
+        ready, taken, last, final = Signal(init=1), Signal(), Signal(), Signal()
+        m.d.comb += [
+            self.samples.ready.eq(ready),
+            taken.eq(self.samples.valid & ready),
+            last.eq(taken & (index == self.beats - 1)),
+            final.eq(last & (channel == self.channels - 1)),
+            self.beat.samples.eq(registered(m, self.samples.payload)),
+            self.beat.index.eq(registered(m, index)),
+            self.beat.valid.eq(registered(m, taken, reset=True)),
+            self.beat.last.eq(registered(m, last, reset=True)),
+            self.beat.final.eq(registered(m, final, reset=True)),
+        ]
+        with m.If(taken):
+            m.d.sync += [self.busy.eq(1), index.eq(Mux(last, 0, index + 1))]
+        with m.If(last):
+            m.d.sync += [channel.eq(Mux(final, 0, channel + 1)), ready.eq(~final)]
+        with m.If(self.release):
+            m.d.sync += [self.busy.eq(0), ready.eq(1)]
+        return m
+
+
+class Buffer(wiring.Component):
+    """Gathers `part`s into `depth` words of `parts` each, and reads `ports` words a cycle.
+
+    A part that is `last` closes its word early, leaving stale parts behind it. Once all the words are
+    written, the next part starts again from word 0. A word can be read two cycles after its last part,
+    and is in `words` `RAM_LATENCY` cycles after its address.
+    """
+
+    def __init__(self, bits: int, *, parts: int, depth: int, ports: int = 1) -> None:
+        self.parts, self.depth = parts, depth
+        super().__init__(
+            {
+                "part": In(bits),
+                "valid": In(1),
+                "last": In(1),
+                "addresses": In(range(depth)).array(ports),
+                "words": Out(bits * parts).array(ports),
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        slot, row, full = Signal(self.parts, init=1), Signal(range(self.depth)), Signal()
+        gathered = [Signal.like(self.part, name="gathered", reset_less=True) for _ in range(self.parts)]
+        # A slot listens for as long as it is next, so that `valid` need not reach the whole word.
+        for chosen, part in zip(slot, gathered, strict=True):
+            with m.If(chosen):
+                m.d.sync += part.eq(self.part)
+        m.d.sync += full.eq(self.valid & (self.last | slot[-1]))
+        with m.If(self.valid):
+            m.d.sync += slot.eq(Mux(self.last, 1, slot.rotate_left(1)))
+        with m.If(full):
+            m.d.sync += row.eq(Mux(row == self.depth - 1, 0, row + 1))
+
+        # One address serves reading and writing, so a copy also fits single-port RAM.
+        for port, (address, word) in enumerate(zip(self.addresses, self.words, strict=True)):
+            ram = Memory(shape=len(word), depth=self.depth, init=[], attrs=NO_COLLISIONS)
+            m.submodules[f"copy{port}"] = ram
+            write, read = ram.write_port(), ram.read_port()
+            m.d.comb += [
+                write.addr.eq(Mux(full, row, address)),
+                write.data.eq(Cat(gathered)),
+                write.en.eq(full),
+                read.addr.eq(write.addr),
+                read.en.eq(~full),
+                word.eq(registered(m, read.data)),
+            ]
+        return m
