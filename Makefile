@@ -24,6 +24,9 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy hdsim
 	$(BIN)/lint-imports --no-cache
 
+rtl: $(VENV)/.core  ## the Verilog of the presets in rtl/
+	$(BIN)/python -m hdsim.export.presets rtl
+
 bench: $(VENV)/.bench  ## every feature timed beside its peers
 	$(BIN)/python -m benchmarks
 
@@ -46,7 +49,10 @@ $(VENV)/.synth: $(VENV)/.dev
 	touch $@
 
 # onlinehd pins an old PyTorch that it does not need.
-$(VENV)/.bench: $(VENV)/.dev
+$(VENV)/.rtl: $(VENV)/.core  ## the Verilog of the presets in rtl/
+	$(BIN)/python -m hdsim.export.presets rtl
+
+bench: $(VENV)/.dev
 	$(BIN)/pip install --quiet -e '.[bench]'
 	$(BIN)/pip install --quiet --no-deps onlinehd
 	touch $@

@@ -14,11 +14,13 @@ _HOMES = {
     "InputError": "hdsim.core.errors",
     "Smore": "hdsim.methods.smore",
     "evaluate": "hdsim.methods.evaluation",
+    "export_model": "hdsim.export",
     "load_data": "hdsim.data",
     "load_model": "hdsim.methods.registry",
     "make_model": "hdsim.methods.registry",
     "predict": "hdsim.methods.prediction",
     "run_campaign": "hdsim.faults",
+    "run_study": "hdsim.studies.papers",
     "train": "hdsim.methods.evaluation",
 }
 __all__ = list(_HOMES)

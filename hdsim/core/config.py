@@ -107,8 +107,8 @@ class Config:
         spec = encoder_spec(encoder)
         options = {} if encoder_options is None else encoder_options
         check_keys(f"the {encoder} encoder", options, [field.name for field in fields(spec)])
-        options = spec.suited(settings["channels"], settings["samples"]) | options
-        return cls(encoder=spec(**options), **spec.defaults | settings)
+        chosen = spec(**spec.suited(settings["channels"], settings["samples"]) | options)
+        return cls(encoder=chosen, **chosen.defaults | settings)
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values from which `create` rebuilds this configuration."""

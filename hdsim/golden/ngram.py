@@ -44,7 +44,7 @@ def _fill_table(table: np.ndarray, below: np.ndarray, levels: np.ndarray, channe
 
 @njit(cache=True, nogil=True, inline="always")
 def _count(counts: np.ndarray, table: np.ndarray, places: np.ndarray, gram: tuple, byte: int) -> None:
-    """Put each pattern's count of negative products in one byte of its lanes. `gram` gives a loop to unroll."""
+    """Put each pattern's count of negative products in one byte of its lanes, over len(gram) rows."""
     shift, kept = splat(np.int32(8 * byte)), splat(np.int32((1 << 8 * byte) - 1))
     for pattern in range(len(places)):
         count = splat(np.int32(0))

@@ -23,8 +23,11 @@ class EncoderSpec:
     """An encoder's settings. The module `name` of this package defines the class `Name`."""
 
     name: ClassVar[str]
-    #: Fields of `Config` whose defaults differ for this encoder.
-    defaults: ClassVar[dict[str, Any]] = {}
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        """Fields of `Config` whose defaults differ for this encoder."""
+        return {}
 
     @classmethod
     def suited(cls, channels: int, samples: int) -> dict[str, Any]:

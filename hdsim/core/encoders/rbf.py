@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -31,9 +31,13 @@ class Rbf(EncoderSpec):
     """
 
     name = "rbf"
-    defaults: ClassVar[dict[str, Any]] = {"input_range": 1.0}
     n: int = 3
-    bandwidth: float = 0.3
+    bandwidth: float = 0.5
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        # Products gain from a tight range, in which quiet signals still vary; plain features only lose.
+        return {"input_range": 4.0 if self.n == 1 else 1.0}
 
     @classmethod
     def suited(cls, channels: int, samples: int) -> dict[str, Any]:
