@@ -9,7 +9,8 @@ import numpy as np
 from hdsim.core.protection import check_width, protect_words, recover_words
 
 
-class Field(NamedTuple):
+@dataclass(frozen=True)
+class Field:
     """`count` numbers of `bits` bits each in every row; signed ones are two's complement."""
 
     name: str

@@ -21,8 +21,8 @@ def _samples(X: np.ndarray, offset: np.ndarray, gain: np.ndarray, bits: int) -> 
             samples[i] = np.int32(kept)
             outside = np.int32(outside + (kept != scaled))
             infinite = np.int32(infinite + (values[i] - values[i] != 0))
-        clamped += outside
-        broken += infinite
+        clamped += int(outside)
+        broken += int(infinite)
     return out, clamped, broken == 0
 
 

@@ -21,7 +21,7 @@ def view(config: Config, accumulators: np.ndarray) -> np.ndarray:
 
 def present(config: Config, models: np.ndarray) -> np.ndarray:
     """Whether each class of each model has learned anything."""
-    return view(config, models).any(axis=-1)
+    return np.count_nonzero(view(config, models), axis=-1) > 0
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -33,7 +33,7 @@ def add(row: np.ndarray, step: int, h: np.ndarray, bits: int, nearest: bool) -> 
         value = np.int32(row[j] + (np.int32(factor * h[j] + half) >> STEP_BITS))
         row[j] = kept = min(max(value, low), high)
         clamped = np.int32(clamped + (kept != value))
-    return clamped
+    return int(clamped)
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -51,11 +51,11 @@ def dot(h: np.ndarray, views: np.ndarray, row: int) -> int:
 @njit(cache=True, nogil=True, inline="always")
 def _refresh(views: np.ndarray, row: np.ndarray, bits: int) -> int:
     """Copy a row's view, and return its length."""
-    squares = 0
+    squares = np.int64(0)
     for j in range(len(row)):
         views[j] = value = np.int16(row[j] >> ((bits - VIEW_BITS) & 15))
         squares += np.int32(value * value)
-    return isqrt(squares)
+    return isqrt(int(squares))
 
 
 @njit(cache=True, nogil=True)

@@ -26,9 +26,9 @@ def _fill_table(table: np.ndarray, below: np.ndarray, levels: np.ndarray, channe
     n, samples = len(table), levels.shape[2]
     below[:] = 0
     for t in range(min(SPAN + n - 1, samples - start)):
-        word, bit = np.uint64(t >> 5), np.int32(1 << (t & 31))
+        place, bit = np.uint64(t >> 5), np.int32(1 << (t & 31))
         for lane in range(len(levels)):
-            below[np.uint64(levels[lane, channel, np.uint64(start + t)] + 1), word, lane] |= bit
+            below[np.uint64(levels[lane, channel, np.uint64(start + t)] + 1), place, lane] |= bit
     row = (WORDS + 1) * LANES
     for at in range(row, below.size, LANES):
         store(below, at, load(below, at) ^ load(below, at - row))
@@ -121,7 +121,7 @@ class _Plan(NamedTuple):
 
 def _plan(switch: np.ndarray, negate: np.ndarray, level_bits: int, positions: int) -> _Plan:
     (dims, n), spans = switch.shape, -(-positions // SPAN)
-    full = switch.all(axis=1)
+    full = switch.min(axis=1) > 0
     keys = switch @ (1 << level_bits * np.arange(n)) + (full.astype(np.int64) << level_bits * n)
     _, firsts, patterns = np.unique(keys, return_index=True, return_inverse=True)
     places = (switch[firsts] + (np.arange(n) << level_bits)) * WORDS * LANES

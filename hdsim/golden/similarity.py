@@ -35,7 +35,7 @@ def _similarities(H: np.ndarray, dots: np.ndarray, offset: int) -> np.ndarray:
 def weigh(similarities: np.ndarray, threshold: int) -> tuple[np.ndarray, np.ndarray]:
     """The weight of each domain model, and the OOD flag."""
     near = similarities >= threshold
-    ood = ~near.any(axis=1)
+    ood = similarities.max(axis=1) < threshold
     return similarities * (near | ood[:, None]), ood
 
 

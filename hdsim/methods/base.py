@@ -132,7 +132,7 @@ class HDClassifier(TransformerMixin, WindowClassifier):
 
     def _deploy(self, model: Model) -> None:
         self.model_ = model
-        vars(self).pop("_predictor", None)
+        self.__dict__.pop("_predictor", None)
 
     @cached_property
     def _predictor(self) -> Predictor:
@@ -157,5 +157,5 @@ class HDClassifier(TransformerMixin, WindowClassifier):
         config = Config.create(**state["config"])
         if (config.channels, config.samples, config.classes) != (*self.window_shape_, len(self.classes_)):
             raise ValueError("the header disagrees with itself")
-        vars(self).update({name: state[name] for name in self._SAVED})
+        self.__dict__.update({name: state[name] for name in self._SAVED})
         self._deploy(Model.from_arrays(config, arrays))

@@ -8,7 +8,7 @@ from hdsim.core.config import STEP_BITS, Config
 
 def present(config: Config, models: np.ndarray) -> np.ndarray:
     """Whether each class of each model has learned anything."""
-    return models.any(axis=-1)
+    return np.count_nonzero(models, axis=-1) > 0
 
 
 def bundle(
