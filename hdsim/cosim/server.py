@@ -9,7 +9,7 @@ import cocotb
 from cocotb.clock import Clock
 from cocotb.triggers import ClockCycles, SimTimeoutError, Timer, with_timeout
 
-PERIOD_NS = 10
+from hdsim.cosim.simulation import PERIOD_NS
 
 
 @cocotb.test()

@@ -17,6 +17,7 @@ from hdsim.core.errors import ToolError
 from hdsim.cosim.builds import build_icarus, build_verilator, top_module
 from hdsim.cosim.simulators import find_simulator
 
+PERIOD_NS = 10
 T = TypeVar("T")
 
 

@@ -1,0 +1,79 @@
+"""Finding where the RTL and the golden model part."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from hdsim.core.model import Model
+from hdsim.core.predictor import Predictor
+from hdsim.core.threads import batches
+from hdsim.cosim.driver import Driver
+
+#: The stages of inference in the order computed, and what the values of one window are numbered by.
+_STAGES = {
+    "feature": "feature",
+    "raw": "dimension",
+    "element": "dimension",
+    "similarity": "domain",
+    "ood": None,
+    "score": "class",
+    "class": None,
+}
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """A value that differs. `place` numbers it from 0, as in {"window": 3, "dimension": 17}."""
+
+    stage: str
+    place: dict[str, int]
+    golden: int
+    rtl: int
+
+    def __str__(self) -> str:
+        where = "".join(f", {axis} {number}" for axis, number in self.place.items())
+        return f"{self.stage}{where}: golden has {self.golden}, the RTL {self.rtl}"
+
+
+@dataclass
+class Tally:
+    """How many values were compared and how many differed, with the first difference of each comparison."""
+
+    compared: int = 0
+    mismatches: int = 0
+    firsts: list[Mismatch] = field(default_factory=list)
+
+    def compare(
+        self, stage: str, golden: np.ndarray, rtl: np.ndarray, axes: tuple[str, ...], start: int = 0
+    ) -> None:
+        """`axes` names the arrays' axes, the first of which is numbered from `start`."""
+        golden, rtl = np.asarray(golden), np.asarray(rtl)
+        if golden.shape != rtl.shape:
+            return self.compare(f"{stage} (its size)", np.array(golden.size), np.array(rtl.size), ())
+        differing = np.argwhere(golden != rtl)
+        self.compared, self.mismatches = self.compared + golden.size, self.mismatches + len(differing)
+        if len(differing):
+            at = tuple(differing[0])
+            place = {axis: int(i) + start * (axis == axes[0]) for axis, i in zip(axes, at, strict=True)}
+            self.firsts.append(Mismatch(stage, place, int(golden[at]), int(rtl[at])))
+
+    @property
+    def first(self) -> Mismatch | None:
+        """The earliest stage that differs, in the earliest window that has one."""
+        return min(self.firsts, key=lambda mismatch: mismatch.place.get("window", -1), default=None)
+
+
+def compare_inference(core: Driver, model: Model, X: np.ndarray, tally: Tally) -> None:
+    """Compare every stage on the windows `X`, on a core that holds `model`."""
+    predictor, config = Predictor(model), model.config
+    for part in batches(len(X), max(X[0].size, config.dim)):
+        golden = predictor.trace(X[part])
+        results = core.classify(golden["input"], trace=True)
+        golden["feature"] = golden["front"]
+        rtl = results.stages | {"score": results.scores, "class": results.labels}
+        if results.similarities is not None and results.ood is not None:
+            rtl |= {"similarity": results.similarities, "ood": results.ood}
+        for stage, axis in _STAGES.items():
+            if stage in rtl:
+                axes = ("window", axis) if axis else ("window",)
+                tally.compare(stage, golden[stage], rtl[stage], axes, part.start)

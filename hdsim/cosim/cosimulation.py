@@ -1,0 +1,181 @@
+"""Co-simulation: the RTL against the golden model, on real windows."""
+
+import os
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+
+from hdsim.core.checks import check_choice, check_int
+from hdsim.core.config import Config
+from hdsim.core.engine import Engine
+from hdsim.core.errors import InputError
+from hdsim.core.estimator import WindowClassifier
+from hdsim.core.files import replacing
+from hdsim.core.model import InputScaling, Model
+from hdsim.core.predictor import Predictor
+from hdsim.cosim.comparison import Mismatch, Tally, compare_inference
+from hdsim.cosim.driver import Driver, simulated_core
+from hdsim.cosim.lockstep import Lockstep
+from hdsim.cosim.simulators import SIMULATORS
+from hdsim.data import Dataset, splits
+from hdsim.methods.base import HDClassifier
+from hdsim.rtl.hardware import Hardware
+from hdsim.rtl.registers import Register
+from hdsim.rtl.top import cycles
+
+STALL = 0.25  #: The share of the time for which each stream idles.
+#: Unless told how many windows to take, inference runs for about this many cycles.
+_CYCLES = {"icarus": 20_000, "verilator": 150_000, "native": 10_000_000}
+#: Unless told, training takes this many windows of each class in each domain.
+_EXAMPLES = {"icarus": 2, "verilator": 2, "native": 6}
+
+
+@dataclass(frozen=True)
+class Cosimulation:
+    """The outcome of `cosimulate`.
+
+    `mismatches` of the `compared` values differ; `first_mismatch` numbers the simulated windows from 0.
+    `cycles_per_window` is measured without stalls, from a window's first sample to its class. Training
+    counts its `updates` and the `regenerations` of a dimension, on chip; they are None without it.
+    """
+
+    simulator: str
+    windows: int
+    compared: int
+    mismatches: int
+    first_mismatch: Mismatch | None
+    waveform: Path | None
+    cycles_per_window: int
+    updates: int | None
+    regenerations: int | None
+    hardware: Hardware
+    configuration: dict[str, Any]
+
+
+def cosimulate(
+    model: WindowClassifier,
+    data: Dataset | ArrayLike,
+    *,
+    simulator: str = "native",
+    windows: int | None = None,
+    holdout: Any = None,
+    lanes: int | None = None,
+    train: bool = False,
+    waveform: str | os.PathLike[str] = "hdsim-mismatch.vcd",
+) -> Cosimulation:
+    """Run a trained model on the RTL under random stalls, comparing every stage with the golden model.
+
+    data: a `Dataset`, of which `holdout` picks a domain, or an array of windows.
+    simulator: "icarus" or "verilator" under cocotb, or "native".
+    windows: how many to take, spread over classes and domains; by default, what suits the simulator.
+    train: first train the model's configuration afresh on those windows, on chip and in the golden model,
+        and compare every memory word.
+    waveform: where to leave a waveform of the first window that differs, if one does.
+    """
+    check_choice("simulator", simulator, SIMULATORS)
+    if not isinstance(model, HDClassifier):
+        raise InputError(f"only HDC models have RTL, got a {model.method} model; train another method")
+    if windows is not None:
+        check_int("windows", windows, 1, 1 << 40)
+    if holdout is not None or train:
+        if not isinstance(data, Dataset) or (train and data.y is None):
+            raise InputError(
+                "training needs labelled windows, and holdout needs domains; give a data set with them"
+            )
+        data = data if holdout is None else data.subset(splits.holdout(data, holdout)[1])
+    X = model._checked(data.X if isinstance(data, Dataset) else data)
+    hardware = Hardware.suited(model.model_.config, lanes=lanes, learning=train)
+    count = windows or _suited_count(model, hardware, simulator)
+    if isinstance(data, Dataset):
+        data = data.subset(splits.spread(data, count))
+        X = model._checked(data.X)
+    else:
+        X = X[np.arange(min(count, len(X))) * len(X) // min(count, len(X))]
+
+    tally, updates, regenerations = Tally(), None, None
+    if train:
+        model, counts = _train(model, cast(Dataset, data), hardware, simulator, tally)
+        updates, regenerations, latency = counts
+    else:
+        with simulated_core(model.model_.config, hardware, simulator) as core:
+            core.load(model.model_.images())
+            latency = _infer(core, model.model_, X, tally)
+    first, recorded = tally.first, None
+    if first and "window" in first.place:
+        recorded = _record(model.model_, X[first.place["window"], None], hardware, simulator, Path(waveform))
+    return Cosimulation(
+        simulator=simulator,
+        windows=len(X),
+        compared=tally.compared,
+        mismatches=tally.mismatches,
+        first_mismatch=first,
+        waveform=recorded,
+        cycles_per_window=latency,
+        updates=updates,
+        regenerations=regenerations,
+        hardware=hardware,
+        configuration=model.configuration(),
+    )
+
+
+def _suited_count(model: HDClassifier, hardware: Hardware, simulator: str) -> int:
+    if hardware.learning:
+        return _EXAMPLES[simulator] * len(model.classes_) * len(model.domains_)
+    return max(2, _CYCLES[simulator] // cycles(model.model_.config, hardware))
+
+
+def _infer(core: Driver, model: Model, X: np.ndarray, tally: Tally) -> int:
+    """Compare inference under stalls; then time one window without them, and check that too."""
+    core.stall = STALL
+    compare_inference(core, model, X, tally)
+    core.stall, before, predictor = 0, core.get(Register.CYCLES), Predictor(model)
+    scores = core.classify(predictor.samples(X[:1])).scores
+    tally.compare("score", predictor.infer(X[:1]).scores, scores, ("window", "class"))
+    return (core.get(Register.CYCLES) - before) % 2**32
+
+
+def _train(
+    model: HDClassifier,
+    data: Dataset,
+    hardware: Hardware,
+    simulator: str,
+    tally: Tally,
+    watchful: bool = False,
+) -> tuple[HDClassifier, tuple[int, int, int]]:
+    """The retrained model, with the counts of updates, of regenerations and of one inference's cycles."""
+    cores: list[Driver] = []
+    with ExitStack() as stack:
+
+        def engine(config: Config, scaling: InputScaling) -> Engine:
+            cores.append(stack.enter_context(simulated_core(config, hardware, simulator, stall=STALL)))
+            return cast(Engine, Lockstep(cores[0], scaling, tally, watchful=watchful))
+
+        trained = (
+            clone(model).set_params(random_state=model.seed_).fit_with(engine, data.X, data.y, data.domains)
+        )
+        (core,) = cores
+        drawn_again = core.get(Register.REGENERATED) - trained.model_.config.dim
+        counts = (
+            core.get(Register.UPDATES),
+            drawn_again,
+            _infer(core, trained.model_, trained._checked(data.X), tally),
+        )
+    if not watchful and tally.first and "window" not in tally.first.place:
+        closer = Tally()
+        _train(model, data, hardware, simulator, closer, watchful=True)
+        tally.firsts = closer.firsts + tally.firsts
+    return trained, counts
+
+
+def _record(model: Model, X: np.ndarray, hardware: Hardware, simulator: str, path: Path) -> Path:
+    """Simulate the loading of the model and one window again, this time with a waveform."""
+    with replacing(path) as scratch:
+        with simulated_core(model.config, hardware, simulator, stall=STALL, waveform=scratch) as core:
+            core.load(model.images())
+            core.classify(Predictor(model).samples(X), trace=True)
+    return path

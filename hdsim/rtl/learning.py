@@ -1,0 +1,218 @@
+"""The logic that trains on chip: which units each command runs, and what then becomes of each window."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from hdsim.core.config import DESCRIPTOR_BITS, STEP_LIMIT, Config
+from hdsim.rtl.calibration import LOG_WINDOWS, Calibrator, bit_length
+from hdsim.rtl.drawing import Drawer
+from hdsim.rtl.ensemble import Averager, Quantizer, row_writer
+from hdsim.rtl.framing import TAG
+from hdsim.rtl.learner import Learner
+from hdsim.rtl.pipeline import registered
+from hdsim.rtl.procedure import Procedure
+from hdsim.rtl.ranking import Ranker
+from hdsim.rtl.registers import COMMAND_BITS, SAMPLE_WINDOWS, Command, accumulator_rows
+from hdsim.rtl.rows import Census, Eraser, Normaliser
+from hdsim.rtl.threshold import Surveyor
+from hdsim.rtl.workspace import Workspace, request_layout, row_count
+
+_MEMORIES = ("accumulators", "selection", "sizes")
+_LABELLED = (Command.BUNDLE, Command.TRAIN, Command.DESCRIBE)
+_CALIBRATING = (Command.SUM, Command.DEVIATE)
+_SELECTIVE = (Command.CALIBRATE, Command.REGENERATE, Command.BUNDLE, Command.NORMALISE)
+_SETTLING = 6  # A window's last element is in a calibrator's memory this long after the datapath falls idle.
+
+
+class Learning(wiring.Component):
+    """Runs `command` at `start`, and treats each window `accepted` afterwards as that command says.
+
+    It watches the datapath's streams, whose payloads have the given `shapes`, and writes its memories.
+    `listening` says that windows are for it and give no results. `in_order` judges the command in `word`.
+    The host reaches its own memories by `row`, `column`, `poke` and `peeked` while it is not `busy`.
+    """
+
+    def __init__(self, config: Config, shapes: dict[str, Any]) -> None:
+        self._config, self._shapes, self._rows = config, shapes, accumulator_rows(config)
+        super().__init__(
+            {
+                "start": In(1),
+                "command": In(COMMAND_BITS),
+                "selected": In(1),
+                "argument": In(32),
+                "seed": In(32),
+            }
+            | {"accepted": In(1), "tag": In(TAG), "encoding": In(1), "busy": Out(1), "in_order": Out(1)}
+            | {"labelled": Out(1), "listening": Out(1), "classify": Out(1, init=1)}
+            | {"events": Out(data.StructLayout({"updates": 1, "regenerated": 1, "overflows": 1}))}
+            | {"row": In(range(row_count(config))), "column": In(range(max(config.dim, config.domains)))}
+            | {"word": In(32), "poke": In(data.StructLayout(dict.fromkeys(_MEMORIES, 1)))}
+            | {"peeked": Out(data.StructLayout(dict.fromkeys(_MEMORIES, 32)))}
+            | {name: In(stream.Signature(shape, always_ready=True)) for name, shape in shapes.items()}
+            | {f"{name}_memory": Out(row_writer(layout)) for name, layout in config.memories.items()}
+        )
+        self._windows = Signal(range(2 * SAMPLE_WINDOWS), name="windows")
+
+    def _is(self, *commands: Command) -> Any:
+        return self.command.matches(*map(int, commands))
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        config = self._config
+        code_shift = config.accumulator_bits - 2
+        units = {
+            "learner": Learner(config, self._shapes["elements"]),
+            "drawer": Drawer(config),
+            "eraser": Eraser(config),
+            "normaliser": Normaliser(config),
+            "census": Census(config),
+            "ranker": Ranker(config),
+            "averager": Averager(config),
+            "class": Quantizer(config, config.memories["class"], shift=code_shift - config.class_bits),
+            "calibration": Calibrator(config.scale, config.memories["calibration"], self._shapes["elements"]),
+        }
+        if "features" in config.memories:
+            scale = config.encoder.feature_scale(config)  # type: ignore[attr-defined]
+            units["features"] = Calibrator(scale, config.memories["features"], self._shapes["features"])
+        if config.adaptive:
+            layout = config.memories["descriptor"]
+            units["descriptor"] = Quantizer(config, layout, shift=code_shift - DESCRIPTOR_BITS)
+            units["threshold"] = Surveyor(config, self._shapes["result"])
+        for name, unit in units.items():
+            m.submodules[f"{name}_unit"] = unit
+        for name in config.memories:
+            writer = units["drawer" if name == "encoder" else name].memory
+            wiring.connect(m, writer, wiring.flipped(getattr(self, f"{name}_memory")))
+        self._wire(m, units)
+        self._share_workspace(m, units)
+        self._check_order(m, units)
+        self._sequence(m, units)
+        return m
+
+    def _sequence(self, m: Module, units: dict[str, Any]) -> None:
+        """Every unit is started from one place, so a command is the set of stages that it passes through."""
+        stages = {
+            "drawer": (Command.REGENERATE,),
+            "eraser": (Command.REGENERATE, Command.DESCRIBE),
+            "features": (*_CALIBRATING, Command.PREPARE),
+            "calibration": (*_CALIBRATING, Command.CALIBRATE),
+            "averager": (Command.ENSEMBLE,),
+            "normaliser": (Command.NORMALISE, Command.ENSEMBLE, Command.STORE_DESCRIPTORS),
+            "census": (Command.RANK, *[Command.QUANTIZE] * self._config.adaptive),
+            "ranker": (Command.RANK,),
+            "class": (Command.QUANTIZE,),
+            "descriptor": (Command.STORE_DESCRIPTORS,),
+            "threshold": (Command.SET_THRESHOLD,),
+        }
+        commanded, p = Signal(), Procedure(m, self.start)
+        for name, commands in stages.items():
+            if name in units:
+                with p.when(self._is(*commands)):
+                    p.call(units[name])
+        p.do(self._windows.eq(0))
+        p.finish(commanded)
+
+        learned, p = Signal(), Procedure(m, self.accepted & self.listening)
+        p.do(self._windows.eq(self._windows + ~self._windows.all()))
+        p.until(~self.encoding)
+        p.wait(_SETTLING)
+        with p.when(self.labelled):
+            p.call(units["learner"])
+        p.finish(learned)
+        m.d.sync += [
+            self.busy.eq(self.start | self.accepted & self.listening | self.busy & ~commanded & ~learned),
+            self.labelled.eq(self._is(*_LABELLED)),
+            self.listening.eq(self._is(*_LABELLED, *_CALIBRATING, Command.SURVEY)),
+            self.classify.eq(~self._is(*_LABELLED, *_CALIBRATING)),
+        ]
+
+    def _check_order(self, m: Module, units: dict[str, Any]) -> None:
+        """Refuse commands whose inputs are missing, which would write nonsense into the model."""
+        windows, log_windows = self._windows, Signal(LOG_WINDOWS)
+        length = bit_length(m, windows[1:])
+        with m.If(self._is(Command.SUM) & ~self.busy):
+            m.d.sync += log_windows.eq(length)
+        for name in ("calibration", "features"):
+            if name in units:
+                m.d.comb += [units[name].log_windows.eq(log_windows), units[name].command.eq(self.command)]
+        complete = registered(m, windows == 1 << log_windows)
+        surveyed = registered(m, (windows > self.argument) & (windows <= SAMPLE_WINDOWS))
+        conditions = {
+            (Command.DEVIATE,): self._is(Command.SUM) & complete,
+            (Command.PREPARE, Command.CALIBRATE): self._is(Command.DEVIATE) & complete,
+            (Command.BUNDLE, Command.TRAIN, Command.DESCRIBE): self.argument <= STEP_LIMIT,
+            (Command.ENSEMBLE,): units["averager"].sizes.as_value().any(),
+            (Command.STORE_DESCRIPTORS,): self._is(Command.DESCRIBE),
+            (Command.SET_THRESHOLD,): self._is(Command.SURVEY) & surveyed,
+        }
+        proposed = self.word[:COMMAND_BITS]
+        breaches = (proposed.matches(*map(int, names)) & ~met for names, met in conditions.items())
+        m.d.sync += self.in_order.eq(~Cat(breaches).any())
+
+    def _wire(self, m: Module, units: dict[str, Any]) -> None:
+        config, rows = self._config, self._rows
+        learner, drawer, ranker, present = (
+            units["learner"],
+            units["drawer"],
+            units["ranker"],
+            units["census"].present,
+        )
+        wiring.connect(m, wiring.flipped(self.elements), learner.elements, units["calibration"].items)
+        m.d.comb += [
+            *(learner.tag.eq(self.tag), learner.command.eq(self.command), learner.argument.eq(self.argument)),
+            *(drawer.seed.eq(self.seed), drawer.generation.eq(self.argument)),
+            *(ranker.count.eq(self.argument), ranker.present.eq(present)),
+            self.events.updates.eq(learner.updated),
+            self.events.regenerated.eq(drawer.memory.write),
+            self.events.overflows.eq(learner.clamped | units["normaliser"].clamped),
+        ]
+        descriptors, ensemble = (
+            self._is(Command.DESCRIBE, Command.STORE_DESCRIPTORS),
+            self._is(Command.ENSEMBLE),
+        )
+        for unit in (units["eraser"], units["normaliser"]):
+            for end, port in (("start", unit.first), ("stop", unit.stop)):
+                own, mean, sums = (getattr(span, end) for span in rows.values())
+                m.d.sync += port.eq(Mux(descriptors, sums, Mux(ensemble, mean, own)))
+        for row, source in enumerate(units["class"].sources):
+            stand_in = rows["ensemble"][row % config.classes]
+            m.d.comb += source.eq(Mux(present[row], row, stand_in) if config.adaptive else stand_in)
+        if "features" in units:
+            wiring.connect(m, wiring.flipped(self.features), units["features"].items)
+            m.d.comb += units["features"].selected.eq(1)
+        if config.adaptive:
+            surveyor = units["threshold"]
+            wiring.connect(m, wiring.flipped(self.result), surveyor.results)
+            m.d.comb += [surveyor.windows.eq(self._windows), surveyor.outliers.eq(self.argument)]
+            sources = zip(units["descriptor"].sources, rows["descriptors"], strict=True)
+            m.d.comb += [source.eq(row) for source, row in sources]
+
+    def _share_workspace(self, m: Module, units: dict[str, Any]) -> None:
+        calibrator, layout = units["calibration"], request_layout(self._config)
+        host, lookup = Signal(layout), Signal(layout)
+        sweepers = [unit for unit in units.values() if "request" in unit.signature.members]
+        requests = [(~self.busy, host), (calibrator.busy, lookup), *((u.busy, u.request) for u in sweepers)]
+        m.submodules.workspace = workspace = Workspace(self._config, requests)
+        m.d.comb += [lookup.dim.eq(calibrator.memory.row), calibrator.selected.eq(workspace.selected)]
+        for unit in sweepers:
+            m.d.comb += [unit.data.eq(workspace.data), unit.selected.eq(workspace.selected)]
+        m.d.sync += workspace.everything.eq(self.busy & ~(self.selected & self._is(*_SELECTIVE)))
+
+        sizes = units["averager"].sizes
+        m.d.comb += [
+            *(host.row.eq(self.row), host.dim.eq(self.column), host.write_dim.eq(self.column)),
+            *(
+                host.value.eq(self.word),
+                host.write.eq(self.poke.accumulators),
+                host.mark.eq(self.poke.selection),
+            ),
+            *(self.peeked.accumulators.eq(workspace.data), self.peeked.selection.eq(workspace.selected)),
+        ]
+        for domain, size in enumerate(sizes):
+            with m.If(self.column == domain):
+                m.d.comb += self.peeked.sizes.eq(size)
+                with m.If(self.poke.sizes):
+                    m.d.sync += size.eq(self.word)

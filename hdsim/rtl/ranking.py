@@ -1,0 +1,71 @@
+"""Selecting the dimensions on which the domain models differ most."""
+
+from typing import Any
+
+from amaranth import Module, Mux, Signal, signed
+from amaranth.lib.wiring import In
+
+from hdsim.core.config import VIEW_BITS, Config
+from hdsim.rtl.arithmetic import Divider
+from hdsim.rtl.pipeline import PRODUCT_LATENCY, product, registered
+from hdsim.rtl.procedure import Procedure
+from hdsim.rtl.selection import Selector
+from hdsim.rtl.workspace import LATENCY, LONG_PRODUCT_LATENCY, Unit, long_product, view
+
+
+class Ranker(Unit):
+    """Selects the `count` dimensions of highest variance over the `present` rows, and no others."""
+
+    def __init__(self, config: Config) -> None:
+        super().__init__(config, {"count": In(32), "present": In(config.domains * config.classes)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        config, request = self.config, self.request
+        label, domain = Signal(range(config.classes)), Signal(range(config.domains))
+        dim, members = Signal.like(request.dim), Signal(range(config.domains + 1))
+        total = Signal(signed(VIEW_BITS + len(members)))
+        squares = Signal(2 * VIEW_BITS - 1 + len(members))
+        spread = Signal(len(squares) + len(members))
+        m.submodules.divider = divider = Divider(len(spread), 2 * len(members), 2 * VIEW_BITS - 1)
+        badness = Signal(len(divider.quotient) + len(label))
+        m.submodules.selector = selector = Selector(config.dim, len(badness))
+        value = view(self.data)
+        square, present = product(m, value, value), registered(m, self.present.bit_select(request.row, 1))
+        m.d.sync += [
+            spread.eq(product(m, squares, members) - long_product(m, total, total)),
+            divider.divisor.eq(members * members),
+            selector.count.eq(Mux(self.count > config.dim, config.dim, self.count)),
+        ]
+        m.d.comb += [
+            *(divider.dividend.eq(spread), request.dim.eq(dim)),
+            *(selector.index.eq(dim), selector.key.eq(badness), selector.size.eq(config.dim)),
+        ]
+        m.d.sync += [
+            *(request.mark.eq(selector.mark), request.write_dim.eq(selector.marked)),
+            request.value.eq(selector.chosen),
+        ]
+
+        p = Procedure(m, self.start)
+        with p.each(dim, config.dim):
+            p.do(badness.eq(0))
+            with p.each(label, config.classes):
+                p.do(members.eq(0), total.eq(0), squares.eq(0), request.row.eq(label))
+                with p.each(domain, config.domains):
+                    p.wait(LATENCY + PRODUCT_LATENCY)
+                    p.do(
+                        *(
+                            members.eq(members + present),
+                            total.eq(total + value),
+                            squares.eq(squares + square),
+                        ),
+                        request.row.eq(request.row + config.classes),
+                    )
+                p.wait(LONG_PRODUCT_LATENCY)
+                with p.when(members.any()):
+                    p.call(divider)
+                    p.do(badness.eq(badness + divider.quotient))
+            p.pulse(selector.write)
+        p.call(selector)
+        p.finish(self.done, self.busy)
+        return m
