@@ -4,12 +4,31 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
+from numba import njit
 
 from hdsim.core.config import Config
 from hdsim.core.memory import Field, Table
 
 #: Input statistics come from about this many samples of each channel, spread over the training windows.
 STATISTICS_SAMPLES = 1 << 17
+
+
+@njit(cache=True, nogil=True)
+def _moments(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each channel's mean and standard deviation, summed in an order that no library version can change."""
+    windows, channels, samples = X.shape
+    mean, deviation = np.empty(channels), np.empty(channels)
+    for channel in range(channels):
+        sums, squares = np.zeros(samples), np.zeros(samples)
+        for window in range(windows):
+            for t in range(samples):
+                sums[t] += X[window, channel, t]
+        mean[channel] = centre = sums.sum() / (windows * samples)
+        for window in range(windows):
+            for t in range(samples):
+                squares[t] += (X[window, channel, t] - centre) ** 2
+        deviation[channel] = np.sqrt(squares.sum() / (windows * samples))
+    return mean, deviation
 
 
 class InputScaling(NamedTuple):
@@ -22,9 +41,7 @@ class InputScaling(NamedTuple):
     def measure(cls, config: Config, X: np.ndarray) -> Self:
         """Put full scale at the mean plus and minus `input_range` standard deviations."""
         count = min(len(X), max(STATISTICS_SAMPLES // config.samples, 1024))
-        sample = X[np.arange(count) * len(X) // count]
-        channels = [sample[:, channel].astype(np.float64) for channel in range(config.channels)]
-        mean, deviation = np.array([(values.mean(), values.std()) for values in channels]).T
+        mean, deviation = _moments(np.ascontiguousarray(X[np.arange(count) * len(X) // count], np.float32))
         # A constant channel tells nothing, so whatever it holds later reads as 0.
         varies = deviation > np.maximum(1e-9 * np.abs(mean), 1e-30)
         gain = varies * 2.0 ** (config.input_bits - 1) / (config.input_range * np.where(varies, deviation, 1))

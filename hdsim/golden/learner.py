@@ -8,7 +8,7 @@ from numba import njit
 
 from hdsim.core.config import COSINE_BITS, STEP_BITS, VIEW_BITS, Config
 from hdsim.golden.fixed import divide, isqrt, saturate
-from hdsim.golden.simd import aligned_zeros, load, padded, pair_products, splat, total
+from hdsim.golden.simd import BYTES, aligned_zeros, load, padded, pair_products, prefetch, splat, total
 
 ONE = 1 << COSINE_BITS
 #: An int32 lane holds the products of this many dimensions without overflow.
@@ -30,7 +30,7 @@ def add(row: np.ndarray, step: int, h: np.ndarray, bits: int, nearest: bool) -> 
     factor, half, clamped = np.int32(step), np.int32((nearest << STEP_BITS) >> 1), np.int32(0)
     low, high = np.int32(-(1 << (bits - 1))), np.int32((1 << (bits - 1)) - 1)
     for j in range(len(row)):
-        value = np.int32(row[j] + (np.int32(factor * h[j] + half) >> STEP_BITS))
+        value = np.int32(row[j] + (np.int32(np.int32(factor * h[j]) + half) >> STEP_BITS))
         row[j] = kept = min(max(value, low), high)
         clamped = np.int32(clamped + (kept != value))
     return int(clamped)
@@ -109,7 +109,9 @@ def _train(
     h, cosines = views[classes], np.empty(classes, np.int64)
     lengths = np.array([_refresh(views[m], model[m], bits) for m in range(classes)])
     updates = clamped = 0
-    for i in rows:
+    for place, i in enumerate(rows):
+        for j in range(0, dim, BYTES):
+            prefetch(H, rows[min(place + 2, len(rows) - 1)] * dim + j)
         for j in range(dim):
             h[j] = H[i, j]
         length, predicted = isqrt(dot(h, views, classes)), 0

@@ -13,7 +13,17 @@ from numba import njit
 
 from hdsim.core.arithmetic import BaseEncoder
 from hdsim.core.encoders.ngram import Ngram
-from hdsim.golden.simd import aligned_zeros, interleave, load, padded, pair_products, popcount, splat, store
+from hdsim.golden.simd import (
+    aligned_zeros,
+    interleave,
+    load,
+    padded,
+    pair_products,
+    popcount,
+    shift_in_zeros,
+    splat,
+    store,
+)
 
 LANES = 16
 WORDS = 4  #: The table covers this many 32-bit words of positions at a time.
@@ -38,7 +48,7 @@ def _fill_table(table: np.ndarray, below: np.ndarray, levels: np.ndarray, channe
             down, up, one = splat(np.int32(i)), splat(np.int32(31 - i)), splat(np.int32(1))
             for level in range(table.shape[1]):
                 at = level * row + word * LANES
-                shifted = (load(below, at) >> down) ^ (load(below, at + LANES) << up << one)
+                shifted = shift_in_zeros(load(below, at), down) ^ (load(below, at + LANES) << up << one)
                 store(table, ((i * table.shape[1] + level) * WORDS + word) * LANES, shifted & valid)
 
 

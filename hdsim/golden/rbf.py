@@ -11,38 +11,42 @@ from hdsim.core.encoders.rbf import GAIN_SHIFT, PHASE_BITS, SINE, Rbf
 from hdsim.golden import scale
 from hdsim.golden.fixed import round_shift
 from hdsim.golden.products import multiplier
+from hdsim.golden.simd import load, splat, total
+
+LANES = 16
 
 
 @njit(cache=True, nogil=True)
-def _product_sums(samples: np.ndarray, n: int, input_bits: int) -> np.ndarray:
-    """Products are formed along a whole window at once; the sums skip those that span two channels."""
+def _product_sums(samples: np.ndarray, gram: tuple, input_bits: int) -> np.ndarray:
+    """Product k takes sample t, and sample t + i if bit i - 1 of k is set. n is len(gram), a constant."""
     windows, channels, length = samples.shape
-    terms, size = 1 << (n - 1), channels * length - n + 1
+    terms, positions = 1 << (len(gram) - 1), length - len(gram) + 1
     sums = np.empty((windows, channels * terms), np.int32)
-    products = np.empty((terms, size), np.int32)
-    fraction = np.int32((input_bits - 1) & 15)
+    x, valid = np.zeros(channels * length + 2 * LANES, np.int32), np.zeros(length + LANES, np.int32)
+    valid[:positions] = -1
+    fraction = splat(np.int32(input_bits - 1))
     for window in range(windows):
-        x = samples[window].reshape(-1)
-        for t in range(size):
-            products[0, t] = x[t]
-        for i in range(1, n):
-            for k in range(1 << (i - 1)):
-                earlier, later, out = products[k], x[i:], products[(1 << (i - 1)) + k]
-                for t in range(size):
-                    out[t] = np.int32(earlier[t] * later[t]) >> fraction
+        narrow = samples[window].reshape(-1)
+        for t in range(len(narrow)):
+            x[t] = narrow[t]
         for channel in range(channels):
             for k in range(terms):
-                total = np.int32(0)
-                for t in range(length - n + 1):
-                    total = np.int32(total + products[k, np.uint64(channel * length + t)])
-                sums[window, channel * terms + k] = total
+                lanes = splat(np.int32(0))
+                for t in range(0, positions, LANES):
+                    product = load(x, channel * length + t) & load(valid, t)
+                    for i in range(1, len(gram)):
+                        if k >> (i - 1) & 1:
+                            product = product * load(x, channel * length + t + i) >> fraction
+                    lanes += product
+                sums[window, channel * terms + k] = total(lanes)
     return sums
 
 
 @njit(cache=True, nogil=True)
 def _sines(projections: np.ndarray, phase: np.ndarray, gain: int, nearest: bool) -> np.ndarray:
     """Replaces each projection by its sine."""
-    for row in projections:
+    for window in range(len(projections)):
+        row = projections[window]
         for j in range(len(row)):
             row[j] = (round_shift(row[j] * gain, GAIN_SHIFT, nearest) + phase[j]) & (1 << PHASE_BITS) - 1
         for j in range(len(row)):
@@ -57,7 +61,7 @@ class Encoder(BaseEncoder):
 
     def feature_sums(self, samples: np.ndarray) -> np.ndarray:
         """F before its scale stage."""
-        return _product_sums(samples, self.spec.n, self.config.input_bits)
+        return _product_sums(samples, (0,) * self.spec.n, self.config.input_bits)
 
     def prepare(self, samples: np.ndarray) -> None:
         table = self.tables["features"]

@@ -141,23 +141,35 @@ def interleave(typing: Any, left: Any, right: Any) -> Any:
     return result(left, right), generate
 
 
-def _define(operators: tuple[Callable[..., Any], ...], instruction: str) -> None:
+@intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start to bring the cache line at a flat index closer."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = builder.bitcast(_address(context, builder, signature, args), cgutils.voidptr_t)
+        shape = ir.FunctionType(ir.VoidType(), [address.type, _I32, _I32, _I32])
+        function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        builder.call(function, [address, _I32(0), _I32(3), _I32(1)])
+
+    return types.void(array, index), generate
+
+
+def _define(operators: tuple[Callable[..., Any], ...], instruction: str) -> Any:
     @intrinsic
     def lanewise(typing: Any, left: Any, right: Any) -> Any:
-        return left(left, right), lambda context, builder, signature, args: getattr(builder, instruction)(
-            *args
-        )
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return getattr(builder, instruction)(*args)
+
+        return left(left, right), generate
 
     def choose(left: Any, right: Any) -> Any:
-        return (
-            (lambda left, right: lanewise(left, right))
-            if isinstance(left, Vector) and left == right
-            else None
-        )
+        if isinstance(left, Vector) and left == right:
+            return lambda left, right: lanewise(left, right)
 
     choose.__annotations__ = {}  # Numba compares this signature with the lambda's.
     for symbol in operators:
         overload(symbol)(choose)
+    return lanewise
 
 
 _define((operator.add, operator.iadd), "add")
@@ -165,4 +177,5 @@ _define((operator.mul,), "mul")
 _define((operator.xor, operator.ixor), "xor")
 _define((operator.and_,), "and_")
 _define((operator.lshift,), "shl")
-_define((operator.rshift,), "lshr")
+_define((operator.rshift,), "ashr")
+shift_in_zeros = _define((), "lshr")
