@@ -13,6 +13,7 @@ _HOMES = {
     "Domino": "hdsim.methods.domino",
     "InputError": "hdsim.core.errors",
     "Smore": "hdsim.methods.smore",
+    "cosimulate": "hdsim.cosim",
     "evaluate": "hdsim.methods.evaluation",
     "export_model": "hdsim.export",
     "load_data": "hdsim.data",
@@ -20,6 +21,7 @@ _HOMES = {
     "make_model": "hdsim.methods.registry",
     "predict": "hdsim.methods.prediction",
     "run_campaign": "hdsim.faults",
+    "run_demo": "hdsim.studies.demo",
     "run_study": "hdsim.studies.papers",
     "train": "hdsim.methods.evaluation",
 }

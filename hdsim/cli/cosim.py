@@ -4,20 +4,21 @@ from typing import Any
 import click
 
 from hdsim.cli import CHECK_FAILED
-from hdsim.cli.options import data_options, holdout_option, json_option, lanes_option, model_argument
+from hdsim.cli.options import (
+    data_options,
+    holdout_option,
+    json_option,
+    lanes_option,
+    model_argument,
+    simulator_option,
+)
 from hdsim.cli.output import check_output, print_json, print_notes
 
 
 @click.command()
 @model_argument
 @click.argument("data")
-@click.option(
-    "--simulator",
-    type=click.Choice(["icarus", "verilator", "native"]),
-    default="native",
-    show_default=True,
-    help="Icarus or Verilator under cocotb, or the Verilated core as a library.",
-)
+@simulator_option
 @click.option("--windows", type=int, help="How many to run.  [default: what suits the simulator]")
 @click.option("--train", is_flag=True, help="Train the model's configuration on them, on chip and in golden.")
 @holdout_option("Take the windows from this domain.")

@@ -13,6 +13,13 @@ Command = Callable[..., Any]
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 lanes_option = click.option("--lanes", type=int, help="Parallel lanes of the encoder.")
+simulator_option = click.option(
+    "--simulator",
+    type=click.Choice(["icarus", "verilator", "native"]),
+    default="native",
+    show_default=True,
+    help="Icarus or Verilator under cocotb, or the Verilated core as a library.",
+)
 model_argument = click.argument("model", type=click.Path(path_type=Path))
 
 
