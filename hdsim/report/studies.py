@@ -15,6 +15,7 @@ Rows = Sequence[Mapping[str, Any]]
 #: Each metric's label, the factor that gives the label's unit, and its decimal places.
 METRICS = {
     "accuracy": ("accuracy, %", 100, 1),
+    "agreement": ("labels unchanged when run in float, %", 100, 1),
     "train_seconds": ("training, CPU s", 1, 2),
     "predict_seconds": ("inference, CPU ms", 1000, 1),
     "flagged_seen": ("seen people flagged, %", 100, 1),

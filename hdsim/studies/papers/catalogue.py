@@ -6,7 +6,7 @@ import numpy as np
 
 from hdsim.data import Dataset
 from hdsim.data.splits import folds
-from hdsim.studies.papers.measure import threshold_sweep
+from hdsim.studies.papers.measure import accuracy_and_agreement, threshold_sweep
 from hdsim.studies.papers.plan import Cell, Contender, Study, cross
 from hdsim.studies.papers.subsets import imbalanced, sample, shuffled_folds
 
@@ -86,7 +86,7 @@ def _threshold(data: Dataset, seed: int) -> Iterator[Cell]:
 
 def _precision(data: Dataset, seed: int) -> Iterator[Cell]:
     parts = folds(data)
-    for contender in (DOMINO, SMORE):
+    for contender in (BASELINE, DOMINO, SMORE):
         yield from cross([contender.but(contender.name, bits=None)], "float", parts)
         yield from cross([contender], "golden, 8 bits", parts)
 
@@ -137,6 +137,11 @@ STUDIES = {
         measure=threshold_sweep,
     ),
     "precision": Study(
-        title="The golden model against the float reference", cells=_precision, x_label="engine", chart="grid"
+        title="The golden model against the float reference",
+        cells=_precision,
+        x_label="engine",
+        metrics=("accuracy", "agreement"),
+        chart="grid",
+        measure=accuracy_and_agreement,
     ),
 }

@@ -42,6 +42,16 @@ def accuracy_and_time(model: WindowClassifier, data: Dataset, fold: Fold, share:
     return [{"accuracy": accuracy, **times, "load": os.getloadavg()[0]}]
 
 
+def accuracy_and_agreement(model: WindowClassifier, data: Dataset, fold: Fold, share: float) -> Points:
+    """Accuracy and, for a golden model, the share of its labels that the same weights give in float."""
+    fitted, X = fit_rows(model, data, fold.train), data.X[fold.test]
+    predicted = fitted.predict(X)
+    point = {"accuracy": np.mean(predicted == labels_of(data)[fold.test])}
+    if fitted.bits is not None:
+        point["agreement"] = np.mean(predicted == fitted.with_bits(None).predict(X))
+    return [point]
+
+
 def threshold_sweep(model: WindowClassifier, data: Dataset, fold: Fold, share: float) -> Points:
     """SMORE at its calibrated threshold and at fixed ones, on the fold and on kept-back training people."""
     train, seen = keep_back(data, fold.train)
