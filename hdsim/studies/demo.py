@@ -44,13 +44,13 @@ class Demo:
     def verdict(self) -> str:
         run = self.cosimulation
         return (
-            f"RTL against the golden model ({run.simulator}): {run.windows:,} unseen windows, {run.compared:,} "
+            f"RTL against golden ({run.simulator}): {run.windows:,} unseen windows, {run.compared:,} "
             f"values, {run.mismatches:,} mismatches; {run.cycles_per_window:,} cycles a window."
         )
 
 
 def run_demo(folder: str | os.PathLike[str], estimator: Any = None, simulator: str = "native") -> Demo:
-    """Run the flow with `estimator`, by default accord, and write `report.html` and `watch.hdsim` in `folder`."""
+    """Run the flow with `estimator` (accord), and write `report.html` and `watch.hdsim` in `folder`."""
     data, estimator, folder = load_data("watch"), estimator or make_model(), Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     model = train(estimator, data, HOLDOUT)
@@ -70,6 +70,6 @@ def run_demo(folder: str | os.PathLike[str], estimator: Any = None, simulator: s
         evaluation_section(demo.golden),
     ]
     model.save(demo.model)
-    lead = "Seven shoulder exercises from a smartwatch, ten people in five pairs. Data: David M. Burns, seglearn."
+    lead = "Seven shoulder exercises, ten people in five pairs. Smartwatch data by David M. Burns."
     write_page(demo.report, "hdsim demo", sections, lead)
     return demo
