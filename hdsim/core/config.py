@@ -142,6 +142,16 @@ class Config:
         """A normalised row of accumulators has a root mean square of 2 to this power."""
         return self.accumulator_bits - 5
 
+    @property
+    def regression_goal(self) -> int:
+        """`regress` pulls a window's wrong classes to minus this score, and all its scores to a sum of 0."""
+        return (1 << (self.dim - 1).bit_length() + self.element_bits + 5) // self.classes
+
+    @property
+    def regression_shift(self) -> int:
+        """`regress` moves a view by the error times the hypervector, over 2 to this power."""
+        return (self.dim - 1).bit_length() + 2 * self.element_bits - 3
+
     def rate(self, learning_rate: float) -> int:
         """The learning rate as a step, for a hypervector and a class of equal length."""
         step = learning_rate * 2 ** (self.unit_shift + STEP_BITS) / self.scale.sigma

@@ -100,6 +100,13 @@ class CpuEngine:
         self.saturations.add("accumulator", clamped)
         return int(updates)
 
+    def regress(self, windows: CachedWindows, rows: np.ndarray) -> None:
+        H, regress = self._hypervectors(windows), self.arithmetic.block("regression").regress
+        self.models[:] = 0
+        for domain, model in enumerate(self.models):
+            own = rows[windows.domains[rows] == domain]
+            self.saturations.add("accumulator", regress(self.config, model, H, windows.labels, own))
+
     def rank(self, criterion: str, count: int) -> np.ndarray:
         badness = getattr(self.arithmetic.block("ranking"), criterion)(self.config, self.models)
         return np.sort(np.argsort(-badness, kind="stable")[:count])

@@ -52,6 +52,9 @@ class Engine(Protocol):
     def train(self, windows: Windows, rows: np.ndarray, rate: int) -> int:
         """One pass of the OnlineHD rule over the domain models. Returns the number of updates."""
 
+    def regress(self, windows: Windows, rows: np.ndarray) -> None:
+        """Learn the domain models afresh, by one pass of the least-mean-squares rule."""
+
     def rank(self, criterion: str, count: int) -> np.ndarray:
         """The `count` dimensions that are worst by `criterion`, in ascending order."""
 

@@ -103,6 +103,15 @@ def popcount(typing: Any, vector: Any) -> Any:
 
 
 @intrinsic
+def clamp(typing: Any, vector: Any, low: Any, high: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        raised = builder.select(builder.icmp_signed(">", args[0], args[1]), args[0], args[1])
+        return builder.select(builder.icmp_signed("<", raised, args[2]), raised, args[2])
+
+    return vector(vector, low, high), generate
+
+
+@intrinsic
 def pair_products(typing: Any, left: Any, right: Any) -> Any:
     """Read both vectors as int16; each int32 lane is the sum of two neighbouring products."""
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from hdsim.core.checks import check_int, check_keys
+from hdsim.core.checks import check_choice, check_int, check_keys
 from hdsim.core.config import DATAPATH, Config
 from hdsim.core.cpu_engine import CpuEngine
 from hdsim.core.engine import Engine
@@ -19,6 +19,7 @@ from hdsim.core.estimator import Training, WindowClassifier, plain
 from hdsim.core.model import InputScaling, Model
 from hdsim.core.predictor import Predictor
 from hdsim.methods.deployment import redeployed
+from hdsim.methods.quantizer import trained_quantizer
 from hdsim.methods.trainer import Trainer
 
 
@@ -28,6 +29,8 @@ class HDClassifier(TransformerMixin, WindowClassifier):
     encoder: "ngram", "rbf" or "taps".
     dim: the number of dimensions.
     bits: the width of the deployed class memory, 1 to 16; None trains and runs the float reference.
+    quantizer: "rounded" rounds the model that the schedule ends with. "trained" fits the class memory afresh
+        on the host, through the quantizer and under bit flips.
     encoder_options, datapath: settings of the encoder, and the widths and rounding of the stages.
     random_state: the seed of every random choice; None picks one.
 
@@ -40,6 +43,7 @@ class HDClassifier(TransformerMixin, WindowClassifier):
     encoder: str
     dim: int
     bits: int | None
+    quantizer: str
     encoder_options: dict[str, Any] | None
     datapath: dict[str, Any] | None
     random_state: int | None
@@ -88,6 +92,10 @@ class HDClassifier(TransformerMixin, WindowClassifier):
             settings["datapath"] = {name: resolved[name] for name in DATAPATH}
         return settings
 
+    def _streamed(self, training: Training, seed: int) -> Training:
+        """The windows that the engine learns from, with the model that each belongs to."""
+        return training
+
     def _schedule(self, trainer: Trainer) -> None:
         """Train, ending with the class memory written."""
         raise NotImplementedError
@@ -98,9 +106,11 @@ class HDClassifier(TransformerMixin, WindowClassifier):
     def _run(self, make_engine: Callable[[Config, InputScaling], Engine], training: Training) -> None:
         seed = secrets.randbits(32) if self.random_state is None else self.random_state
         check_int("random_state", seed, 0, 2**32 - 1)
+        check_choice("quantizer", self.quantizer, ("rounded", "trained"))
         check_keys("datapath", self.datapath or {}, DATAPATH)
         if not self.uses_domains:
             training = training._replace(domains=np.zeros_like(training.domains))
+        streamed = self._streamed(training, int(seed))
         config = Config.create(
             method=self.method,
             encoder=self.encoder,
@@ -108,27 +118,28 @@ class HDClassifier(TransformerMixin, WindowClassifier):
             channels=training.X.shape[1],
             samples=training.X.shape[2],
             classes=len(self.classes_),
-            domains=int(training.domains.max()) + 1,
+            domains=int(streamed.domains.max()) + 1,
             dim=self.dim,
             bits=self.bits,
             **self.datapath or {},
         )
         scaling = InputScaling.measure(config, training.X)
         engine = make_engine(config, scaling)
-        trainer = Trainer(engine, training, int(seed))
-        self._note_gaps(trainer, scaling)
+        trainer = Trainer(engine, streamed, int(seed))
+        self._note_gaps(training, scaling)
         self._schedule(trainer)
         self.seed_, self.history_ = int(seed), trainer.history
         self.saturations_ = dict(engine.saturations.counts) if isinstance(engine, CpuEngine) else {}
-        self.input_saturation_ = self.saturations_.get("input", 0) / training.X.size
-        self._deploy(engine.model())
+        self.input_saturation_ = self.saturations_.get("input", 0) / streamed.X.size
+        model = engine.model()
+        self._deploy(trained_quantizer(model, training, self.seed_) if self.quantizer == "trained" else model)
 
-    def _note_gaps(self, trainer: Trainer, scaling: InputScaling) -> None:
+    def _note_gaps(self, training: Training, scaling: InputScaling) -> None:
         if constant := np.flatnonzero(scaling.gain == 0).tolist():
             self.notes_.append(f"channels {constant} (counting from 0) are constant and are ignored")
-        for domain, counts in zip(self.domains_, trainer.counts, strict=False):
-            if missing := self.classes_[counts == 0].tolist():
-                self.notes_.append(f"domain {domain} has no windows of the classes {missing}")
+        for domain in np.unique(training.domains):
+            if missing := np.delete(self.classes_, training.labels[training.domains == domain]).tolist():
+                self.notes_.append(f"domain {self.domains_[domain]} has no windows of the classes {missing}")
 
     def _deploy(self, model: Model) -> None:
         self.model_ = model

@@ -24,13 +24,14 @@ class BaselineHD(HDClassifier):
         encoder: str = "ngram",
         dim: int = 4096,
         bits: int | None = 8,
+        quantizer: str = "rounded",
         epochs: int = 10,
         learning_rate: float = 0.005,
         encoder_options: dict[str, Any] | None = None,
         datapath: dict[str, Any] | None = None,
         random_state: int | None = 0,
     ) -> None:
-        self.encoder, self.dim, self.bits = encoder, dim, bits
+        self.encoder, self.dim, self.bits, self.quantizer = encoder, dim, bits, quantizer
         self.encoder_options, self.datapath, self.random_state = encoder_options, datapath, random_state
         self.epochs, self.learning_rate = epochs, learning_rate
 

@@ -27,6 +27,7 @@ class Domino(HDClassifier):
         encoder: str = "rbf",
         dim: int = 512,
         bits: int | None = 8,
+        quantizer: str = "rounded",
         effective_dim: int | None = None,
         regeneration_rate: float = 0.25,
         learning_rate: float = 0.005,
@@ -35,7 +36,7 @@ class Domino(HDClassifier):
         datapath: dict[str, Any] | None = None,
         random_state: int | None = 0,
     ) -> None:
-        self.encoder, self.dim, self.bits = encoder, dim, bits
+        self.encoder, self.dim, self.bits, self.quantizer = encoder, dim, bits, quantizer
         self.encoder_options, self.datapath, self.random_state = encoder_options, datapath, random_state
         self.effective_dim, self.regeneration_rate = effective_dim, regeneration_rate
         self.learning_rate, self.regeneration = learning_rate, regeneration

@@ -41,6 +41,7 @@ class Smore(HDClassifier):
         encoder: str = "ngram",
         dim: int = 4096,
         bits: int | None = 8,
+        quantizer: str = "rounded",
         threshold: float | None = None,
         epochs: int = 10,
         learning_rate: float = 0.005,
@@ -48,7 +49,7 @@ class Smore(HDClassifier):
         datapath: dict[str, Any] | None = None,
         random_state: int | None = 0,
     ) -> None:
-        self.encoder, self.dim, self.bits = encoder, dim, bits
+        self.encoder, self.dim, self.bits, self.quantizer = encoder, dim, bits, quantizer
         self.encoder_options, self.datapath, self.random_state = encoder_options, datapath, random_state
         self.threshold, self.epochs, self.learning_rate = threshold, epochs, learning_rate
 

@@ -31,10 +31,14 @@ class Trainer:
         """Whether some class occurs in two domains, without which domains cannot be compared."""
         return bool((np.count_nonzero(self.counts, axis=0) > 1).any())
 
-    def start(self, dims: np.ndarray, generation: int) -> None:
-        """Draw and calibrate `dims`, and start their columns from the class sums."""
+    def draw(self, dims: np.ndarray, generation: int) -> None:
+        """Draw and calibrate `dims`."""
         self.engine.regenerate(dims, self.seed, generation)
         self.engine.calibrate(self.windows, self.calibration_rows, dims)
+
+    def start(self, dims: np.ndarray, generation: int) -> None:
+        """Draw `dims`, and start their columns from the class sums."""
+        self.draw(dims, generation)
         self.engine.bundle(self.windows, self.rows, dims, self.config.bundle_step(int(self.counts.max())))
         self.engine.normalise(dims)
 
@@ -44,6 +48,12 @@ class Trainer:
         updates = self.engine.train(self.windows, order, self.config.rate(learning_rate))
         self.engine.normalise(self.dims)
         self.history.append({"updates": updates, "accuracy": 1 - updates / len(order), "regenerated": 0})
+
+    def regress(self, count: int) -> None:
+        """Learn the domain models afresh from at most `count` windows, each of which is an update."""
+        order = shuffled(self.seed, 1 + 2 * len(self.history), len(self.rows))[:count]
+        self.engine.regress(self.windows, order)
+        self.history.append({"updates": len(order), "regenerated": 0})
 
     def random_dims(self, round_: int, count: int) -> np.ndarray:
         """The control for a ranking."""

@@ -14,3 +14,9 @@ def variance(config: Config, models: np.ndarray) -> np.ndarray:
             T = models[domains, label]  # line 4
             V += T.var(axis=0, dtype=np.float64)  # lines 5 and 6
     return V
+
+
+def disagreement(config: Config, models: np.ndarray) -> np.ndarray:
+    """accord: a dimension is worth keeping if domains give it large weights of the same sign."""
+    others = models.sum(axis=0, dtype=np.float64) - models
+    return -(models * others).sum(axis=(0, 1))

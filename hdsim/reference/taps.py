@@ -1,0 +1,39 @@
+"""The taps encoder: the share of a window in which a sum of four samples is above a soft threshold."""
+
+from collections.abc import Callable
+from typing import cast
+
+import numpy as np
+
+from hdsim.core.arithmetic import BaseEncoder
+from hdsim.core.encoders.taps import RAW_BITS, SAMPLE_BITS, Pattern, Taps
+
+
+def soft_count(z: np.ndarray, pattern: Pattern) -> np.ndarray:
+    """One dimension's count in each window. A position adds from 0 to 1 as the sum climbs the ramp."""
+    positions = z.shape[2] - pattern.offsets.max()
+    a, b, c, d = (
+        z[:, channel, offset : offset + positions]
+        for channel, offset in zip(pattern.channels.repeat(2), pattern.offsets, strict=True)
+    )
+    p, q = (a + b, c + d) if pattern.level else (a - b, c - d)
+    q = -q if pattern.negate else q
+    s = np.where(q < 0, -p, p) if pattern.gated else p + q
+    top = 2 ** int(pattern.width)
+    return np.clip(s - int(pattern.foot), 0, top - 1).sum(axis=1) / top
+
+
+class Encoder(BaseEncoder):
+    def front(self, samples: np.ndarray) -> np.ndarray:
+        return samples * 2.0 ** (SAMPLE_BITS - self.config.input_bits)
+
+    def bind(self, dims: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        spec = cast(Taps, self.config.encoder)
+        columns = spec.pattern(self.config, dims, self.tables["encoder"]["key"][dims, 0])
+        patterns = [Pattern(*row) for row in zip(*columns, strict=True)]
+
+        def raw(z: np.ndarray) -> np.ndarray:
+            counts = np.stack([soft_count(z, pattern) for pattern in patterns], axis=1)
+            return (counts / 2 ** spec.time_bits(self.config) - 0.5) * 2**RAW_BITS
+
+        return raw
