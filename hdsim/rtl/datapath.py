@@ -114,7 +114,7 @@ class Datapath(wiring.Component):
             sweep.start.eq(encoder.loaded),
             rows.enable.eq(sweep.tick.first),
             rows.address.eq(sweep.tick.index),
-            encoder.tick.eq(registered(m, sweep.tick, rows.latency)),
+            encoder.tick.eq(registered(m, sweep.tick, rows.latency, reset=True)),
             encoder.row.eq(rows.row),
             sweep.raw.eq(encoder.raw),
             sweep.erased.eq(registered(m, rows.erased.any(), latency)),

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from amaranth import Value, signed
+from amaranth import Module, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
@@ -11,7 +11,7 @@ from hdsim.core.config import Config
 from hdsim.rtl.hardware import Hardware
 from hdsim.rtl.memory import Store, numbers
 from hdsim.rtl.sweep import tick_layout
-from hdsim.rtl.window import beat_layout
+from hdsim.rtl.window import Buffer, BufferShape, beat_layout
 
 
 class Timing(NamedTuple):
@@ -48,9 +48,19 @@ class Encoder(wiring.Component):
         raise NotImplementedError
 
     @staticmethod
+    def buffers(config: Config, hardware: Hardware) -> dict[str, BufferShape]:
+        """The RAMs that hold a window, in one form or another."""
+        raise NotImplementedError
+
+    @staticmethod
     def extra_ports(config: Config) -> dict[str, wiring.Member]:
         """Streams of its own, which the datapath passes on."""
         return {}
+
+    def buffer(self, m: Module, name: str) -> Buffer:
+        """Add one of `buffers` to `m`."""
+        m.submodules[f"{name}_buffer"] = buffer = Buffer(self.buffers(self.config, self.hardware)[name])
+        return buffer
 
     def numbers(self, name: str) -> list[Value]:
         return numbers(self.config.memories["encoder"], self.row, name)

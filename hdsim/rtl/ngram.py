@@ -8,7 +8,7 @@ from hdsim.core.config import Config
 from hdsim.rtl.encoder import Encoder, Timing
 from hdsim.rtl.hardware import Hardware
 from hdsim.rtl.pipeline import RAM_LATENCY, count_latency, count_ones, registered, running_sum
-from hdsim.rtl.window import Buffer, within
+from hdsim.rtl.window import BufferShape, within
 
 
 class Ngram(Encoder):
@@ -19,6 +19,14 @@ class Ngram(Encoder):
         latency = RAM_LATENCY + 2 + count_latency(hardware.lanes) + 2
         return Timing(config.channels * hardware.words(config), latency)
 
+    @staticmethod
+    def buffers(config: Config, hardware: Hardware) -> dict[str, BufferShape]:
+        spec: Any = config.encoder
+        size, depth = hardware.samples_per_beat, config.channels * hardware.words(config)
+        return {
+            "window": BufferShape(size * spec.level_bits, hardware.lanes // size, depth, config.dim * depth)
+        }
+
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         config, tick, lanes = self.config, self.tick, self.hardware.lanes
@@ -26,13 +34,12 @@ class Ngram(Encoder):
         timing = self.timing(config, self.hardware)
 
         levels = Cat(Cat(sample[-bits:-1], ~sample[-1]) for sample in self.beat.samples)
-        m.submodules.window = window = Buffer(
-            len(levels), parts=lanes // self.hardware.samples_per_beat, depth=timing.steps
-        )
+        window = self.buffer(m, "window")
         m.d.comb += [
             window.part.eq(levels),
             window.valid.eq(self.beat.valid),
             window.last.eq(self.beat.last),
+            window.reading.eq(tick.valid),
             window.addresses[0].eq(tick.step),
             self.loaded.eq(self.beat.final),
         ]

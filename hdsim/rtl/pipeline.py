@@ -62,6 +62,12 @@ def product(m: Module, wide: Value, factor: Value) -> Value:
     return registered(m, sum(parts[1:], parts[0]))
 
 
+def times(value: Value, constant: int) -> Value:
+    """A product by shifts and adds, which leaves the multipliers free."""
+    terms = [value.shift_left(place) for place in range(constant.bit_length()) if constant >> place & 1]
+    return sum(terms[1:], terms[0])
+
+
 def running_sum(m: Module, value: Value, first: Value, shape: Shape | range) -> Signal:
     """The sum of `value` from the last cycle with `first` up to the previous cycle."""
     total = Signal(shape, reset_less=True)

@@ -25,7 +25,7 @@ from hdsim.rtl.pipeline import (
     tree_latency,
 )
 from hdsim.rtl.scale import ScaledSweep, scaled_layout
-from hdsim.rtl.window import Buffer, within
+from hdsim.rtl.window import BufferShape, within
 
 #: Reading a raw feature takes as long as reading its calibration ever does.
 _FETCH_LATENCY = read_latency("secded")
@@ -44,6 +44,15 @@ class Rbf(Encoder):
             latency=projected + PRODUCT_LATENCY + 1 + RAM_LATENCY,
             preparation=summed + ScaledSweep.cycles(spec.features(config), 1, _FETCH_LATENCY),
         )
+
+    @staticmethod
+    def buffers(config: Config, hardware: Hardware) -> dict[str, BufferShape]:
+        spec: Any = config.encoder
+        scale, words = spec.feature_scale(config), hardware.words(config)
+        return {
+            "sums": BufferShape(scale.raw_bits << (spec.n - 1), 1, config.channels, spec.features(config)),
+            "scaled": BufferShape(scale.bits, hardware.lanes, words, config.dim * words),
+        }
 
     @staticmethod
     def extra_ports(config: Config) -> dict[str, wiring.Member]:
@@ -87,7 +96,7 @@ class Rbf(Encoder):
     def _scale_features(self, m: Module, sums: list[Signal], complete: Value, final: Value) -> None:
         """Hold the raw features until the window ends, then send them through their scale stage."""
         scale, place_bits = self.spec.feature_scale(self.config), self.spec.n - 1
-        m.submodules.sums = held = Buffer(len(Cat(sums)), parts=1, depth=self.config.channels)
+        held = self.buffer(m, "sums")
         m.submodules.scale = sweep = ScaledSweep(
             scale, self.stores["features"], steps=1, latency=_FETCH_LATENCY
         )
@@ -97,6 +106,7 @@ class Rbf(Encoder):
         m.d.comb += [
             held.part.eq(Cat(sums)),
             held.valid.eq(complete),
+            held.reading.eq(sweep.tick.valid),
             held.addresses[0].eq(sweep.tick.index[place_bits:]),
             sweep.start.eq(final),
             sweep.raw.eq(registered(m, raw, _FETCH_LATENCY - RAM_LATENCY)),
@@ -107,11 +117,12 @@ class Rbf(Encoder):
         """Keep the scaled features, and look up the sine of each dimension's projection of them."""
         config, tick, lanes, feature = self.config, self.tick, self.hardware.lanes, self.features.payload
         bits = len(feature.element)
-        m.submodules.features_held = held = Buffer(bits, parts=lanes, depth=self.hardware.words(config))
+        held = self.buffer(m, "scaled")
         m.d.comb += [
             held.part.eq(feature.element),
             held.valid.eq(self.features.valid & self.features.ready),
             held.last.eq(feature.last),
+            held.reading.eq(tick.valid),
             held.addresses[0].eq(tick.step),
             self.loaded.eq(held.valid & feature.last),
         ]
@@ -132,4 +143,7 @@ class Rbf(Encoder):
         angle = (rounded(turned, GAIN_SHIFT, config.element_rounding) + phase)[:PHASE_BITS]
         m.submodules.sine = sine = Memory(shape=self.raw.shape(), depth=len(SINE), init=SINE.tolist())
         table = sine.read_port()
+        m.d.comb += table.en.eq(
+            registered(m, tick.last, self.timing(config, self.hardware).latency - RAM_LATENCY)
+        )
         m.d.comb += [table.addr.eq(registered(m, angle)), self.raw.eq(registered(m, table.data))]

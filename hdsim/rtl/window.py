@@ -1,6 +1,6 @@
 """Taking in a window, and keeping it in words as wide as the lanes."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from amaranth import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, stream, wiring
@@ -10,6 +10,9 @@ from amaranth.lib.wiring import In, Out
 from hdsim.core.config import Config
 from hdsim.rtl.hardware import Hardware, ceil_div
 from hdsim.rtl.pipeline import NO_COLLISIONS, registered
+
+#: Marks RAM whose initial contents are never read.
+_SCRATCH = {"scratch": 1}
 
 
 def sample_layout(config: Config, hardware: Hardware) -> data.ArrayLayout:
@@ -69,23 +72,34 @@ class Loader(wiring.Component):
         return m
 
 
+class BufferShape(NamedTuple):
+    """`copies` RAMs of `depth` words, each word `parts` parts of `bits`. A window makes `reads` of each."""
+
+    bits: int
+    parts: int
+    depth: int
+    reads: int
+    copies: int = 1
+
+
 class Buffer(wiring.Component):
-    """Gathers `part`s into `depth` words of `parts` each, and reads `ports` words a cycle.
+    """Gathers `part`s into words, and gives a word a cycle from each copy that is `reading`.
 
     A part that is `last` closes its word early, leaving stale parts behind it. Once all the words are
     written, the next part starts again from word 0. A word can be read two cycles after its last part,
     and is in `words` `RAM_LATENCY` cycles after its address.
     """
 
-    def __init__(self, bits: int, *, parts: int, depth: int, ports: int = 1) -> None:
-        self.parts, self.depth = parts, depth
+    def __init__(self, shape: BufferShape) -> None:
+        self.parts, self.depth = shape.parts, shape.depth
         super().__init__(
             {
-                "part": In(bits),
+                "part": In(shape.bits),
                 "valid": In(1),
                 "last": In(1),
-                "addresses": In(range(depth)).array(ports),
-                "words": Out(bits * parts).array(ports),
+                "reading": In(shape.copies),
+                "addresses": In(range(shape.depth)).array(shape.copies),
+                "words": Out(shape.bits * shape.parts).array(shape.copies),
             }
         )
 
@@ -105,7 +119,7 @@ class Buffer(wiring.Component):
 
         # One address serves reading and writing, so a copy also fits single-port RAM.
         for port, (address, word) in enumerate(zip(self.addresses, self.words, strict=True)):
-            ram = Memory(shape=len(word), depth=self.depth, init=[], attrs=NO_COLLISIONS)
+            ram = Memory(shape=len(word), depth=self.depth, init=[], attrs=NO_COLLISIONS | _SCRATCH)
             m.submodules[f"copy{port}"] = ram
             write, read = ram.write_port(), ram.read_port()
             m.d.comb += [
@@ -113,7 +127,7 @@ class Buffer(wiring.Component):
                 write.data.eq(Cat(gathered)),
                 write.en.eq(full),
                 read.addr.eq(write.addr),
-                read.en.eq(~full),
+                read.en.eq(self.reading[port] & ~full),
                 word.eq(registered(m, read.data)),
             ]
         return m
