@@ -1,7 +1,7 @@
 """The HLS bundle: C++ for inference, one file for each block."""
 
 from hdsim.core.config import COSINE_BITS, DESCRIPTOR_BITS, Config
-from hdsim.core.encoders import rbf
+from hdsim.core.encoders import rbf, taps
 from hdsim.core.model import Model
 from hdsim.export.templating import render
 from hdsim.export.vectors import WINDOWS
@@ -35,6 +35,7 @@ def files(model: Model, hardware: Hardware, windows: int) -> dict[str, str]:
         "notes": notes(config),
         "result_words": result_words(config),
         "rbf": rbf,
+        "taps": taps,
         "COSINE_BITS": COSINE_BITS,
         "DESCRIPTOR_BITS": DESCRIPTOR_BITS,
         "TAG_SLOT": TAG_SLOT,

@@ -21,6 +21,10 @@ def c_float(value: float) -> str:
     return f"{value:.8e}f"
 
 
+def c_word(value: int) -> str:
+    return f"0x{value:08X}u"
+
+
 def c_type(values: np.ndarray) -> str:
     """The narrowest standard integer type that holds `values`."""
     return f"{np.min_scalar_type(min(int(values.min()), ~int(values.max()))).name}_t"
@@ -50,7 +54,7 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
-_TEMPLATES.filters |= {f.__name__: f for f in (c_string, c_float, c_type, c_list, c_rows)}
+_TEMPLATES.filters |= {f.__name__: f for f in (c_string, c_float, c_word, c_type, c_list, c_rows)}
 _TEMPLATES.globals["signed_bits"] = lambda largest: largest.bit_length() + 1
 
 

@@ -6,14 +6,14 @@ from hdsim.export.templating import hex_lines, render
 from hdsim.export.vectors import WINDOWS
 from hdsim.rtl import frames, registers
 from hdsim.rtl.hardware import Hardware
+from hdsim.rtl.header import c_header
+from hdsim.rtl.top import core_verilog, cycles
 
 #: Icarus runs some thousands of cycles a second, so by default the vectors take about this many.
 BENCH_CYCLES = 100_000
 
 
 def default_windows(config: Config, hardware: Hardware) -> int:
-    from hdsim.rtl.top import cycles
-
     return min(max(BENCH_CYCLES // cycles(config, hardware), 2), WINDOWS)
 
 
@@ -23,14 +23,14 @@ def notes(config: Config) -> list[str]:
 
 def core_files(config: Config, hardware: Hardware) -> dict[str, str]:
     """The files that every model of a configuration shares."""
-    from hdsim.rtl.top import MODULE, core_verilog
-
-    return {f"{MODULE}.v": core_verilog(config, hardware)}
+    modules = core_verilog(config, hardware)
+    return {
+        "hdsim_core.v": render("verilog/hdsim_core.v", config=config, hardware=hardware, modules=modules),
+        "hdsim_core.h": c_header(config, hardware),
+    }
 
 
 def files(model: Model, hardware: Hardware, windows: int) -> dict[str, str]:
-    from hdsim.rtl.top import MODULE, core_verilog, cycles
-
     config = model.config
     images = {name: frames.image_words(image) for name, image in model.images().items()}
     values = {

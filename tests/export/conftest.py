@@ -48,11 +48,11 @@ def make():
 
 @pytest.fixture(scope="session")
 def flip():
-    """Inverts the lowest bit of one word of a .hex file."""
+    """Inverts one bit of one word of a .hex file."""
 
-    def flip(path, index):
+    def flip(path, index, bit=0):
         words = path.read_text().split()
-        words[index] = f"{int(words[index], 16) ^ 1:0{len(words[index])}x}"
+        words[index] = f"{int(words[index], 16) ^ 1 << bit:0{len(words[index])}x}"
         path.write_text("\n".join(words) + "\n")
 
     return flip
