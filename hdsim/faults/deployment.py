@@ -18,10 +18,10 @@ from hdsim.methods.registry import load_model
 
 
 def quantizer(model: Any) -> str:
-    """How the stored codes of each width come about."""
+    """How the stored codes come about: "rounded" after training, or "trained" through the quantizer."""
     if not isinstance(model, HDClassifier):
-        return "weights rounded after training, with one scale a layer"
-    return "one training run, rounded to each width"
+        return "rounded"
+    return model.get_params()["quantizer"]
 
 
 def sized(model: Any, dim: int, widths: tuple[int, ...]) -> Any:

@@ -1,15 +1,19 @@
 """Any trial again, from its seed: as memory images or in the RTL."""
 
-from typing import Any
+from collections.abc import Iterator
+from itertools import product
+from typing import Any, cast
 
 import numpy as np
 
+from hdsim.core.progress import track
 from hdsim.faults.deployment import at_width
 from hdsim.faults.measurement import Cell
 from hdsim.faults.models import Fault, inverted, struck_layouts
 from hdsim.faults.plan import Plan
 from hdsim.faults.result import Replay, Row
-from hdsim.faults.trials import trial_seed
+from hdsim.faults.subjects import HDSubject
+from hdsim.faults.trials import Design, trial_seed
 from hdsim.methods.base import HDClassifier
 
 
@@ -26,4 +30,49 @@ def trial_images(model: HDClassifier, row: Row, *, seed: int, trial: int, fold: 
 
 
 def replay_rows(cells: list[Cell], plan: Plan) -> list[Replay]:
-    return []
+    """Run the trials that `plan` asks for in the RTL, on one build for each design and fold's shape."""
+    builds: dict[tuple[Design, int], list[tuple[int, int]]] = {}
+    for row, trial, fold in _chosen(cells, plan):
+        builds.setdefault((cells[row].design, fold), []).append((row, trial))
+    replays = [
+        replay
+        for (design, fold), trials in track(builds.items(), "RTL replays", total=len(builds))
+        for replay in _replay(cells, plan, design, fold, trials)
+    ]
+    return sorted(replays, key=lambda replay: (replay.row, replay.trial))
+
+
+def _chosen(cells: list[Cell], plan: Plan) -> list[tuple[int, int, int]]:
+    """The (row, trial, fold) of each replay. Spot checks pass over fault maps that invert nothing."""
+    chosen = set()
+    if plan.replay is not None:
+        chosen |= set(product(range(len(cells)), [plan.replay], range(len(cells[0].benches))))
+    if plan.spot_check:
+        flips = [np.array(cell.outcomes)[:, :, 1] for cell in cells]
+        struck = np.vstack([np.insert(np.argwhere(each), 0, row, axis=1) for row, each in enumerate(flips)])
+        picked = np.random.default_rng(plan.seed).permutation(struck)[: plan.spot_check]
+        chosen |= {(row, trial, fold) for row, trial, fold in picked.tolist()}
+    return sorted(chosen)
+
+
+def _replay(
+    cells: list[Cell], plan: Plan, design: Design, fold: int, trials: list[tuple[int, int]]
+) -> Iterator[Replay]:
+    from hdsim.cosim.replay import run_images
+
+    bench = cells[0].benches[fold]
+    subject = cast(HDSubject, bench.subject(design))
+    count = min(plan.windows, len(bench.X))
+    windows = np.arange(count) * len(bench.X) // count
+    sound, expected = subject.model.images(), []
+
+    def images() -> Iterator[dict[str, np.ndarray]]:
+        for row, trial in trials:
+            faults = subject.draw(*cells[row].strike, trial_seed(plan.seed, trial, bench.name))
+            expected.append(subject.scores(faults)[windows])
+            yield inverted(sound, faults)
+
+    results = run_images(subject.model, bench.X[windows], images(), simulator=plan.simulator)
+    for (row, trial), result, scores in zip(trials, results, expected, strict=True):
+        differs = (result.scores != scores).any(axis=1) | (result.labels != scores.argmax(axis=1))
+        yield Replay(row=row, trial=trial, fold=bench.name, windows=count, mismatches=int(differs.sum()))

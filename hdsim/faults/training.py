@@ -17,15 +17,20 @@ def accumulator_layout(config: Config) -> Layout:
 
 
 class FaultyEngine(CpuEngine):
-    """Inverts each accumulator bit with probability `rate` before every pass. `flips` counts them."""
+    """Inverts each accumulator bit with probability `rate` after every pass. `flips` counts them."""
 
     def __init__(self, config: Config, scaling: InputScaling, rate: float, seed: Seed) -> None:
         super().__init__(config, scaling)
         self.rate, self.flips, self._rng = rate, 0, stream(seed, "accumulator")
 
     def train(self, windows: CachedWindows, rows: np.ndarray, rate: int) -> int:
+        updates = super().train(windows, rows, rate)
         self._strike(self.models)
-        return super().train(windows, rows, rate)
+        return updates
+
+    def regress(self, windows: CachedWindows, rows: np.ndarray) -> None:
+        super().regress(windows, rows)
+        self._strike(self.models)
 
     def _strike(self, sums: np.ndarray) -> None:
         layout = accumulator_layout(self.config)

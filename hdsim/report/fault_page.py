@@ -17,7 +17,7 @@ from hdsim.report.tables import Table, write_csv
 def loss_curves(campaign: Campaign) -> Figure:
     """Loss and accuracy against rate: a row of two plots for each panel, and a line for each width."""
     panels = faults.panels(campaign)
-    with plot(len(panels), 2, size=(4.8, 2.9), sharey="col") as (figure, axes):
+    with plot(len(panels), 2, size=(4.8, 2.9)) as (figure, axes):
         for (title, curves), left, right in zip(panels.items(), axes[::2], axes[1::2], strict=True):
             for number, curve in enumerate(curves):
                 shown = [row for row in curve if row.rate] or curve

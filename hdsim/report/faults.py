@@ -9,6 +9,7 @@ from hdsim.report.tables import Table, percent
 
 _MEMORIES = {"all": "all memories", "weights": "the weights", "accumulator": "the training accumulators"}
 _PROTECTIONS = {"none": "", "parity": ", parity", "secded": ", SEC-DED"}
+_QUANTIZERS = {"rounded": "rounded after training", "trained": "trained through the quantizer"}
 _EQUALS = {"dim": "", "class-bits": ", equal class-memory bits", "total-bits": ", equal total bits"}
 
 
@@ -48,7 +49,7 @@ def summary(campaign: Campaign) -> str:
     size = f" ({campaign.config['encoder']}, D={campaign.config['dim']})" if campaign.config else ""
     return (
         f"{campaign.method}{size} on {campaign.data}, {folds}. Fault: {campaign.plan.fault}, {trials} trials "
-        f"a row from seed {campaign.plan.seed}. Quantizer: {campaign.quantizer}."
+        f"a row from seed {campaign.plan.seed}. Codes are {_QUANTIZERS[campaign.quantizer]}."
     )
 
 
