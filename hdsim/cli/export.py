@@ -39,6 +39,9 @@ def export(model: Path, data: str | None, output: Path, read: Any, as_json: bool
     from hdsim.export import export_model
     from hdsim.methods.registry import load_model
 
+    if data is None and read.keywords:
+        option = next(iter(read.keywords)).replace("_", "-")
+        raise click.UsageError(f"--{option} says how to read DATA; name a data set, or leave it out")
     estimator = load_model(model)
     windows = None if data is None else read(data, schema=estimator.schema_)
     result = export_model(estimator, output, data=windows, **options)

@@ -14,7 +14,7 @@ from hdsim.data import Dataset, splits
 from hdsim.export import hls, verilog
 from hdsim.export.folder import write_folder
 from hdsim.export.templating import render
-from hdsim.export.vectors import MOST_WINDOWS, invented_windows, make_vectors
+from hdsim.export.vectors import MOST_VALUES, MOST_WINDOWS, invented_windows, make_vectors
 from hdsim.methods.base import HDClassifier
 from hdsim.rtl.hardware import Hardware
 
@@ -65,7 +65,7 @@ def export_model(
         config, lanes=lanes, samples_per_beat=1 if format == "hls" else samples_per_beat, learning=learning
     )
     windows = target.default_windows(config, hardware) if windows is None else windows
-    check_int("windows", windows, 1, MOST_WINDOWS)
+    check_int("windows", windows, 1, min(MOST_WINDOWS, MOST_VALUES // (config.channels * config.samples)))
 
     if data is None:
         X = invented_windows(model.model_, windows)

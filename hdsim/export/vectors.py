@@ -1,5 +1,6 @@
 """Test vectors: windows, and what the golden model makes of them."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from hdsim.export.templating import hex_lines
 from hdsim.rtl.frames import TAG_SLOT
 
 WINDOWS = 16
-MOST_WINDOWS = 10_000
+MOST_WINDOWS, MOST_VALUES = 4096, 1 << 24
 #: Invented windows are picked from this many, or from as many as hold this many values.
 CANDIDATES, CANDIDATE_VALUES = 512, 1 << 22
 
@@ -36,7 +37,8 @@ def make_vectors(model: Model, X: np.ndarray) -> Vectors:
     predictor = Predictor(model)
     scores, similarities, ood = predictor.infer(X)
     labels = scores.argmax(axis=1)
-    frame = [scores, labels] if ood is None else [scores, similarities, labels + ood * (1 << TAG_SLOT)]
+    verdicts = labels if ood is None else labels + ood * (1 << TAG_SLOT)
+    frame = [part for part in (scores, similarities, verdicts) if part is not None]
     return Vectors(
         X.astype(np.float32), predictor.samples(X), np.column_stack(frame).astype(np.int64), labels
     )
@@ -47,11 +49,11 @@ def invented_windows(model: Model, count: int) -> np.ndarray:
     config, rng = model.config, np.random.default_rng(0)
     shape = config.channels, config.samples
     pool = _in_units(
-        model, _signals(rng, max(count, min(CANDIDATES, CANDIDATE_VALUES // np.prod(shape))), shape)
+        model, _signals(rng, max(count, min(CANDIDATES, CANDIDATE_VALUES // math.prod(shape))), shape)
     )
     windows = pool[_most_varied(model, pool)[:count]]
     # Past full scale: a random sign on each sample, then all low, all high, and alternating.
-    signs = rng.choice([-1, 1], shape), -1, 1, 1 - 2 * (np.arange(config.samples) % 2)
+    signs = rng.choice([-1, 1], shape), -np.ones(1), np.ones(1), (-1) ** np.arange(config.samples)
     for place, sign in zip(range(1, count, 4), signs, strict=False):
         windows[place + 1 :] = windows[place:-1].copy()
         windows[place] = _in_units(model, np.broadcast_to(2 * config.input_range * sign, shape))

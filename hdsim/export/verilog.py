@@ -10,7 +10,7 @@ from hdsim.rtl.header import c_header
 from hdsim.rtl.top import core_verilog, cycles
 
 #: Icarus runs some thousands of cycles a second, so by default the vectors take about this many.
-BENCH_CYCLES = 100_000
+BENCH_CYCLES = 25_000
 
 
 def default_windows(config: Config, hardware: Hardware) -> int:

@@ -58,6 +58,8 @@ def test_real_windows_become_the_vectors(run, tmp_path):
         ("model.hdsim -o out --format vhdl", "vhdl"),
         ("model.hdsim -o out --format hls --learning", "only infers"),
         ("model.hdsim -o out --holdout 1", "must come from a data set"),
+        ("model.hdsim -o out --window 4", "--window says how to read DATA"),
+        ("model.hdsim -o out --windows 4097", "from 1 to 4096"),
         ("model.hdsim longer.npz -o out --format hls", "11"),
         ("model.hdsim -o model.hdsim --format hls", "must be a folder"),
     ],

@@ -10,7 +10,9 @@ import pytest
 
 from hdsim.core.config import METHODS
 from hdsim.core.encoders import ENCODERS
+from hdsim.core.predictor import Predictor
 from hdsim.export import export_model
+from hdsim.export.vectors import invented_windows
 
 STRICT = "-Wall -Wextra -Werror -Wno-unknown-pragmas"
 NARROW = {"input_bits": 5, "element_bits": 2, "element_range": 1, "element_rounding": "floor"}
@@ -51,10 +53,16 @@ def test_trained_models_match(check, trained, method, params, lanes):
     assert check(trained(method, **params), lanes=lanes) == passed()
 
 
-def test_smore_matches_in_and_out_of_distribution(check, trained, tmp_path):
-    assert check(trained("smore", bits=16, datapath={"protect": "secded"})) == passed()
-    verdicts = [int(line.split()[-1], 16) for line in (tmp_path / "vectors/results.hex").open()]
-    assert {verdict >> 8 for verdict in verdicts} == {0, 1}
+def test_smore_matches_around_its_threshold_and_on_ties(check, trained, tmp_path):
+    model = trained("smore", bits=16, datapath={"protect": "secded"})
+    stored = model.model_
+    stored.tables["class"]["code"][:, 2::3] = stored.tables["class"]["code"][:, 1::3]
+    threshold = Predictor(stored).infer(invented_windows(stored, 1)).similarities.max()
+    stored.tables["threshold"]["threshold"][:] = threshold
+    assert check(model) == passed()
+    words = (tmp_path / "vectors/results.hex").read_text().split()
+    ood, labels = np.divmod([int(word, 16) for word in words[6::7]], 256)
+    assert set(ood) == set(labels) == {0, 1} and threshold in [int(word, 16) for word in words[3:6]]
     assert "secded protection is left out" in (tmp_path / "README.md").read_text()
 
 

@@ -1,6 +1,7 @@
 """The Verilog bundle under plain Icarus, Verilator and a C compiler."""
 
 import os
+import re
 import shutil
 import subprocess
 
@@ -99,6 +100,13 @@ def test_a_short_or_missing_file_fails_the_bench(bench, tmp_path, name):
     assert failed(bench(), "cut short")
     path.unlink()
     assert failed(bench(), "missing")
+
+
+def test_a_core_that_hangs_fails_the_bench(simulate, trained, tmp_path):
+    export_model(trained(), tmp_path)
+    core = tmp_path / "hdsim_core.v"
+    core.write_text(re.sub(r"assign m_axis_tvalid = .*", "assign m_axis_tvalid = 0;", core.read_text()))
+    assert failed(simulate("icarus", tmp_path), "stopped answering")
 
 
 def test_the_bench_runs_fewer_windows_but_never_none(bench):
