@@ -14,7 +14,7 @@ EXCESS_BITS = 15  #: A sum of taps, less `foot`, fits this signed width.
 
 
 class Pattern(wiring.Component):
-    """Takes a `word` every cycle; its pattern follows `LATENCY` cycles later. Names are the specification's."""
+    """Takes a `word` every cycle; its pattern, as `golden/ACCORD.md` names it, follows after `LATENCY`."""
 
     LATENCY = 4
 

@@ -10,7 +10,9 @@ class Family:
     """`cells` gives, for patterns of Yosys cell types, the resource that they take and how much of it.
 
     `sites` names the resource behind each kind of site that nextpnr reports. `ram_shapes` lists the (rows,
-    bits) that one block RAM can have.
+    bits) that one block RAM can have. Yosys builds a RAM from logic if that takes fewer than
+    `slices_per_block` RAMs of 16 x 4 bits for each block saved. `relative_luts` compares its look-up tables
+    with those that an ECP5 needs.
     """
 
     name: str
@@ -18,6 +20,8 @@ class Family:
     cells: dict[str, tuple[str, int]]
     sites: dict[str, str]
     ram_shapes: tuple[tuple[int, int], ...]
+    slices_per_block: int
+    relative_luts: float
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,8 @@ ECP5 = Family(
     },
     {"TRELLIS_COMB": "luts", "TRELLIS_FF": "flip_flops", "DP16KD": "block_rams", "MULT18X18D": "multipliers"},
     _RAM_18K,
+    slices_per_block=32,
+    relative_luts=1.0,
 )
 ICE40 = Family(
     "ice40",
@@ -69,6 +75,8 @@ ICE40 = Family(
         "ICESTORM_DSP": "multipliers",
     },
     ((256, 16), (512, 8), (1024, 4), (2048, 2)),
+    slices_per_block=2,
+    relative_luts=0.85,
 )
 XC7 = Family(
     "xc7",
@@ -90,6 +98,8 @@ XC7 = Family(
     },
     {},
     _RAM_18K,
+    slices_per_block=24,
+    relative_luts=0.6,
 )
 
 

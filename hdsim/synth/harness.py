@@ -1,21 +1,20 @@
 """Five pins around a core, because its buses are wider than a package."""
 
-from amaranth import Shape
-from amaranth.lib import wiring
+import re
 
 HARNESS = "harness"
+_PORT = re.compile(r"^  (input|output) (?:\[(\d+):0\] )?(?!clk;|rst;)(\w+);", re.MULTILINE)
 
 
-def harness_verilog(module: str, signature: wiring.Signature) -> str:
-    """A top level that shifts the inputs of `module` in, and folds its outputs into one pin.
+def harness_verilog(module: str, verilog: str) -> str:
+    """A top level for `module`, the first in `verilog`: it shifts inputs in and folds outputs into one pin.
 
     Every input can take any value and every output is seen, so nothing of the core can be optimised away.
     Each port meets a flip-flop, so paths through the ports are timed too.
     """
     used, connections = {"inputs": 0, "outputs": 0}, []
-    for name, member in signature.members.items():
-        bus = "inputs" if member.flow == wiring.In else "outputs"
-        width = Shape.cast(member.shape).width
+    for direction, top, name in _PORT.findall(verilog.partition("endmodule")[0]):
+        bus, width = f"{direction}s", int(top or 0) + 1
         connections.append(f".{name}({bus}[{used[bus]} +: {width}])")
         used[bus] += width
     ports = ",\n    ".join(connections)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hdsim.core.errors import ToolError
-from hdsim.cosim.builds import _cached as cached
+from hdsim.cosim.builds import cached
 from hdsim.cosim.simulators import run_tool
 from hdsim.synth.devices import Device
 
@@ -25,13 +25,14 @@ class CriticalPath(NamedTuple):
     routing_ns: float
 
 
-class Routed(NamedTuple):
-    """What nextpnr found. A design that does not fit has no timing."""
+class Outcome(NamedTuple):
+    """What is known of a design at some `stage`. Only a routed one has timing."""
 
+    stage: str
     resources: dict[str, int]
-    fmax_mhz: float | None
-    critical_path: CriticalPath | None
-    log: Path
+    fmax_mhz: float | None = None
+    critical_path: CriticalPath | None = None
+    log: Path | None = None
 
 
 def tool_version(tool: str) -> str:
@@ -88,7 +89,7 @@ def mapped_resources(folder: Path, device: Device) -> dict[str, int]:
     return resources
 
 
-def place_and_route(mapped: Path, device: Device, seed: int) -> Routed:
+def place_and_route(mapped: Path, device: Device, seed: int) -> Outcome:
     """Route the netlist of `map_design` for the device's target clock."""
     tool = f"nextpnr-{device.family.name}"
     options = [*device.router, "--freq", str(device.target_mhz), "--timing-allow-fail", "--seed", str(seed)]
@@ -108,10 +109,10 @@ def place_and_route(mapped: Path, device: Device, seed: int) -> Routed:
     log = cached("nextpnr.log", (tool_version(tool), options, mapped.name), make)
     resources = placed_resources(log)
     if device.exhausted(resources):
-        return Routed(resources, None, None, log)
+        return Outcome("synthesised", resources, log=log)
     report = json.loads(log.with_name("report.json").read_text())
     fmax = min(clock["achieved"] for clock in report["fmax"].values())
-    return Routed(resources, round(fmax, 2), _critical_path(report), log)
+    return Outcome("routed", resources, round(fmax, 2), _critical_path(report), log)
 
 
 def _critical_path(report: dict) -> CriticalPath:
