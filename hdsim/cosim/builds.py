@@ -22,7 +22,7 @@ endmodule
 """
 
 
-def _cached(product: str, inputs: object, make: Callable[[Path], object]) -> Path:
+def cached(product: str, inputs: object, make: Callable[[Path], object]) -> Path:
     """The file `product`, which `make` writes into a folder unless these inputs have been seen before."""
     folder = cache_dir("builds") / hashlib.sha256(repr((product, inputs)).encode()).hexdigest()[:20]
     with FileLock(folder.with_suffix(".lock")):
@@ -47,7 +47,7 @@ def build_icarus(verilog: str) -> Path:
         (folder / "top.v").write_text(f"`timescale 1ns/1ns\n{verilog}{_DUMP.format(top=top)}")
         run_tool([iverilog.path, "-o", "top.vvp", "-s", top, "-s", "dump", "top.v"], folder)
 
-    return _cached("top.vvp", (iverilog, verilog), make)
+    return cached("top.vvp", (iverilog, verilog), make)
 
 
 @cache
@@ -63,7 +63,7 @@ def _runtime(name: str) -> Path:
     """One object of Verilator's library, shared by all builds."""
     compile_, include, versions = _compiler()
     command = [*compile_, "-O1", "-c", str(include / f"{name}.cpp")]
-    return _cached(f"{name}.o", versions, lambda folder: run_tool(command, folder))
+    return cached(f"{name}.o", versions, lambda folder: run_tool(command, folder))
 
 
 def _headers(optimisation: str) -> Path:
@@ -74,7 +74,7 @@ def _headers(optimisation: str) -> Path:
         (folder / "runtime.h").write_text(_HEADERS)
         run_tool([*compile_, optimisation, "-x", "c++-header", "runtime.h"], folder)
 
-    return _cached("runtime.h", (versions, optimisation, _HEADERS), make)
+    return cached("runtime.h", (versions, optimisation, _HEADERS), make)
 
 
 def _verilate(
@@ -108,11 +108,11 @@ def _verilate(
         run_tool([*compile_, optimisation, *defines, *inputs, *link, "-pthread", "-o", "top"], folder)
         shutil.rmtree(folder / "model")
 
-    return _cached("top", (versions, verilog, source, options, link, optimisation), make)
+    return cached("top", (versions, verilog, source, options, link, optimisation), make)
 
 
-def build_verilator(verilog: str, *, trace: bool = False, optimisation: str = "-O0") -> Path:
-    """A program that runs cocotb. Python sets its pace, so compiling it well seldom pays."""
+def build_verilator(verilog: str, *, trace: bool, optimisation: str) -> Path:
+    """A program that runs cocotb."""
     libraries = cocotb_tools.config.libs_dir
     return _verilate(
         verilog,
@@ -124,14 +124,14 @@ def build_verilator(verilog: str, *, trace: bool = False, optimisation: str = "-
     )
 
 
-def build_native(verilog: str, *, trace: bool = False, coverage: bool = False) -> Path:
+def build_native(verilog: str, *, trace: bool, coverage: bool, optimisation: str) -> Path:
     """The core and `native.cpp` as a shared library."""
     return _verilate(
         verilog,
         Path(__file__).with_name("native.cpp"),
         options=["-O3", "--x-assign", "fast", "--x-initial", "fast"],
         link=["-shared", "-Wl,-Bsymbolic"],
-        optimisation="-O1",
+        optimisation=optimisation,
         trace=trace,
         coverage=coverage,
     )

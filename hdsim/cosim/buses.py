@@ -91,8 +91,10 @@ async def _wait(dut: Any, cycles: int, reset: bool) -> int:
 class CocotbTransport:
     """Implements `Transport` under "icarus" or "verilator". `simulation` can run other benches too."""
 
-    def __init__(self, verilog: str, simulator: str, *, waveform: Path | None = None) -> None:
-        self.simulation = Simulation(verilog, simulator, waveform=waveform, optimisation="-O1")
+    def __init__(
+        self, verilog: str, simulator: str, *, optimisation: str, waveform: Path | None = None
+    ) -> None:
+        self.simulation = Simulation(verilog, simulator, waveform=waveform, optimisation=optimisation)
 
     def _run(self, bench: Callable[..., Any], *args: Any, cycles: int) -> Any:
         try:

@@ -24,8 +24,9 @@ from hdsim.cosim.lockstep import Lockstep
 from hdsim.cosim.simulators import SIMULATORS
 from hdsim.data import Dataset, splits
 from hdsim.methods.base import HDClassifier
+from hdsim.rtl.frames import parse_results, result_words
 from hdsim.rtl.hardware import Hardware
-from hdsim.rtl.registers import Register
+from hdsim.rtl.registers import Command, Register
 from hdsim.rtl.top import cycles
 
 STALL = 0.25  #: The share of the time for which each stream idles.
@@ -133,8 +134,10 @@ def _infer(core: Driver, model: Model, X: np.ndarray, tally: Tally) -> int:
     """Compare inference under stalls; then time one window without them, and check that too."""
     core.stall = STALL
     compare_inference(core, model, X, tally)
+    core.command(Command.CLASSIFY)
     core.stall, before, predictor = 0, core.get(Register.CYCLES), Predictor(model)
-    scores = core.classify(predictor.samples(X[:1])).scores
+    words = core.send(predictor.samples(X[:1]), reply=result_words(model.config))
+    scores = parse_results(model.config, words).scores
     tally.compare("score", predictor.infer(X[:1]).scores, scores, ("window", "class"))
     return (core.get(Register.CYCLES) - before) % 2**32
 
@@ -159,6 +162,8 @@ def _train(
             clone(model).set_params(random_state=model.seed_).fit_with(engine, data.X, data.y, data.domains)
         )
         (core,) = cores
+        if trained.quantizer == "trained":  # The host has fitted the class memory afresh.
+            core.load(trained.model_.images())
         drawn_again = core.get(Register.REGENERATED) - trained.model_.config.dim
         counts = (
             core.get(Register.UPDATES),

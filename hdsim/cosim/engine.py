@@ -19,7 +19,7 @@ class StreamedWindows(NamedTuple):
 
 
 class RtlEngine:
-    """Implements `hdsim.core.engine.Engine` on a core that has the learning logic and is fresh from power-up."""
+    """Implements `hdsim.core.engine.Engine` on a learning core that is fresh from power-up."""
 
     def __init__(self, driver: Driver, scaling: InputScaling) -> None:
         self.driver, self.config, self.scaling = driver, driver.config, scaling
@@ -75,8 +75,12 @@ class RtlEngine:
         self._send(windows, rows)
         return (self.driver.get(Register.UPDATES) - before) % 2**32
 
+    def regress(self, windows: StreamedWindows, rows: np.ndarray) -> None:
+        self._command(Command.REGRESS)
+        self._send(windows, rows)
+
     def rank(self, criterion: str, count: int) -> np.ndarray:
-        self._command(Command.RANK, count)
+        self._command(Command[f"RANK_{criterion.upper()}"], count)
         self._selection = np.flatnonzero(self.driver.read_memory("selection"))
         return self._selection.copy()
 

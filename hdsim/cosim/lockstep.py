@@ -44,12 +44,12 @@ class Lockstep:
                 axes = tuple(f"axis {axis}" for axis in range(np.ndim(golden)))
                 self._tally.compare(f"the result of {step}", golden, rtl, axes)
             if self._watchful and not self._tally.mismatches:
-                self._compare_memories(f"after {step}")
+                self.compare_memories(f"after {step}")
             return rtl
 
         return operation
 
-    def _compare_memories(self, when: str) -> None:
+    def compare_memories(self, when: str) -> None:
         core, compare = self.rtl.driver, self._tally.compare
         for name, image in self.golden.model().images().items():
             compare(f"{name} memory {when}", image_words(image), core.read_memory(name), ("row", "column"))
@@ -64,6 +64,5 @@ class Lockstep:
         )
 
     def model(self) -> Model:
-        """The golden model, which the RTL's memories have just been compared with."""
-        self._compare_memories("at the end")
-        return self.golden.model()
+        self.compare_memories("at the end")
+        return self.rtl.model()

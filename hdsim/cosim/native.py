@@ -32,10 +32,14 @@ _FUNCTIONS = {
 
 
 class NativeTransport:
-    """Implements `Transport`. `waveform` and `coverage` name files to write; each needs a build of its own."""
+    """Implements `Transport`. `waveform` and `coverage` name files to write, at the cost of a build."""
 
-    def __init__(self, verilog: str, *, waveform: Path | None = None, coverage: Path | None = None) -> None:
-        path = build_native(verilog, trace=waveform is not None, coverage=coverage is not None)
+    def __init__(
+        self, verilog: str, *, optimisation: str, waveform: Path | None = None, coverage: Path | None = None
+    ) -> None:
+        path = build_native(
+            verilog, trace=waveform is not None, coverage=coverage is not None, optimisation=optimisation
+        )
         self._library, self._coverage = ctypes.CDLL(str(path)), coverage
         for name, (result, *arguments) in _FUNCTIONS.items():
             function = getattr(self._library, name)

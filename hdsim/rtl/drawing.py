@@ -48,7 +48,13 @@ def _rbf(m: Module, p: Procedure, config: Config, dim: Signal, generator: Genera
     return Cat(bases, turn)
 
 
-_DRAW = {"ngram": _ngram, "rbf": _rbf}
+def _taps(m: Module, p: Procedure, config: Config, dim: Signal, generator: Generator) -> Value:
+    m.d.comb += generator.dimension.eq(dim)
+    p.call(generator)
+    return generator.word
+
+
+_DRAW = {"ngram": _ngram, "rbf": _rbf, "taps": _taps}
 
 
 class Drawer(Unit):

@@ -57,7 +57,7 @@ class Averager(Unit):
 
 
 class Quantizer(Unit):
-    """Fills a memory of codes: code i of row j is dimension j of the row `sources[i]`, shifted and clamped."""
+    """Fills a memory: code i of row j is dimension j of the row `sources[i]`, shifted and clamped."""
 
     def __init__(self, config: Config, layout: Layout, *, shift: int) -> None:
         self._codes, self._shift = layout.fields[0], shift

@@ -11,7 +11,7 @@ from hdsim.rtl.procedure import Procedure
 
 
 class Generator(wiring.Component):
-    """`done` pulses 27 cycles after `start`, and `word` then holds the draw for the inputs, which must hold."""
+    """`done` pulses 27 cycles after `start`, and `word` then holds the draw for the steady inputs."""
 
     def __init__(self) -> None:
         inputs = dict.fromkeys(("seed", "generation", "dimension", "index"), In(32))

@@ -1,4 +1,4 @@
-"""What one training window does to the accumulators: bundling, and the OnlineHD update."""
+"""What one training window does to the accumulators: bundling, and the updates of OnlineHD and accord."""
 
 from typing import Any
 
@@ -21,8 +21,9 @@ _ADD_LATENCY = LATENCY + PRODUCT_LATENCY + 3
 class Learner(Unit):
     """Keeps the hypervector that arrives on `elements`. `start` applies `command` to it, with `argument`.
 
-    Each row that it reads or changes takes a cycle a dimension: one for BUNDLE and DESCRIBE, and for TRAIN
-    one for each class and two for an update. `updated` pulses for an update, and `clamped` for a saturation.
+    Each row that it reads or changes takes a cycle a dimension: one for BUNDLE and DESCRIBE, two a class for
+    REGRESS, and for TRAIN one a class and two for an update. `updated` pulses for a window that either rule
+    acts on, and `clamped` for each saturation.
     """
 
     def __init__(self, config: Config, element: data.StructLayout) -> None:
@@ -37,24 +38,49 @@ class Learner(Unit):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         config, row, tag = self.config, self.request.row, self.tag
-        element = self._hypervector(m)
-        first = registered(m, tag.domain * config.classes)
-        rival, step = Signal(range(config.classes)), Signal(signed(len(self.argument) + 2))
-        training, side = registered(m, self.command == Command.TRAIN), Signal()
-        describing = registered(m, self.command == Command.DESCRIBE)
-        sides = Signal(range(3))
+        element, first = self._hypervector(m), registered(m, tag.domain * config.classes)
+        training, regressing, describing = (
+            registered(m, self.command == command)
+            for command in (Command.TRAIN, Command.REGRESS, Command.DESCRIBE)
+        )
+        label, rival = Signal(range(config.classes)), Signal(range(config.classes))
+        step, side, sides, moved = (
+            Signal(signed(len(self.argument) + 2)),
+            Signal(),
+            Signal(range(3)),
+            Signal(),
+        )
+        weight, growth = view(self.data), config.dim.bit_length()
+        dot = Signal(signed(VIEW_BITS + config.element_bits + growth))
+        query, model = Signal(2 * config.element_bits - 1 + growth), Signal(2 * VIEW_BITS - 1 + growth)
 
         p = Procedure(m, self.start)
+        with p.when(training | regressing), p.each(label, config.classes):
+            p.do(row.eq(first + label), dot.eq(0), query.eq(0), model.eq(0))
+            reading = p.sweep(self._dim, config.dim, drain=LATENCY + PRODUCT_LATENCY)
+            with p.when(training):
+                distances = self._compare(m, p, dot, query, model, label=label, best=rival)
+            with p.when(regressing):
+                self._correction(m, p, dot, label, step)
+                p.do(moved.eq(moved | step.any()))
+                correcting = p.sweep(self._dim, config.dim, drain=_ADD_LATENCY)
+
         own = Mux(describing, accumulator_rows(config)["descriptors"].start + tag.domain, first + tag.label)
-        with p.when(training):
-            gains = self._online(m, p, element, first, rival)
-        p.do(sides.eq(Mux(training, Mux(rival == tag.label, 0, 2), 1)))
+        gain, loss = (product(m, self.argument, distance)[COSINE_BITS:] for distance in distances)
+        p.do(sides.eq(Mux(training, Mux(rival == tag.label, 0, 2), ~regressing)))
         with p.when(sides.any()), p.each(side, sides):
-            p.do(row.eq(Mux(side, first + rival, own)), self.updated.eq(side))
-            p.do(step.eq(Mux(training, Mux(side, -gains[1], gains[0]), self.argument)), self.updated.eq(0))
+            p.do(row.eq(Mux(side, first + rival, own)), moved.eq(training))
+            p.do(step.eq(Mux(training, Mux(side, -loss, gain), self.argument)))
             adding = p.sweep(self._dim, config.dim, drain=_ADD_LATENCY)
+        m.d.sync += self.updated.eq(p.do(moved.eq(0)) & moved)
         p.finish(self.done, self.busy)
-        self._add(m, adding, step, element)
+
+        self._add(m, adding | correcting, step, element)
+        terms = product(m, weight, element), product(m, element, element), product(m, weight, weight)
+        with m.If(registered(m, reading, LATENCY + PRODUCT_LATENCY, reset=True)):
+            m.d.sync += [
+                total.eq(total + term) for total, term in zip((dot, query, model), terms, strict=True)
+            ]
         return m
 
     def _hypervector(self, m: Module) -> Value:
@@ -90,41 +116,49 @@ class Learner(Unit):
         ]
         m.d.sync += request.write_dim.eq(registered(m, self._dim, _ADD_LATENCY - 1))
 
-    def _online(self, m: Module, p: Procedure, element: Value, first: Value, best: Signal) -> list[Value]:
-        """Steps that find the `best` class by cosine. Returns the true class's step, and the best one's."""
-        config, weight = self.config, view(self.data)
-        growth = config.dim.bit_length()
-        dot = Signal(signed(VIEW_BITS + config.element_bits + growth))
-        m.submodules.query_length = query = SquareRoot(2 * config.element_bits - 1 + growth)
-        m.submodules.class_length = model = SquareRoot(2 * VIEW_BITS - 1 + growth)
-        lengths = product(m, model.root, query.root)
+    def _compare(
+        self, m: Module, p: Procedure, dot: Value, query: Value, model: Value, *, label: Value, best: Signal
+    ) -> tuple[Signal, Signal]:
+        """Steps that turn a class's dot product and squared lengths into its distance, 1 - cosine.
+
+        Returns the distances of the window's own class and of the `best` so far.
+        """
+        m.submodules.query_length = query_length = SquareRoot(len(query))
+        m.submodules.model_length = model_length = SquareRoot(len(model))
+        lengths = product(m, model_length.root, query_length.root)
         m.submodules.divider = divider = Divider(len(dot) + COSINE_BITS, len(lengths), COSINE_BITS)
         m.d.comb += [
-            divider.dividend.eq(registered(m, abs(dot)).shift_left(COSINE_BITS)),
+            query_length.radicand.eq(query),
+            model_length.radicand.eq(model),
             divider.divisor.eq(lengths),
         ]
-        sums = [(dot, weight, element), (query.radicand, element, element), (model.radicand, weight, weight)]
-
-        # Distances, 1 - cosine, are what the steps need, and they are unsigned.
-        label = Signal(range(config.classes))
+        m.d.comb += divider.dividend.eq(registered(m, abs(dot)).shift_left(COSINE_BITS))
         distance, own, least = (
             Signal(range(2 * _ONE + 1), name=name) for name in ("distance", "own", "least")
         )
-        size = registered(m, Mux(divider.overflowed, _ONE, divider.quotient))
-        with p.each(label, config.classes):
-            p.do(self.request.row.eq(first + label), *(total.eq(0) for total, _, _ in sums))
-            reading = p.sweep(self._dim, config.dim, drain=LATENCY + PRODUCT_LATENCY)
-            p.pulse(query.start, model.start)
-            p.until(model.done)
-            p.wait(PRODUCT_LATENCY)
-            p.call(divider)
-            p.do(distance.eq(Mux(lengths == 0, 2 * _ONE, Mux(dot < 0, _ONE + size, _ONE - size))))
-            with m.If(p.do()):
-                with m.If((label == 0) | (distance < least)):
-                    m.d.sync += [least.eq(distance), best.eq(label)]
-                with m.If(label == self.tag.label):
-                    m.d.sync += own.eq(distance)
-        terms = [(total, product(m, a, b)) for total, a, b in sums]
-        with m.If(registered(m, reading, LATENCY + PRODUCT_LATENCY, reset=True)):
-            m.d.sync += [total.eq(total + term) for total, term in terms]
-        return [product(m, self.argument, factor)[COSINE_BITS:] for factor in (own, least)]
+        size = Signal(range(_ONE + 1))
+
+        p.pulse(query_length.start, model_length.start)
+        p.until(model_length.done)
+        p.wait(PRODUCT_LATENCY)
+        p.call(divider)
+        p.do(size.eq(Mux(divider.overflowed, _ONE, divider.quotient)))
+        p.do(distance.eq(Mux(lengths == 0, 2 * _ONE, Mux(dot < 0, _ONE + size, _ONE - size))))
+        with m.If(p.do()):
+            with m.If((label == 0) | (distance < least)):
+                m.d.sync += [least.eq(distance), best.eq(label)]
+            with m.If(label == self.tag.label):
+                m.d.sync += own.eq(distance)
+        return own, least
+
+    def _correction(self, m: Module, p: Procedure, dot: Value, label: Value, step: Signal) -> None:
+        """Steps that set the least-mean-squares `step` of a class from its dot product."""
+        config, scale = self.config, (self.config.dim - 1).bit_length() + self.config.element_bits
+        goal = (1 << scale + 5) // config.classes
+        target = registered(m, Mux(label == self.tag.label, (config.classes - 1) * goal, -goal))
+        error = Signal(signed(len(dot) + 1))
+        wanted = error.shift_left(config.accumulator_bits - STEP_BITS).shift_right(
+            scale + config.element_bits - 3
+        )
+        p.do(error.eq(target - dot))
+        p.do(step.eq(Mux(wanted > STEP_LIMIT, STEP_LIMIT, Mux(wanted < -STEP_LIMIT, -STEP_LIMIT, wanted))))

@@ -21,7 +21,8 @@ from hdsim.rtl.threshold import Surveyor
 from hdsim.rtl.workspace import Workspace, request_layout, row_count
 
 _MEMORIES = ("accumulators", "selection", "sizes")
-_LABELLED = (Command.BUNDLE, Command.TRAIN, Command.DESCRIBE)
+_RANKING = (Command.RANK_VARIANCE, Command.RANK_DISAGREEMENT)
+_LABELLED = (Command.BUNDLE, Command.TRAIN, Command.REGRESS, Command.DESCRIBE)
 _CALIBRATING = (Command.SUM, Command.DEVIATE)
 _SELECTIVE = (Command.CALIBRATE, Command.REGENERATE, Command.BUNDLE, Command.NORMALISE)
 _SETTLING = 6  # A window's last element is in a calibrator's memory this long after the datapath falls idle.
@@ -96,13 +97,13 @@ class Learning(wiring.Component):
         """Every unit is started from one place, so a command is the set of stages that it passes through."""
         stages = {
             "drawer": (Command.REGENERATE,),
-            "eraser": (Command.REGENERATE, Command.DESCRIBE),
+            "eraser": (Command.REGENERATE, Command.REGRESS, Command.DESCRIBE),
             "features": (*_CALIBRATING, Command.PREPARE),
             "calibration": (*_CALIBRATING, Command.CALIBRATE),
             "averager": (Command.ENSEMBLE,),
             "normaliser": (Command.NORMALISE, Command.ENSEMBLE, Command.STORE_DESCRIPTORS),
-            "census": (Command.RANK, *[Command.QUANTIZE] * self._config.adaptive),
-            "ranker": (Command.RANK,),
+            "census": (Command.RANK_VARIANCE, *[Command.QUANTIZE] * self._config.adaptive),
+            "ranker": _RANKING,
             "class": (Command.QUANTIZE,),
             "descriptor": (Command.STORE_DESCRIPTORS,),
             "threshold": (Command.SET_THRESHOLD,),
@@ -160,11 +161,13 @@ class Learning(wiring.Component):
             units["ranker"],
             units["census"].present,
         )
-        wiring.connect(m, wiring.flipped(self.elements), learner.elements, units["calibration"].items)
+        for watcher in (learner.elements, units["calibration"].items):
+            wiring.connect(m, wiring.flipped(self.elements), watcher)
         m.d.comb += [
             *(learner.tag.eq(self.tag), learner.command.eq(self.command), learner.argument.eq(self.argument)),
             *(drawer.seed.eq(self.seed), drawer.generation.eq(self.argument)),
             *(ranker.count.eq(self.argument), ranker.present.eq(present)),
+            ranker.disagreement.eq(registered(m, self._is(Command.RANK_DISAGREEMENT))),
             self.events.updates.eq(learner.updated),
             self.events.regenerated.eq(drawer.memory.write),
             self.events.overflows.eq(learner.clamped | units["normaliser"].clamped),

@@ -14,10 +14,16 @@ from hdsim.rtl.workspace import LATENCY, LONG_PRODUCT_LATENCY, Unit, long_produc
 
 
 class Ranker(Unit):
-    """Selects the `count` dimensions of highest variance over the `present` rows, and no others."""
+    """Selects the `count` dimensions of highest `disagreement`, or else of highest variance, and no others.
+
+    Both are sums over classes of a multiple of the sum of squares, less the square of the sum. The variance
+    counts only the `present` rows.
+    """
 
     def __init__(self, config: Config) -> None:
-        super().__init__(config, {"count": In(32), "present": In(config.domains * config.classes)})
+        super().__init__(
+            config, {"count": In(32), "disagreement": In(1), "present": In(config.domains * config.classes)}
+        )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -26,14 +32,14 @@ class Ranker(Unit):
         dim, members = Signal.like(request.dim), Signal(range(config.domains + 1))
         total = Signal(signed(VIEW_BITS + len(members)))
         squares = Signal(2 * VIEW_BITS - 1 + len(members))
-        spread = Signal(len(squares) + len(members))
+        spread = Signal(signed(len(squares) + len(members) + 1))
         m.submodules.divider = divider = Divider(len(spread), 2 * len(members), 2 * VIEW_BITS - 1)
-        badness = Signal(len(divider.quotient) + len(label))
+        badness = Signal(len(spread) + len(label))  # offset by half its range, to order as unsigned
         m.submodules.selector = selector = Selector(config.dim, len(badness))
-        value = view(self.data)
+        value, factor = view(self.data), registered(m, Mux(self.disagreement, 1, members))
         square, present = product(m, value, value), registered(m, self.present.bit_select(request.row, 1))
         m.d.sync += [
-            spread.eq(product(m, squares, members) - long_product(m, total, total)),
+            spread.eq(product(m, squares, factor) - long_product(m, total, total)),
             divider.divisor.eq(members * members),
             selector.count.eq(Mux(self.count > config.dim, config.dim, self.count)),
         ]
@@ -48,7 +54,7 @@ class Ranker(Unit):
 
         p = Procedure(m, self.start)
         with p.each(dim, config.dim):
-            p.do(badness.eq(0))
+            p.do(badness.eq(1 << len(badness) - 1))
             with p.each(label, config.classes):
                 p.do(members.eq(0), total.eq(0), squares.eq(0), request.row.eq(label))
                 with p.each(domain, config.domains):
@@ -62,7 +68,9 @@ class Ranker(Unit):
                         request.row.eq(request.row + config.classes),
                     )
                 p.wait(LONG_PRODUCT_LATENCY)
-                with p.when(members.any()):
+                with p.when(self.disagreement):
+                    p.do(badness.eq(badness + spread))
+                with p.when(~self.disagreement & members.any()):
                     p.call(divider)
                     p.do(badness.eq(badness + divider.quotient))
             p.pulse(selector.write)

@@ -62,14 +62,16 @@ class Command(IntEnum):
     REGENERATE = 6
     BUNDLE = 7
     TRAIN = 8
-    NORMALISE = 9
-    RANK = 10
-    ENSEMBLE = 11
-    QUANTIZE = 12
-    DESCRIBE = 13
-    STORE_DESCRIPTORS = 14
-    SURVEY = 15
-    SET_THRESHOLD = 16
+    REGRESS = 9
+    NORMALISE = 10
+    RANK_VARIANCE = 11
+    RANK_DISAGREEMENT = 12
+    ENSEMBLE = 13
+    QUANTIZE = 14
+    DESCRIBE = 15
+    STORE_DESCRIPTORS = 16
+    SURVEY = 17
+    SET_THRESHOLD = 18
 
 
 COMMAND_BITS = max(Command).bit_length()
@@ -91,11 +93,13 @@ COMMAND_MEANINGS = {
     Command.REGENERATE: "Draws bases from SEED for generation ARGUMENT, and zeroes their columns.*",
     Command.BUNDLE: "Each window joins its class in its domain's model, at step ARGUMENT.*",
     Command.TRAIN: "Each window takes the OnlineHD update, at rate ARGUMENT.",
+    Command.REGRESS: "Zeroes the domain models. Each window takes accord's least-mean-squares update.",
     Command.NORMALISE: "Normalises every class of every domain's model.*",
-    Command.RANK: "Marks in `selection` the ARGUMENT dimensions that vary most between domains.",
+    Command.RANK_VARIANCE: "Marks in `selection` the ARGUMENT dimensions that vary most between domains.",
+    Command.RANK_DISAGREEMENT: "The same, for those on which the domains agree least.",
     Command.ENSEMBLE: "Forms the ensemble, with the weights in `sizes`.",
     Command.QUANTIZE: "Writes the `class` memory.",
-    Command.DESCRIBE: "Zeroes the descriptors' sums. Each window joins its domain's, at step ARGUMENT (SMORE).",
+    Command.DESCRIBE: "Zeroes SMORE's descriptor sums. Each window joins its domain's, at step ARGUMENT.",
     Command.STORE_DESCRIPTORS: "After DESCRIBE, writes the `descriptor` memory.",
     Command.SURVEY: f"Notes each window's highest similarity, for at most {SAMPLE_WINDOWS} windows (SMORE).",
     Command.SET_THRESHOLD: "After SURVEY, writes the `threshold` that flags at most ARGUMENT of them.",

@@ -14,7 +14,7 @@ _LATENCY = 3
 
 
 class Selector(wiring.Component):
-    """Holds `depth` unsigned keys, each stored by `write`, and chooses the `count` highest of the first `size`.
+    """Holds `depth` unsigned keys, stored by `write`, and chooses the `count` highest of the first `size`.
 
     After `start` it settles `cut`, the lowest key chosen, a bit at a time, with one sweep for each. A last
     sweep pulses `mark` for each key, with its `marked` index and whether it is `chosen`; among equal keys,

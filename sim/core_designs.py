@@ -1,0 +1,30 @@
+"""The cores that the benches build. They are few, as each costs a compilation, and differ in all they can."""
+
+from dataclasses import replace
+
+from datapath_bench import design
+
+
+def learning(*args, **settings):
+    config, hardware = design(*args, **settings)
+    return config, replace(hardware, learning=True)
+
+
+INFERENCE = {
+    "ngram-1bit-parity": design("ngram", 4, 2, bits=1, protect="parity"),
+    "rbf-16bit-secded": design(
+        "rbf", 3, 2, bits=16, protect="secded", input_bits=8, element_rounding="floor"
+    ),
+    "taps-smore": design("taps", 6, 3, method="smore", domains=3, bits=12, dim=5),
+    "one-beat": design("ngram", 1, 1, channels=1, samples=1, classes=2, dim=1, bits=4, element_bits=2),
+}
+LEARNING = {
+    "rbf-smore": learning(
+        "rbf", 4, 2, {"n": 2}, method="smore", domains=3, samples=6, dim=6, bits=4, protect="secded"
+    ),
+    "ngram-narrow": learning(
+        "ngram", 4, 4, method="domino", domains=2, samples=4, dim=5, bits=16,
+        accumulator_bits=18, element_bits=5, update_rounding="floor",
+    ),
+    "taps-accord": learning("taps", 8, 4, method="accord", domains=2, samples=8, dim=4, bits=1),
+}  # fmt: skip
