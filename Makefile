@@ -49,10 +49,7 @@ $(VENV)/.synth: $(VENV)/.dev
 	touch $@
 
 # onlinehd pins an old PyTorch that it does not need.
-$(VENV)/.rtl: $(VENV)/.core  ## the Verilog of the presets in rtl/
-	$(BIN)/python -m hdsim.export.presets rtl
-
-bench: $(VENV)/.dev
+$(VENV)/.bench: $(VENV)/.dev
 	$(BIN)/pip install --quiet -e '.[bench]'
 	$(BIN)/pip install --quiet --no-deps onlinehd
 	touch $@

@@ -23,6 +23,7 @@ _HOMES = {
     "run_campaign": "hdsim.faults",
     "run_demo": "hdsim.studies.demo",
     "run_study": "hdsim.studies.papers",
+    "synthesise": "hdsim.synth",
     "train": "hdsim.methods.evaluation",
 }
 __all__ = list(_HOMES)

@@ -114,14 +114,12 @@ class HDClassifier(TransformerMixin, WindowClassifier):
         config = Config.create(
             method=self.method,
             encoder=self.encoder,
-            encoder_options=self.encoder_options,
+            encoder_options=plain(self.encoder_options),
             channels=training.X.shape[1],
             samples=training.X.shape[2],
             classes=len(self.classes_),
             domains=int(streamed.domains.max()) + 1,
-            dim=self.dim,
-            bits=self.bits,
-            **self.datapath or {},
+            **plain({"dim": self.dim, "bits": self.bits, **(self.datapath or {})}),
         )
         scaling = InputScaling.measure(config, training.X)
         engine = make_engine(config, scaling)

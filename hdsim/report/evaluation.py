@@ -22,7 +22,7 @@ def model_title(configuration: dict[str, Any]) -> str:
     title = "{method}, {encoder} encoder, D={dim}, ".format(**configuration)
     if configuration["bits"] is None:
         return title + "float"
-    return title + "{bits}-bit, {quantizer} quantizer".format(**{"quantizer": "round"} | configuration)
+    return title + "{bits}-bit, {quantizer} quantizer".format(**configuration)
 
 
 def accuracy_table(result: Evaluation) -> Table:
