@@ -12,11 +12,15 @@ from hdsim.methods.registry import DEFAULT_METHOD, estimator_class, make_model
 
 def read_settings(path: str | os.PathLike[str]) -> dict[str, Any]:
     try:
-        return tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
+        # Every key and every word of a setting is in lower case, as are TOML's own words.
+        settings = tomllib.loads(Path(path).read_text(encoding="utf-8-sig").lower())
     except OSError as error:
         raise InputError(f"cannot read the settings {path}: {error.strerror}; check the path") from None
     except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
         raise InputError(f"{path} must be TOML saved as UTF-8: {error}") from None
+    if not settings:
+        raise InputError(f"{path} holds no settings; add some, or leave out --config")
+    return settings
 
 
 def configured_model(path: str | os.PathLike[str] | None = None, **options: Any) -> Any:

@@ -76,7 +76,7 @@ def test_labels_stay_text_in_reports(run, tmp_path):
 
 def test_options_replace_the_settings_file(run, tmp_path):
     (tmp_path / "c.toml").write_text(
-        '\ufeffmethod = "domino"\r\ndim = 8\r\nseed = 5\r\n[datapath]\r\ninput_bits = 9'
+        '\ufeffmethod = "DOMINO"\r\nDim = 8\r\nseed = 5\r\n[datapath]\r\ninput_bits = 9'
     )
     settings = run("evaluate d.npz --config c.toml --dim 12 --holdout 1 --json")[0]["configuration"]
     assert (settings["method"], settings["dim"], settings["random_state"]) == ("domino", 12, 5)
