@@ -49,10 +49,11 @@ def offer(core, beats, tag=0):
 
 
 def inference(core):
-    """Plausible, corrupted and extreme models, with ties and saturating inputs, under three kinds of stall."""
+    """Plausible, corrupted and extreme models, with ties and saturating inputs, under various stalls."""
     rng = np.random.default_rng(0)
     X = windows(core.config, rng)
-    for (images, model), core.stall in zip(models(core.config, rng), (0.3, 0.7, 0, 0.3), strict=True):
+    for (images, model), stall in zip(models(core.config, rng), (0.3, 0.7, 0, 0.3), strict=True):
+        core.stall = stall
         core.load(images)
         assert_matches(core, model, X)
         assert_holds(core, images)
@@ -63,6 +64,7 @@ def counters(core):
     X, (images, model) = windows(config, rng), models(config, rng)[1]
     predictor = Predictor(model)
     core.load(images)
+    core.command(Command.CLASSIFY)
     core.stall, before = (
         0,
         {
@@ -151,4 +153,6 @@ def resets(core):
     assert_holds(core, images)
 
 
-SCENARIOS = (counters, inference, bad_frames, bad_accesses, resets)
+def run_all(core):
+    for scenario in (counters, inference, bad_frames, bad_accesses, resets):
+        scenario(core)

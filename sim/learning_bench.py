@@ -106,8 +106,8 @@ def deployment(b):
         b.engine.set_threshold(12345)
         b.check()
         b.engine.calibrate_threshold(b.windows, b.rows[[0, 1, 2, 5, 6]], 1)
-    b.check()
-    assert_matches(b.core, b.engine.model(), b.X[:2])
+    assert_matches(b.core, b.engine.model(), b.X[:3])
+    assert not b.tally.mismatches, b.tally.first
 
 
 def misuse(b):
@@ -145,4 +145,8 @@ def misuse(b):
     b.check()
 
 
-SCENARIOS = (regeneration, updates, ranking, deployment, misuse)
+def run_all(core):
+    core.stall = 0.2
+    bench = Bench(core)
+    for scenario in (regeneration, updates, ranking, deployment, misuse):
+        scenario(bench)

@@ -19,8 +19,7 @@ from hdsim.rtl.top import cycles
 @pytest.mark.parametrize("name", INFERENCE)
 def test_scenarios(simulator, name):
     with simulated_core(*INFERENCE[name], simulator, optimisation="-O0") as core:
-        for scenario in core_bench.SCENARIOS:
-            scenario(core)
+        core_bench.run_all(core)
 
 
 async def stall_every_register_channel(dut):

@@ -1,7 +1,6 @@
 """Finding Icarus Verilog and Verilator, and installing them into hdsim's cache when they are missing."""
 
 import asyncio
-import os
 import re
 import shutil
 import subprocess
@@ -36,7 +35,7 @@ class Tool(NamedTuple):
 
 _PACKAGES = {
     "icarus": Package("iverilog", "11.0", ()),
-    "verilator": Package("verilator", "5.036", ("g++", "make", "perl")),
+    "verilator": Package("verilator", "5.036", ("g++", "perl")),
 }
 # The packages also ask for a whole compiler, for which the host's stands in.
 _LIBRARIES = {"libgcc", "libstdcxx", "libzlib", "ncurses", "readline", "bzip2"}
@@ -44,11 +43,7 @@ _LIBRARIES = {"libgcc", "libstdcxx", "libzlib", "ncurses", "readline", "bzip2"}
 
 def run_tool(command: Sequence[str | Path], folder: Path | None = None) -> str:
     """Run a program and return what it printed, or raise ToolError quoting it."""
-    # An enclosing make's flags would reach the make that compiles a Verilated model.
-    environment = {name: value for name, value in os.environ.items() if name != "MAKEFLAGS"}
-    done = subprocess.run(
-        command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    )
+    done = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     if done.returncode:
         raise ToolError(f"{Path(command[0]).name} failed:\n{done.stdout[-4000:]}")
     return done.stdout

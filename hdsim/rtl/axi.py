@@ -34,7 +34,9 @@ class LiteBridge(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        access, engaged, response = self.access, Signal(), Signal(2)
+        access = self.access
+        engaged = Signal()
+        response = Signal(2)
         write = self.awvalid & self.wvalid & ~(self.arvalid & access.write)
         m.d.sync += access.start.eq(~engaged & (write | self.arvalid))
         m.d.sync += [self.awready.eq(~engaged & write), self.arready.eq(~engaged & ~write & self.arvalid)]

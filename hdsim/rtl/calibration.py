@@ -50,7 +50,8 @@ class Calibrator(wiring.Component):
             {"centre": signed(scale.raw_bits), "total": signed(scale.raw_bits + 1 + max(LOG_WINDOWS))}
         )
         write, read = ram(m, "sums", shape.size, self._layout.rows)
-        entry, changed = shape(registered(m, read.data)), Signal(shape)
+        entry = shape(registered(m, read.data))
+        changed = Signal(shape)
         m.d.comb += [read.addr.eq(Mux(self.busy, row, items.payload.index)), write.data.eq(changed)]
         summing, deviating = (registered(m, self.command == c) for c in (Command.SUM, Command.DEVIATE))
 

@@ -64,12 +64,15 @@ class Control(wiring.Component):
         hit = {r: Signal(name=f"at_{r.name.lower()}") for r in known}
         m.d.sync += [hit[r].eq(access.address == r.offset) for r in known]
 
-        memory, errors = Signal(range(len(MEMORIES))), Signal(len(Error))
+        memory = Signal(range(len(MEMORIES)))
+        errors = Signal(len(Error))
         stored = {Register.MEMORY: memory, Register.ROW: self.row, Register.COLUMN: self.column}
         if self._hardware.learning:
             stored |= {Register.ARGUMENT: self.argument, Register.SEED: self.seed}
         chosen = {name: Signal(name=f"in_{name}") for name in self._regions}
-        mapped, row_end, peeked = Signal(), Signal(), Signal(32)
+        mapped = Signal()
+        row_end = Signal()
+        peeked = Signal(32)
         m.d.sync += [chosen[name].eq(memory == region.number) for name, region in self._regions.items()]
         places = [(chosen[name], region) for name, region in self._regions.items()]
         m.d.sync += [
@@ -78,7 +81,8 @@ class Control(wiring.Component):
             peeked.eq(_any(Mux(on, self.peeked[name], 0) for name, on in chosen.items())),
         ]
 
-        known_command, fits = Signal(), Signal(len(stored))
+        known_command = Signal()
+        fits = Signal(len(stored))
         opcode = word[:COMMAND_BITS].matches(*map(int, commands(self._config, self._hardware)))
         m.d.sync += known_command.eq(opcode & ((word & ~SELECTED)[COMMAND_BITS:32] == 0))
         m.d.sync += fits.eq(Cat(word[len(signal) :] == 0 for signal in stored.values()))

@@ -17,8 +17,11 @@ from hdsim.rtl.workspace import LATENCY, Unit
 def _ngram(m: Module, p: Procedure, config: Config, dim: Signal, generator: Generator) -> Value:
     switch, negate = config.memories["encoder"].fields
     word, words = generator.word, ceil_div(negate.count, 32)
-    switches, signatures = Signal(switch.bits * switch.count), Signal(32 * words)
-    column, sample, index = Signal.like(dim), Signal(range(switch.count)), Signal(range(words + 1))
+    switches = Signal(switch.bits * switch.count)
+    signatures = Signal(32 * words)
+    column = Signal.like(dim)
+    sample = Signal(range(switch.count))
+    index = Signal(range(words + 1))
     m.d.comb += [generator.dimension.eq(column), generator.index.eq(index)]
     p.do(column.eq(dim), index.eq(0))
     with p.each(sample, switch.count):  # from the n-gram's last sample back
@@ -34,7 +37,9 @@ def _ngram(m: Module, p: Procedure, config: Config, dim: Signal, generator: Gene
 
 def _rbf(m: Module, p: Procedure, config: Config, dim: Signal, generator: Generator) -> Value:
     base, phase = config.memories["encoder"].fields
-    bases, turn, index = Signal(base.bits * base.count), Signal(phase.bits), Signal(range(base.count + 1))
+    bases = Signal(base.bits * base.count)
+    turn = Signal(phase.bits)
+    index = Signal(range(base.count + 1))
     m.d.comb += [generator.dimension.eq(dim), generator.index.eq(index)]
     tosses = (1 << base.bits) - 1
     code = count_ones(m, generator.word[:tosses]) - (1 << base.bits - 1)

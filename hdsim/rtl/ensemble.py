@@ -29,10 +29,13 @@ class Averager(Unit):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         config, request, bits = self.config, self.request, self.config.accumulator_bits
-        label, domain = Signal(range(config.classes)), Signal(range(config.domains))
-        dim, size = Signal.like(request.dim), registered(m, self.sizes[domain])
+        label = Signal(range(config.classes))
+        domain = Signal(range(config.domains))
+        dim = Signal.like(request.dim)
+        size = registered(m, self.sizes[domain])
         windows = Signal(SIZE_BITS + len(domain))
-        total, magnitude = Signal(signed(bits + len(windows))), Signal(bits + len(windows))
+        total = Signal(signed(bits + len(windows)))
+        magnitude = Signal(bits + len(windows))
         m.submodules.divider = divider = Divider(len(magnitude), len(windows), bits)
         m.d.comb += [divider.dividend.eq(magnitude), divider.divisor.eq(windows)]
         m.d.comb += [request.dim.eq(dim), request.write_dim.eq(dim)]
@@ -66,7 +69,9 @@ class Quantizer(Unit):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        codes, memory, number = self._codes, self.memory, Signal(range(self._codes.count))
+        codes = self._codes
+        memory = self.memory
+        number = Signal(range(self._codes.count))
         m.d.comb += self.request.dim.eq(memory.row)
         m.d.sync += self.request.row.eq(Array(self.sources)[number])
         p = Procedure(m, self.start)

@@ -42,7 +42,10 @@ class Framer(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         config, samples = self._config, self.samples
-        full, last, in_range, tag = Signal(), Signal(), Signal(), Signal(TAG)
+        full = Signal()
+        last = Signal()
+        in_range = Signal()
+        tag = Signal(TAG)
         with m.If(self.tready):
             m.d.sync += full.eq(self.tvalid)
         with m.If(self.tready & self.tvalid):
@@ -52,7 +55,9 @@ class Framer(wiring.Component):
             for i, sample in enumerate(samples.payload):
                 m.d.sync += sample.eq(self.tdata.word_select(i, sample_slot(config)))
 
-        beat, inside, discarding = Signal(range(self._beats)), Signal(), Signal()
+        beat = Signal(range(self._beats))
+        inside = Signal()
+        discarding = Signal()
         final = Signal(init=self._beats == 1)
         mislabelled = self.labelled & ~in_range
         good = (last == final) & ~(last & mislabelled)

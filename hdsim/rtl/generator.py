@@ -19,8 +19,12 @@ class Generator(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        x0, x1, keys = self.word, Signal(32), [Signal(32, name=f"key{i}") for i in range(3)]
-        group, turn, tweaked = Signal(range(ROUNDS // 4)), Signal(2), Signal(32)
+        x0 = self.word
+        x1 = Signal(32)
+        keys = [Signal(32, name=f"key{i}") for i in range(3)]
+        group = Signal(range(ROUNDS // 4))
+        turn = Signal(2)
+        tweaked = Signal(32)
         m.d.sync += tweaked.eq(keys[1] + group + 1)
         rotated = Array(x1.rotate_left(bits) for bits in ROTATIONS)[turn + 4 * group[0]]
 

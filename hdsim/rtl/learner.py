@@ -43,16 +43,16 @@ class Learner(Unit):
             registered(m, self.command == command)
             for command in (Command.TRAIN, Command.REGRESS, Command.DESCRIBE)
         )
-        label, rival = Signal(range(config.classes)), Signal(range(config.classes))
-        step, side, sides, moved = (
-            Signal(signed(len(self.argument) + 2)),
-            Signal(),
-            Signal(range(3)),
-            Signal(),
-        )
+        label = Signal(range(config.classes))
+        rival = Signal(range(config.classes))
+        step = Signal(signed(len(self.argument) + 2))
+        side = Signal()
+        sides = Signal(range(3))
+        moved = Signal()
         weight, growth = view(self.data), config.dim.bit_length()
         dot = Signal(signed(VIEW_BITS + config.element_bits + growth))
-        query, model = Signal(2 * config.element_bits - 1 + growth), Signal(2 * VIEW_BITS - 1 + growth)
+        query = Signal(2 * config.element_bits - 1 + growth)
+        model = Signal(2 * VIEW_BITS - 1 + growth)
 
         p = Procedure(m, self.start)
         with p.when(training | regressing), p.each(label, config.classes):

@@ -108,7 +108,8 @@ class Learning(wiring.Component):
             "descriptor": (Command.STORE_DESCRIPTORS,),
             "threshold": (Command.SET_THRESHOLD,),
         }
-        commanded, p = Signal(), Procedure(m, self.start)
+        commanded = Signal()
+        p = Procedure(m, self.start)
         for name, commands in stages.items():
             if name in units:
                 with p.when(self._is(*commands)):
@@ -116,7 +117,8 @@ class Learning(wiring.Component):
         p.do(self._windows.eq(0))
         p.finish(commanded)
 
-        learned, p = Signal(), Procedure(m, self.accepted & self.listening)
+        learned = Signal()
+        p = Procedure(m, self.accepted & self.listening)
         p.do(self._windows.eq(self._windows + ~self._windows.all()))
         p.until(~self.encoding)
         p.wait(_SETTLING)
@@ -132,7 +134,8 @@ class Learning(wiring.Component):
 
     def _check_order(self, m: Module, units: dict[str, Any]) -> None:
         """Refuse commands whose inputs are missing, which would write nonsense into the model."""
-        windows, log_windows = self._windows, Signal(LOG_WINDOWS)
+        windows = self._windows
+        log_windows = Signal(LOG_WINDOWS)
         length = bit_length(m, windows[1:])
         with m.If(self._is(Command.SUM) & ~self.busy):
             m.d.sync += log_windows.eq(length)
@@ -195,7 +198,8 @@ class Learning(wiring.Component):
 
     def _share_workspace(self, m: Module, units: dict[str, Any]) -> None:
         calibrator, layout = units["calibration"], request_layout(self._config)
-        host, lookup = Signal(layout), Signal(layout)
+        host = Signal(layout)
+        lookup = Signal(layout)
         sweepers = [unit for unit in units.values() if "request" in unit.signature.members]
         requests = [(~self.busy, host), (calibrator.busy, lookup), *((u.busy, u.request) for u in sweepers)]
         m.submodules.workspace = workspace = Workspace(self._config, requests)

@@ -28,8 +28,10 @@ class Ranker(Unit):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         config, request = self.config, self.request
-        label, domain = Signal(range(config.classes)), Signal(range(config.domains))
-        dim, members = Signal.like(request.dim), Signal(range(config.domains + 1))
+        label = Signal(range(config.classes))
+        domain = Signal(range(config.domains))
+        dim = Signal.like(request.dim)
+        members = Signal(range(config.domains + 1))
         total = Signal(signed(VIEW_BITS + len(members)))
         squares = Signal(2 * VIEW_BITS - 1 + len(members))
         spread = Signal(signed(len(squares) + len(members) + 1))

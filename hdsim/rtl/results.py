@@ -18,7 +18,8 @@ class SkidBuffer(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        spare, spare_full = Signal.like(self.i.payload), Signal()
+        spare = Signal.like(self.i.payload)
+        spare_full = Signal()
         m.d.comb += self.i.ready.eq(~spare_full)
         with m.If(~self.o.valid | self.o.ready):
             m.d.sync += [self.o.valid.eq(spare_full | self.i.valid), spare_full.eq(0)]
@@ -58,7 +59,8 @@ class Reporter(wiring.Component):
         out, result = buffer.i, self.result
 
         # Later assignments win, so what comes first in a frame is written last.
-        label, closing = Signal(TAG_SLOT), Signal(init=1)
+        label = Signal(TAG_SLOT)
+        closing = Signal(init=1)
         m.d.comb += [label.eq(result.payload.label), out.payload.word.eq(label)]
         if self._config.adaptive:
             domain = Signal(range(self._config.domains + 1))
@@ -71,7 +73,8 @@ class Reporter(wiring.Component):
             m.d.comb += out.payload.word.eq(self.scores.payload)
         earlier = Signal()
         for name in reversed(self._traced):
-            items, element = getattr(self, name), Signal(ELEMENT_SLOT)
+            items = getattr(self, name)
+            element = Signal(ELEMENT_SLOT)
             m.d.comb += [element.eq(items.payload.element), items.ready.eq(out.ready | ~self.trace)]
             with m.If(items.valid & self.trace):
                 m.d.comb += [earlier.eq(1), out.payload.word.eq(Cat(element, items.payload.raw).as_signed())]

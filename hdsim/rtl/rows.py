@@ -25,7 +25,8 @@ class Eraser(Unit):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         request, p = self.request, Procedure(m, self.start)
-        row, dim = Signal.like(request.row), Signal.like(request.dim)
+        row = Signal.like(request.row)
+        dim = Signal.like(request.dim)
         with p.each(row, self.stop, self.first):
             reading = p.sweep(dim, self.config.dim, drain=LATENCY)
         p.finish(self.done, self.busy)
@@ -50,12 +51,15 @@ class Normaliser(Unit):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         config, request, bits = self.config, self.request, self.config.accumulator_bits
-        row, dim = Signal.like(request.row), Signal.like(request.dim)
-        count, squares = Signal(range(config.dim + 1)), Signal(2 * bits - 1 + config.dim.bit_length())
+        row = Signal.like(request.row)
+        dim = Signal.like(request.dim)
+        count = Signal(range(config.dim + 1))
+        squares = Signal(2 * bits - 1 + config.dim.bit_length())
         m.submodules.mean = mean = Divider(len(squares), len(count), 2 * bits - 1)
         m.submodules.root = root = SquareRoot(2 * bits - 1)
         m.submodules.divider = divider = Divider(bits + config.unit_shift, bits, bits)
-        magnitude, quotient = Signal(bits), Signal(signed(bits + 1))
+        magnitude = Signal(bits)
+        quotient = Signal(signed(bits + 1))
         value, overflowed = saturated(quotient, bits)
         m.d.comb += [
             *(mean.dividend.eq(squares), mean.divisor.eq(count), root.radicand.eq(mean.quotient)),
@@ -99,7 +103,9 @@ class Census(Unit):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        row, dim, seen = Signal.like(self.request.row), Signal.like(self.request.dim), Signal()
+        row = Signal.like(self.request.row)
+        dim = Signal.like(self.request.dim)
+        seen = Signal()
         p = Procedure(m, self.start)
         with p.each(row, len(self.present)):
             reading = p.sweep(dim, self.config.dim, drain=LATENCY)

@@ -34,11 +34,14 @@ class Selector(wiring.Component):
         m = Module()
         bits = len(self.cut)
         write, read = ram(m, "keys", bits, self._depth)
-        index, place = Signal.like(self.index), Signal(range(bits))
+        index = Signal.like(self.index)
+        place = Signal(range(bits))
         m.d.comb += [write.en.eq(self.write), write.addr.eq(self.index), write.data.eq(self.key)]
         m.d.comb += read.addr.eq(index)
-        probe, trial = Signal(bits), Signal(bits)
-        tally, ties = Signal.like(self.count), Signal.like(self.count)
+        probe = Signal(bits)
+        trial = Signal(bits)
+        tally = Signal.like(self.count)
+        ties = Signal.like(self.count)
         key = registered(m, read.data)
         above, equal = registered(m, key > trial), registered(m, key == trial)
 

@@ -74,7 +74,8 @@ class Core(wiring.Component):
         for name, items in self._streams.items():
             wiring.connect(m, items, getattr(reporter, name))
 
-        learning_busy, events = Signal(), control.events
+        learning_busy = Signal()
+        events = control.events
         m.d.comb += [
             path.abort.eq(framer.abort),
             path.classify.eq(1),

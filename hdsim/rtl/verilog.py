@@ -5,11 +5,22 @@ import re
 from amaranth.back import verilog
 from amaranth.lib import wiring
 
+#: What `verilator -Wall` says of Yosys's way of writing Verilog, and why each is harmless.
+WAIVERS = {
+    "WIDTH": "operands are extended, and compared with 0, by the rules of Verilog",
+    "UNUSEDSIGNAL": "each result is as wide as it could be, and the bits that are needed are taken",
+    "PROCASSINIT": "registers have a value at power-up as well as after reset",
+    "ASCRANGE": "the index of a single thing has no bits, which is written [-1:0]",
+    "CASEINCOMPLETE": "a default is assigned before the case",
+    "CMPCONST": "some sizes make a range check always pass",
+    "UNSIGNED": "some sizes make a range check always fail",
+    "DECLFILENAME": "all modules share one file",
+}
 _TRIGGER = re.compile(r"\\\$auto\$verilog_backend\S+ ")
 _CLEARED = re.compile(r"  initial begin\n(?:    (\S+ ?)\[(\d+)\] = \d+'[hd]0+;\n)+  end\n")
 _CLEARING = r"""  initial begin : clear_{number}
-    integer row;
-    for (row = 0; row <= {last}; row = row + 1) {memory}[row] = 0;
+    integer i;
+    for (i = 0; i <= {last}; i = i + 1) {memory}[i] = 0;
   end
 """
 
@@ -22,6 +33,8 @@ def to_verilog(component: wiring.Component, name: str = "top") -> str:
     text = _TRIGGER.sub("time_zero", text).replace(
         "reg time_zero = 0;", "reg time_zero;\n  initial time_zero = 0;"
     )
-    return _CLEARED.sub(
+    text = _CLEARED.sub(
         lambda rows: _CLEARING.format(number=rows.start(), memory=rows[1], last=rows[2]), text
     )
+    waivers = "".join(f"/* verilator lint_off {name} */ // {reason}\n" for name, reason in WAIVERS.items())
+    return f"/* verilator lint_save */\n{waivers}{text}/* verilator lint_restore */\n"

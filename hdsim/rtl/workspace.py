@@ -80,7 +80,8 @@ class Workspace(wiring.Component):
         m.d.sync += request.eq(reduce(or_, (Mux(on, wish.as_value(), 0) for on, wish in self._clients)))
 
         base = request.row * config.dim
-        source, target = Signal(range(words), reset_less=True), Signal(range(words), reset_less=True)
+        source = Signal(range(words), reset_less=True)
+        target = Signal(range(words), reset_less=True)
         m.d.sync += [source.eq(base + request.dim), target.eq(base + request.write_dim)]
         late, banks = registered(m, request), []
         for bank, first in enumerate(range(0, words, 1 << _BANK_BITS)):

@@ -1,0 +1,26 @@
+import pytest
+from core_designs import INFERENCE, LEARNING
+
+from hdsim.core.errors import ToolError
+from hdsim.cosim.driver import cached_verilog
+from hdsim.cosim.simulators import find_simulator, run_tool
+
+
+@pytest.fixture
+def lint(require, tmp_path):
+    def lint(verilog):
+        (tmp_path / "core.v").write_text(verilog)
+        run_tool([find_simulator(require("verilator")).path, "--lint-only", "-Wall", "core.v"], tmp_path)
+
+    return lint
+
+
+@pytest.mark.parametrize("name", INFERENCE | LEARNING)
+def test_lint_is_clean(lint, name):
+    lint(cached_verilog(*(INFERENCE | LEARNING)[name]))
+
+
+def test_the_waivers_let_a_fault_through_to_lint(lint):
+    verilog = cached_verilog(*INFERENCE["one-beat"])
+    with pytest.raises(ToolError, match="LATCH"):
+        lint(verilog.replace("endmodule", "reg held; always @* if (rst) held = s_axis_tlast;\nendmodule", 1))

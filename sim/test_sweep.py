@@ -1,0 +1,51 @@
+"""The scenarios on cores drawn at random, and on one whose accumulators fill several banks."""
+
+import random
+
+import core_bench
+import learning_bench
+import pytest
+from core_designs import learning
+
+from hdsim.core.config import METHODS, ROUNDINGS
+from hdsim.core.encoders import ENCODERS
+from hdsim.core.protection import PROTECTIONS
+from hdsim.cosim.driver import simulated_core
+
+
+def drawn(seed):
+    pick = random.Random(seed).choice
+    per_beat = pick([1, 2, 3, 8])
+    return learning(
+        ENCODERS[seed % len(ENCODERS)],
+        per_beat * pick([1, 2, 3]),
+        per_beat,
+        method=METHODS[seed % len(METHODS)],
+        channels=pick([1, 2, 5, 33]),
+        samples=pick([1, 3, 7, 16]),
+        classes=pick([2, 3, 4, 5]),
+        domains=pick([1, 2, 3, 4]),
+        dim=pick([1, 2, 7, 16, 33]),
+        bits=pick([1, 2, 3, 8, 16]),
+        input_bits=pick([7, 8, 12, 16]),
+        element_bits=pick([2, 3, 8]),
+        element_range=pick([1, 2, 4, 8]),
+        accumulator_bits=pick([18, 21, 24]),
+        element_rounding=pick(ROUNDINGS),
+        update_rounding=pick(ROUNDINGS),
+        protect=pick(PROTECTIONS),
+        word_bits=pick([8, 32, 64]),
+    )
+
+
+DESIGNS = {f"seed-{seed}": drawn(seed) for seed in range(12)}
+DESIGNS["banked"] = learning("taps", 4, 4, method="smore", domains=4, classes=7, samples=4, dim=450)
+
+
+@pytest.mark.verify
+@pytest.mark.parametrize("name", DESIGNS)
+def test_scenarios(require, name):
+    optimisation = "-O1" if name == "banked" else "-O0"
+    with simulated_core(*DESIGNS[name], require("native"), optimisation=optimisation) as core:
+        learning_bench.run_all(core)
+        core_bench.run_all(core)

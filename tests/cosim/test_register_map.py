@@ -1,0 +1,34 @@
+import subprocess
+from pathlib import Path
+
+from hdsim.core.config import Config
+from hdsim.rtl.hardware import Hardware
+from hdsim.rtl.header import c_header, guide_tables
+from hdsim.rtl.registers import COMMAND_MEANINGS, ERROR_MEANINGS, Command, Error, Register, regions
+
+PROGRAM = """#include "core.h"
+int main() {
+    uint32_t core[64] = {0}, words[] = {7, 9};
+    hdsim_load(core, HDSIM_MEMORY_CLASS, words, 2);
+    return core[%d] == %d && core[%d] == 9 && HDSIM_COMMAND_TRAIN == %d ? 0 : 1;
+}
+"""
+
+
+def test_the_guide_shows_the_map():
+    assert (list(COMMAND_MEANINGS), list(ERROR_MEANINGS)) == (list(Command), list(Error))
+    guide = (Path(__file__).parents[2] / "rtl" / "README.md").read_text()
+    for table in guide_tables():
+        assert table in guide, f"rtl/README.md should hold:\n{table}"
+
+
+def test_the_header_reaches_the_same_registers(tmp_path):
+    config = Config.create(method="smore", encoder="rbf", channels=2, samples=9, classes=3, domains=2, dim=8)
+    hardware = Hardware.suited(config, learning=True)
+    memory = regions(config, hardware)["class"].number
+    (tmp_path / "core.h").write_text(c_header(config, hardware))
+    (tmp_path / "main.cpp").write_text(
+        PROGRAM % (Register.MEMORY.offset // 4, memory, Register.DATA.offset // 4, Command.TRAIN)
+    )
+    subprocess.run(["g++", "-Wall", "-Werror", "main.cpp", "-o", "main"], cwd=tmp_path, check=True)
+    assert subprocess.run([tmp_path / "main"]).returncode == 0
