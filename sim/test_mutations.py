@@ -12,18 +12,34 @@ from hdsim.cosim.transport import CoreError
 # For each design, the file, what it says and what the mutant says.
 MUTATIONS = {
     "ngram-1bit-parity": {
-        "rounding: halves go down": ("arithmetic.py", "shift_right(shift - 1) + 1", "shift_right(shift - 1) + 0"),
-        "sign: saturation ignores it": ("arithmetic.py", "replicate(bits - 1), negative)", "replicate(bits - 1), 0)"),
+        "rounding: halves go down": (
+            "arithmetic.py",
+            "shift_right(shift - 1) + 1",
+            "shift_right(shift - 1) + 0",
+        ),
+        "sign: saturation ignores it": (
+            "arithmetic.py",
+            "replicate(bits - 1), negative)",
+            "replicate(bits - 1), 0)",
+        ),
         "sign: a code's value is 2q": ("memory.py", "Cat(1, codes[number])", "Cat(0, codes[number])"),
         "sign: scores are not extended": ("results.py", '"word": signed(self._bits)', '"word": self._bits'),
         "off by one: level compare": ("ngram.py", "bits) < switch", "bits) <= switch"),
         "off by one: a row past the end": ("control.py", "self.row < r.rows", "self.row <= r.rows"),
         "tie order: classes": ("similarity.py", "score > best", "score >= best"),
         "handshake: results ignore tready": ("results.py", "o.ready.eq(self.tready)", "o.ready.eq(1)"),
-        "handshake: samples ignore tvalid": ("framing.py", "full.eq(self.tvalid)", "full.eq(self.tvalid | ~last & full)"),
+        "handshake: samples ignore tvalid": (
+            "framing.py",
+            "full.eq(self.tvalid)",
+            "full.eq(self.tvalid | ~last & full)",
+        ),
         "handshake: a long frame's tail stays": ("framing.py", "discarding.eq(~last)", "discarding.eq(0)"),
         "handshake: no abort": ("top.py", "path.abort.eq(framer.abort)", "path.abort.eq(0)"),
-        "handshake: writes while busy": ("control.py", "bad_command | illegal | busy", "bad_command | illegal"),
+        "handshake: writes while busy": (
+            "control.py",
+            "bad_command | illegal | busy",
+            "bad_command | illegal",
+        ),
     },
     "ngram-narrow": {
         "rounding: updates": ("learner.py", "config.update_rounding", '"nearest"'),
@@ -31,7 +47,11 @@ MUTATIONS = {
         "sign: negative cosines": ("learner.py", "Mux(dot < 0, _ONE + size,", "Mux(dot < 0, _ONE - size,"),
         "tie order: rivals": ("learner.py", "distance < least", "distance <= least"),
         "tie order: dimensions": ("selection.py", "equal & ties.any()", "equal & (ties > 1)"),
-        "off by one: the rotation wraps": ("drawing.py", "config.dim - 1, column - 1", "config.dim, column - 1"),
+        "off by one: the rotation wraps": (
+            "drawing.py",
+            "config.dim - 1, column - 1",
+            "config.dim, column - 1",
+        ),
         "off by one: a label too many": ("framing.py", "label < config.classes", "label <= config.classes"),
     },
     "taps-accord": {
@@ -40,16 +60,24 @@ MUTATIONS = {
         "sign: distances keep it": ("calibration.py", "deviating & (difference < 0)", "0"),
         "sign: the goal of other classes": ("learner.py", "goal, -goal", "goal, goal"),
         "off by one: the generator's tweak": ("generator.py", "group + 1", "group"),
-        "off by one: a pipeline drains early": ("rows.py", "drain=LATENCY + 1 + LONG", "drain=LATENCY - 1 + LONG"),
-        "selection: erasing ignores it": ("rows.py", "write.eq(registered(m, reading, LATENCY, reset=True) & self.selected", "write.eq(registered(m, reading, LATENCY, reset=True)"),
+        "off by one: a pipeline drains early": (
+            "rows.py",
+            "drain=LATENCY + 1 + LONG",
+            "drain=LATENCY - 1 + LONG",
+        ),
+        "selection: erasing ignores it": ("rows.py", " & self.selected)", ")"),
     },
     "rbf-smore": {
-        "off by one: the threshold's rank": ("threshold.py", "windows - self.outliers", "windows - self.outliers + 1"),
+        "off by one: the threshold's rank": (
+            "threshold.py",
+            "windows - self.outliers",
+            "windows - self.outliers + 1",
+        ),
         "off by one: the OOD test": ("weights.py", "similarity >= threshold", "similarity > threshold"),
         "sign: descriptors of signed elements": ("learner.py", "1 << bits - 1, 0)", "0, 0)"),
         "selection: absent rows are deployed": ("learning.py", "Mux(present[row], row, stand_in)", "row"),
     },
-}  # fmt: skip
+}
 CASES = [
     pytest.param(design, *mutation, id=name)
     for design, mutations in MUTATIONS.items()

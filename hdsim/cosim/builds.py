@@ -98,13 +98,26 @@ def _verilate(
         (folder / "top.v").write_text(verilog)
         public = f'public_flat_rw -module "{top}" -var "*"\n' * vpi
         (folder / "top.vlt").write_text(f"`verilator_config\n{public}")
-        verilator = [find_simulator("verilator").path, "--cc", "--prefix", "Vtop", "--top-module", top]
+        verilator: list[str | Path] = [
+            find_simulator("verilator").path,
+            "--cc",
+            "--prefix",
+            "Vtop",
+            "--top-module",
+            top,
+        ]
         quiet = ["-Wno-fatal", "-Wno-lint", "-Wno-style", "--timescale", "1ns/1ns", "--output-split", "0"]
         run_tool([*verilator, *quiet, *options, "-Mdir", "model", "top.vlt", "top.v"], folder)
         parts = "".join(f'#include "{part.name}"\n' for part in sorted(folder.glob("model/*.cpp")))
         (folder / "top.cpp").write_text(parts + source)
         defines = [f"-DVM_TRACE={trace:d}", f"-DVM_COVERAGE={coverage:d}"]
-        inputs = ["-include", _headers(optimisation), "-Imodel", "top.cpp", *map(_runtime, library)]
+        inputs: list[str | Path] = [
+            "-include",
+            _headers(optimisation),
+            "-Imodel",
+            "top.cpp",
+            *map(_runtime, library),
+        ]
         run_tool([*compile_, optimisation, *defines, *inputs, *link, "-pthread", "-o", "top"], folder)
         shutil.rmtree(folder / "model")
 

@@ -32,8 +32,7 @@ from hdsim.rtl.top import cycles
 STALL = 0.25  #: The share of the time for which each stream idles.
 #: Unless told how many windows to take, inference runs for about this many cycles.
 _CYCLES = {"icarus": 20_000, "verilator": 150_000, "native": 10_000_000}
-#: Unless told, training takes this many windows of each class in each domain.
-_EXAMPLES = {"icarus": 2, "verilator": 2, "native": 6}
+_TRAINING_ALLOWANCE = 5  #: Training runs for about this many times as long.
 
 
 @dataclass(frozen=True)
@@ -125,9 +124,13 @@ def cosimulate(
 
 
 def _suited_count(model: HDClassifier, hardware: Hardware, simulator: str) -> int:
-    if hardware.learning:
-        return _EXAMPLES[simulator] * len(model.classes_) * len(model.domains_)
-    return max(2, _CYCLES[simulator] // cycles(model.model_.config, hardware))
+    config = model.model_.config
+    if not hardware.learning:
+        return max(2, _CYCLES[simulator] // cycles(config, hardware))
+    # Drawing dimensions streams the windows about three times.
+    passes = 3 + sum(4 if entry["regenerated"] else 1 for entry in model.history_)
+    effort = passes * cycles(config, hardware) + len(model.history_) * config.classes * config.dim
+    return max(2 * config.classes * len(model.domains_), _TRAINING_ALLOWANCE * _CYCLES[simulator] // effort)
 
 
 def _infer(core: Driver, model: Model, X: np.ndarray, tally: Tally) -> int:

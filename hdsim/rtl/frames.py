@@ -59,7 +59,7 @@ def parse_results(config: Config, words: np.ndarray) -> Results:
     traced, scores, similarities, verdict = np.split(
         words, [-result_words(config), config.classes - result_words(config), -1], axis=1
     )
-    stages = {}
+    stages: dict[str, np.ndarray] = {}
     for raw, scaled, part in (
         ("raw feature", "feature", traced[:, : -config.dim]),
         ("raw", "element", traced[:, -config.dim :]),

@@ -41,7 +41,7 @@ static inline uint32_t hdsim_load(volatile uint32_t *core, uint32_t memory,
 """
 
 
-def _define(name: str, value: int | str, meaning: str = "") -> str:
+def _define(name: str, value: object, meaning: str = "") -> str:
     comment = f" /* {meaning.replace('`', '').rstrip('*')} */" if meaning else ""
     return f"#define HDSIM_{name.upper():<26} {value}u{comment}"
 
@@ -76,7 +76,7 @@ def c_header(config: Config, hardware: Hardware) -> str:
 
 def guide_tables() -> list[str]:
     """The Markdown tables of registers, errors, commands and memories."""
-    tables = {
+    tables: dict[tuple[str, ...], list[tuple[object, ...]]] = {
         ("Offset", "Register", "Access", "Meaning"): [
             (f"0x{r.offset:02X}", r.name, r.access, r.meaning) for r in Register
         ],

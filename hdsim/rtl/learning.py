@@ -1,12 +1,13 @@
 """The logic that trains on chip: which units each command runs, and what then becomes of each window."""
 
-from typing import Any
+from typing import Any, cast
 
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from hdsim.core.config import DESCRIPTOR_BITS, STEP_LIMIT, Config
+from hdsim.core.encoders.rbf import Rbf
 from hdsim.rtl.calibration import LOG_WINDOWS, Calibrator, bit_length
 from hdsim.rtl.drawing import Drawer
 from hdsim.rtl.ensemble import Averager, Quantizer, row_writer
@@ -64,7 +65,7 @@ class Learning(wiring.Component):
         m = Module()
         config = self._config
         code_shift = config.accumulator_bits - 2
-        units = {
+        units: dict[str, Any] = {
             "learner": Learner(config, self._shapes["elements"]),
             "drawer": Drawer(config),
             "eraser": Eraser(config),
@@ -76,7 +77,7 @@ class Learning(wiring.Component):
             "calibration": Calibrator(config.scale, config.memories["calibration"], self._shapes["elements"]),
         }
         if "features" in config.memories:
-            scale = config.encoder.feature_scale(config)  # type: ignore[attr-defined]
+            scale = cast(Rbf, config.encoder).feature_scale(config)
             units["features"] = Calibrator(scale, config.memories["features"], self._shapes["features"])
         if config.adaptive:
             layout = config.memories["descriptor"]
@@ -137,7 +138,7 @@ class Learning(wiring.Component):
         windows = self._windows
         log_windows = Signal(LOG_WINDOWS)
         length = bit_length(m, windows[1:])
-        with m.If(self._is(Command.SUM) & ~self.busy):
+        with m.If(self._is(Command.SUM)):
             m.d.sync += log_windows.eq(length)
         for name in ("calibration", "features"):
             if name in units:
