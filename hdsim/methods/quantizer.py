@@ -1,8 +1,49 @@
-"""Fitting the class memory through the quantizer."""
+"""Fitting the class memory on the host, through the quantizer and under noise."""
 
+from dataclasses import replace
+
+import numpy as np
+
+from hdsim.core.arithmetic import Arithmetic
 from hdsim.core.estimator import Training
+from hdsim.core.lessons import SHADOW_BITS, Lessons, Stage
 from hdsim.core.model import Model
+from hdsim.core.predictor import Predictor
+from hdsim.methods.deployment import redeployed
+from hdsim.methods.sampling import balanced_rows, comparable_groups
+
+MOST_WINDOWS = 16_384
+#: Each stage keeps the bits that the one before settled, so one run serves every width.
+STAGES = (
+    Stage(bits=1, steps=600, rate=1200, sharpness=40, keep=112, jitter=4),
+    Stage(bits=8, steps=400, rate=1600, sharpness=56, keep=128, jitter=0),
+)
 
 
 def trained_quantizer(model: Model, training: Training, seed: int) -> Model:
-    return model
+    """`model` with its class memory fitted afresh."""
+    rows = np.sort(balanced_rows(training, seed)[:MOST_WINDOWS])
+    H = Predictor(model).encode(training.X if len(rows) == len(training.X) else training.X[rows])
+    labels, domains = training.labels[rows], training.domains[rows]
+
+    def fitted(own: np.ndarray) -> np.ndarray:
+        # A class that a SMORE domain lacks is learned from the other domains.
+        own = own | ~np.isin(labels, labels[own])
+        groups = comparable_groups(labels[own], domains[own])
+        return fitted_weights(model, Lessons.measure(H[own], labels[own], groups, seed), seed)
+
+    owners = domains if model.config.adaptive else np.zeros_like(domains)
+    weights = np.stack([fitted(owners == owner) for owner in range(model.config.deployed_models)])
+    return redeployed(replace(model, weights=weights), model.config.bits)
+
+
+def fitted_weights(model: Model, lessons: Lessons, seed: int) -> np.ndarray:
+    """Weights, (classes, dim), whose top bits are a good model at every width."""
+    descend = Arithmetic(model.config, model.tables).block("quantizer").descend
+    shadow = np.zeros_like(model.weights[0])
+    low, span = shadow - (1 << SHADOW_BITS - 1), 1 << SHADOW_BITS
+    for stage in STAGES:
+        descend(shadow, low, low + (span - 1), lessons, stage, lessons.choices(stage, seed))
+        span = 1 << SHADOW_BITS - stage.bits
+        low = shadow // span * span
+    return shadow * (1 << model.config.accumulator_bits - 2 - SHADOW_BITS)

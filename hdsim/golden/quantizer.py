@@ -1,0 +1,88 @@
+"""Softmax regression through the quantizer, on noisy hypervectors."""
+
+import numpy as np
+from numba import njit
+
+from hdsim.core.lessons import CARRY_BITS, LOGIT_BITS, SHADOW_BITS, VALUE_LIMIT, Lessons, Stage
+from hdsim.golden.learner import dot
+from hdsim.golden.simd import aligned_zeros, padded
+
+#: 2^(16 - i/16), for the fraction of a logit.
+POWERS = np.rint(2 ** (16 - np.arange(1 << LOGIT_BITS) / (1 << LOGIT_BITS))).astype(np.int64)
+ERROR_BITS = 8
+NOISY_LIMIT = 511
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _disturb(h: np.ndarray, lessons: Lessons, stage: Stage, choice: np.ndarray) -> None:
+    clean, shift, dice = lessons.H[choice[0]], lessons.shifts[choice[1]], lessons.dice[choice[3] :]
+    factor, jitter, keep = np.int16(choice[2]), np.int16(stage.jitter), np.int16(stage.keep)
+    for j in range(len(clean)):
+        carried = np.int16(np.int16(factor * shift[j] + (1 << CARRY_BITS - 1)) >> CARRY_BITS)
+        wobble = np.int16(jitter * lessons.spread[j] * (2 * (dice[j] & 1) - 1))
+        value = min(max(np.int16(clean[j] + carried + wobble), np.int16(-NOISY_LIMIT)), np.int16(NOISY_LIMIT))
+        h[j] = value if dice[j] < keep else np.int16(0)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _add_gradients(
+    velocity: np.ndarray, values: np.ndarray, lessons: Lessons, stage: Stage, batch: np.ndarray
+) -> None:
+    """`values` has a spare last row, which holds the hypervector."""
+    classes, dim = velocity.shape
+    h, odds = values[classes], np.empty(classes, np.int64)
+    gain = (stage.sharpness << (LOGIT_BITS + 8 + 32)) // (VALUE_LIMIT * lessons.size * stage.keep)
+    for choice in batch:
+        _disturb(h, lessons, stage, choice)
+        for m in range(classes):
+            odds[m] = dot(h, values, m)
+        best = odds.max()
+        for m in range(classes):
+            behind = (best - odds[m]) * gain >> 32
+            odds[m] = POWERS[behind & (1 << LOGIT_BITS) - 1] >> min(behind >> LOGIT_BITS, 31)
+        share = (1 << (ERROR_BITS + 32)) // odds.sum()
+        for m in range(classes):
+            right = m == lessons.labels[choice[0]]
+            error = np.int16((right << ERROR_BITS) - ((odds[m] * share + (1 << 31)) >> 32))
+            if error:
+                row = velocity[m]
+                for j in range(dim):
+                    row[j] += np.int32(error * h[j])
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _descend(
+    shadow: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    values: np.ndarray,
+    lessons: Lessons,
+    stage: Stage,
+    choices: np.ndarray,
+) -> None:
+    classes, dim = shadow.shape
+    velocity = np.zeros((classes, dim), np.int32)
+    hidden, unit = (SHADOW_BITS - stage.bits) & 15, np.int16(VALUE_LIMIT // ((1 << stage.bits) - 1))
+    for step in range(stage.steps):
+        for m in range(classes):
+            for j in range(dim):
+                values[m, j] = (2 * (shadow[m, j] >> hidden) + 1) * unit
+        _add_gradients(velocity, values, lessons, stage, choices[step])
+        rate = stage.rate * (stage.steps - step) // stage.steps
+        for m in range(classes):
+            size = 0
+            for j in range(dim):
+                size += abs(velocity[m, j])
+            gain = (rate << 24) // (size // dim + 1)
+            for j in range(dim):
+                moved = shadow[m, j] + ((velocity[m, j] * gain + (1 << 23)) >> 24)
+                shadow[m, j] = min(max(moved, low[m, j]), high[m, j])
+                velocity[m, j] -= (velocity[m, j] + 4) >> 3
+
+
+def descend(
+    shadow: np.ndarray, low: np.ndarray, high: np.ndarray, lessons: Lessons, stage: Stage, choices: np.ndarray
+) -> None:
+    """Run a stage on the shadow weights, (classes, dim), keeping each between its `low` and `high`."""
+    values = aligned_zeros((len(shadow) + 1, padded(shadow.shape[1], 32)), np.int16)
+    _descend(shadow, low, high, values, lessons, stage, choices)
