@@ -1,6 +1,5 @@
 """The Verilog bundle under plain Icarus, Verilator and a C compiler."""
 
-import os
 import re
 import shutil
 import subprocess
@@ -8,7 +7,6 @@ import subprocess
 import pytest
 
 from hdsim.core.encoders import ENCODERS
-from hdsim.core.errors import ToolError
 from hdsim.cosim.simulators import find_simulator
 from hdsim.export import export_model
 from hdsim.rtl.hardware import Hardware
@@ -27,12 +25,9 @@ int main(void) {
 
 
 @pytest.fixture(scope="session")
-def simulate(make):
+def simulate(make, require):
     def simulate(simulator, folder, *arguments):
-        try:
-            tools = find_simulator(simulator).path.parent
-        except ToolError as error:
-            (pytest.fail if os.environ.get("HDSIM_REQUIRE_SIMULATORS") == "1" else pytest.skip)(str(error))
+        tools = find_simulator(require(simulator)).path.parent
         paths = [f"{program.upper()}={tools / program}" for program in ("iverilog", "vvp", "verilator")]
         return make(folder, simulator, *paths, *arguments)
 
@@ -155,7 +150,6 @@ def test_the_loader_refuses_another_build(trained, tmp_path):
 
 
 @pytest.mark.verify
-@pytest.mark.parametrize("simulator", ["icarus", "verilator"])
 @pytest.mark.parametrize("encoder", ENCODERS)
 @pytest.mark.parametrize(("method", "protect"), [("baseline", "parity"), ("smore", "none")])
 def test_any_bits_in_the_images_pass(check, trained, scrambled, simulator, encoder, method, protect):
