@@ -148,6 +148,14 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
         self._begin(classes, names, windows.shape[1:])
         return Training(windows, labels, groups)
 
+    def _known_labels(self, y: ArrayLike, count: int) -> np.ndarray:
+        """`y` as indices into `classes_`."""
+        names, indices = _index(y, count, "y")
+        places = {label: place for place, label in enumerate(self.classes_.tolist())}
+        if unknown := [name for name in names.tolist() if name not in places]:
+            raise InputError(f"y must be among the classes {list(places)}, got {unknown[0]!r}; fit afresh")
+        return np.array([places[name] for name in names.tolist()])[indices]
+
     def _begin(self, classes: np.ndarray, domains: np.ndarray, window_shape: tuple[int, ...]) -> None:
         self.classes_, self.domains_, self.window_shape_ = classes, domains, tuple(window_shape)
         self.n_features_in_ = window_shape[0]

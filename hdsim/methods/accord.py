@@ -46,6 +46,8 @@ class Accord(HDClassifier):
     def _streamed(self, training: Training, seed: int) -> Training:
         rows = np.sort(balanced_rows(training, seed)[:POOL_WINDOWS])
         labels = training.labels[rows]
+        if len(self.domains_) == 1:
+            self.notes_.append("there is one domain, so contiguous parts of each class stood in for domains")
         return Training(training.X[rows], labels, comparable_groups(labels, training.domains[rows]))
 
     def _schedule(self, trainer: Trainer) -> None:

@@ -18,6 +18,7 @@ from hdsim.core.engine import Engine
 from hdsim.core.estimator import Training, WindowClassifier, plain
 from hdsim.core.model import InputScaling, Model
 from hdsim.core.predictor import Predictor
+from hdsim.methods.adaptation import Recall
 from hdsim.methods.deployment import redeployed
 from hdsim.methods.quantizer import trained_quantizer
 from hdsim.methods.trainer import Trainer
@@ -34,8 +35,8 @@ class HDClassifier(TransformerMixin, WindowClassifier):
     encoder_options, datapath: settings of the encoder, and the widths and rounding of the stages.
     random_state: the seed of every random choice; None picks one.
 
-    After `fit`: `model_` (configuration and memories), `seed_`, `history_` (one entry for each pass) and
-    `saturations_` (values clamped at each stage of training).
+    After `fit`: `model_` (configuration and memories), `seed_`, `history_` (one entry for each pass),
+    `saturations_` (values clamped at each stage of training) and `recall_` (what adaptation rehearses).
     """
 
     #: Whether training keeps a model for each domain.
@@ -47,6 +48,7 @@ class HDClassifier(TransformerMixin, WindowClassifier):
     encoder_options: dict[str, Any] | None
     datapath: dict[str, Any] | None
     random_state: int | None
+    recall_: Recall
 
     def fit_with(
         self,
@@ -57,6 +59,18 @@ class HDClassifier(TransformerMixin, WindowClassifier):
     ) -> Self:
         """`fit`, with the schedule running on another engine."""
         return self._fit_by(lambda model, training: model._run(make_engine, training), X, y, domains)
+
+    def adapt(self, X: ArrayLike) -> Self:
+        """Adapt the class memory to one new person from unlabelled windows, adding to earlier calls.
+
+        Nothing changes until every class has been seen.
+        """
+        return self._learn_from(self._checked(X), None, "adapted to unlabelled windows")
+
+    def partial_fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Adapt the trained class memory to one new person from labelled windows, adding to earlier calls."""
+        windows = self._checked(X)
+        return self._learn_from(windows, self._known_labels(y, len(windows)), "adapted to labelled windows")
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """The hypervectors, (windows, dim)."""
@@ -131,6 +145,15 @@ class HDClassifier(TransformerMixin, WindowClassifier):
         self.input_saturation_ = self.saturations_.get("input", 0) / streamed.X.size
         model = engine.model()
         self._deploy(trained_quantizer(model, training, self.seed_) if self.quantizer == "trained" else model)
+        self.recall_ = Recall.of_training(self.model_, training, self.seed_)
+
+    def _learn_from(self, windows: np.ndarray, labels: np.ndarray | None, note: str) -> Self:
+        recall = self.recall_.with_windows(self.model_, windows, labels)
+        if model := recall.adapted(self.model_, self.seed_):
+            self._deploy(model)
+            self.notes_ = list(dict.fromkeys([*self.notes_, note]))
+        self.recall_ = recall
+        return self
 
     def _note_gaps(self, training: Training, scaling: InputScaling) -> None:
         if constant := np.flatnonzero(scaling.gain == 0).tolist():
@@ -160,7 +183,9 @@ class HDClassifier(TransformerMixin, WindowClassifier):
 
     def _state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         state = {name: getattr(self, name) for name in self._SAVED}
-        return state | {"config": self.model_.config.to_dict()}, self.model_.to_arrays()
+        return state | {
+            "config": self.model_.config.to_dict()
+        }, self.model_.to_arrays() | self.recall_.to_arrays()
 
     def _restore(self, state: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
         config = Config.create(**state["config"])
@@ -168,3 +193,4 @@ class HDClassifier(TransformerMixin, WindowClassifier):
             raise ValueError("the header disagrees with itself")
         self.__dict__.update({name: state[name] for name in self._SAVED})
         self._deploy(Model.from_arrays(config, arrays))
+        self.recall_ = Recall.from_arrays(self.model_, arrays)

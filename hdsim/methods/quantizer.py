@@ -30,20 +30,24 @@ def trained_quantizer(model: Model, training: Training, seed: int) -> Model:
         # A class that a SMORE domain lacks is learned from the other domains.
         own = own | ~np.isin(labels, labels[own])
         groups = comparable_groups(labels[own], domains[own])
-        return fitted_weights(model, Lessons.measure(H[own], labels[own], groups, seed), seed)
+        lessons = Lessons.measure(H[own], labels[own], groups, seed)
+        return fitted_weights(model, np.zeros_like(model.weights[0]), lessons, STAGES, seed)
 
     owners = domains if model.config.adaptive else np.zeros_like(domains)
     weights = np.stack([fitted(owners == owner) for owner in range(model.config.deployed_models)])
     return redeployed(replace(model, weights=weights), model.config.bits)
 
 
-def fitted_weights(model: Model, lessons: Lessons, seed: int) -> np.ndarray:
-    """Weights, (classes, dim), whose top bits are a good model at every width."""
+def fitted_weights(
+    model: Model, start: np.ndarray, lessons: Lessons, stages: tuple[Stage, ...], seed: int
+) -> np.ndarray:
+    """Weights, (classes, dim), descended from `start`, whose top bits are a good model at every width."""
     descend = Arithmetic(model.config, model.tables).block("quantizer").descend
-    shadow = np.zeros_like(model.weights[0])
-    low, span = shadow - (1 << SHADOW_BITS - 1), 1 << SHADOW_BITS
-    for stage in STAGES:
-        descend(shadow, low, low + (span - 1), lessons, stage, lessons.choices(stage, seed))
+    unit, span = 1 << model.config.accumulator_bits - 2 - SHADOW_BITS, 1 << SHADOW_BITS
+    low = np.full_like(model.weights[0], -span // 2)
+    shadow = np.clip(start // unit, low, low + span - 1).astype(low.dtype)
+    for stage in stages:
+        descend(shadow, low, low + span - 1, lessons, stage, lessons.choices(stage, seed))
         span = 1 << SHADOW_BITS - stage.bits
         low = shadow // span * span
-    return shadow * (1 << model.config.accumulator_bits - 2 - SHADOW_BITS)
+    return shadow * unit
