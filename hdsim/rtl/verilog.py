@@ -6,11 +6,11 @@ from amaranth.back import verilog
 from amaranth.lib import wiring
 
 #: What `verilator -Wall` says of Yosys's way of writing Verilog, and why each is harmless.
+#: Verilator stops at a name that it does not know, so these are all ones that 5.006 knows.
 WAIVERS = {
     "WIDTH": "operands are extended, and compared with 0, by the rules of Verilog",
     "UNUSEDSIGNAL": "each result is as wide as it could be, and the bits that are needed are taken",
-    "PROCASSINIT": "registers have a value at power-up as well as after reset",
-    "ASCRANGE": "the index of a single thing has no bits, which is written [-1:0]",
+    "LITENDIAN": "the index of a single thing has no bits, which is written [-1:0]",
     "CASEINCOMPLETE": "a default is assigned before the case",
     "CMPCONST": "some sizes make a range check always pass",
     "UNSIGNED": "some sizes make a range check always fail",
