@@ -42,8 +42,8 @@ class Lessons(NamedTuple):
         shifts = []
         for label in np.unique(labels):
             own, parts = H[labels == label], groups[labels == label]
-            means = [_mean(own[parts == group]) for group in np.unique(parts)]
-            shifts.append(means - _mean(np.array(means)))
+            means = np.array([_mean(own[parts == group]) for group in np.unique(parts)])
+            shifts.append(means - _mean(means))
         table = np.concatenate(shifts).astype(np.int16)
         size = max(1, int(np.abs(H.astype(np.result_type(H, np.int16))).sum() // len(H)))
         dice = draw(seed, np.arange(DICE + H.shape[1]), DICE_GENERATION, 0).astype(np.uint8)

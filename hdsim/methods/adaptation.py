@@ -16,7 +16,7 @@ from hdsim.methods.sampling import MOST_GROUPS, balanced_rows, ranks_within
 
 EXAMPLES = 32  #: Each source keeps at most this many hypervectors of a class,
 MOST_ELEMENTS = 1 << 23  #: and down to `SIGHTINGS` if they would take more elements than this.
-SIGHTINGS = 8  #: Guessed labels wait until every class has this many, and half as many as any other.
+SIGHTINGS = 8  #: Guessed labels wait until every class has this many, and a quarter of the mean.
 #: An example's source: a group of training domains, or one of these.
 GUESSED, LABELLED = MOST_GROUPS, MOST_GROUPS + 1
 STAGES = (
@@ -32,21 +32,23 @@ class Recall(NamedTuple):
     H: np.ndarray
     labels: np.ndarray
     sources: np.ndarray
+    guesses: np.ndarray  #: how often each class has been guessed
 
     @classmethod
     def of_training(cls, model: Model, training: Training, seed: int) -> Self:
         rows = balanced_rows(training, seed)
         rows = rows[ranks_within(training.labels[rows]) < _room(model)]
-        H = _encoded(model, training.X[rows])
-        return cls(model.weights, H, training.labels[rows], training.domains[rows] % MOST_GROUPS)
+        H, sources = _encoded(model, training.X[rows]), training.domains[rows] % MOST_GROUPS
+        return cls(model.weights, H, training.labels[rows], sources, np.zeros(model.config.classes, np.int64))
 
     def with_windows(self, model: Model, X: np.ndarray, labels: np.ndarray | None) -> Self:
         """Also holding some of `X`, which guesses label if `labels` is None."""
         if labels is None:
             trained = redeployed(replace(model, weights=self.weights), model.config.bits)
             source, labels = GUESSED, Predictor(trained).infer(X).scores.argmax(axis=1)
+            guesses = self.guesses + np.bincount(labels, minlength=len(self.guesses))
         else:
-            source = LABELLED
+            source, guesses = LABELLED, self.guesses
         own = self.sources == source
         H, labels = np.vstack([self.H[own], _encoded(model, X)]), np.concatenate([self.labels[own], labels])
         # A hash of each example makes a random choice that is the same however they arrive.
@@ -58,6 +60,7 @@ class Recall(NamedTuple):
             H=np.vstack([self.H[~own], H[rows]]),
             labels=np.concatenate([self.labels[~own], labels[rows]]),
             sources=np.concatenate([self.sources[~own], np.full(len(rows), source)]),
+            guesses=guesses,
         )
 
     def adapted(self, model: Model, seed: int) -> Model | None:
@@ -67,14 +70,12 @@ class Recall(NamedTuple):
         activities, so they wait until every class has been seen.
         """
         guessed, labelled = (np.flatnonzero(self.sources == source) for source in (GUESSED, LABELLED))
-        seen = np.bincount(self.labels[guessed], minlength=model.config.classes)
-        covered = seen.min() >= max(SIGHTINGS, seen.max() // 2)
         # A few labelled windows are repeated, to weigh as much as a class's examples from training.
         new = [
             np.resize(labelled[self.labels[labelled] == label], _room(model))
             for label in np.unique(self.labels[labelled])
         ]
-        if covered:
+        if self.guesses.min() >= max(SIGHTINGS, self.guesses.mean() / 4):
             new.append(guessed[~np.isin(self.labels[guessed], self.labels[labelled])])
         if not new:
             return None
@@ -93,8 +94,9 @@ class Recall(NamedTuple):
         recall = cls(*(arrays[f"recall.{name}"] for name in cls._fields))
         count, (_, classes, dim) = len(recall.H), model.weights.shape
         if (
-            [array.shape for array in recall] != [model.weights.shape, (count, dim), (count,), (count,)]
-            or [array.dtype for array in recall[1:]] != [np.int8, np.int64, np.int64]
+            [array.shape for array in recall]
+            != [model.weights.shape, (count, dim), (count,), (count,), (classes,)]
+            or [array.dtype for array in recall[1:]] != [np.int8, np.int64, np.int64, np.int64]
             or not np.isfinite(recall.weights).all()
             or not np.array_equal(np.unique(recall.labels), np.arange(classes))
         ):

@@ -1,0 +1,134 @@
+"""accord beside its peers, its ablation, its adaptation and its speed, on people left out of training.
+
+    python -m benchmarks.accord [accuracy] [ablation] [adaptation] [speed]
+
+Accuracies are means over all folds and seeds 0, 1 and 2. Set HDSIM_DATA for DSADS and USC-HAD.
+"""
+
+import argparse
+import copy
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numba
+import numpy as np
+from aeon.classification.convolution_based import MiniRocketClassifier
+
+from benchmarks.common import data_sets, duration, race
+from benchmarks.peers import PEERS, peer_accuracy
+from hdsim import Accord, Dataset, make_model
+from hdsim.core.jobs import Runner
+from hdsim.data import splits
+from hdsim.methods.evaluation import fit_rows
+from hdsim.report.tables import Table, print_table
+
+SEEDS = (0, 1, 2)
+WIDTHS = (8, 4, 2, 1)
+LABELS_A_CLASS = 5
+RACE_WINDOWS = 2000
+VARIANTS: dict[str, dict[str, Any]] = {
+    "defaults": {},
+    "random regeneration": {"regeneration": "random"},
+    "no regeneration": {"regeneration": "none"},
+    "rounded quantizer": {"quantizer": "rounded"},
+    "rbf encoder": {"encoder": "rbf"},
+    "baseline with taps": {"method": "baseline", "encoder": "taps", "dim": 512},
+}
+
+
+def trained(data: Dataset, settings: dict[str, Any], seed: int) -> Iterator[tuple[Any, Dataset]]:
+    """Each fold's model, and the windows that it has not seen."""
+    for fold in splits.folds(data):
+        yield fit_rows(make_model(**settings, random_state=seed), data, fold.train), data.subset(fold.test)
+
+
+def width_accuracies(data: Dataset, settings: dict[str, Any], seed: int) -> list[list[float]]:
+    return [
+        [model.with_bits(bits).score(new.X, new.y) for bits in WIDTHS]
+        for model, new in trained(data, settings, seed)
+    ]
+
+
+def adaptation_gains(data: Dataset, settings: dict[str, Any], seed: int) -> list[list[float]]:
+    rng, gains = np.random.default_rng(seed), []
+    for model, new in trained(data, settings, seed):
+        right, adapted = model.predict(new.X) == new.y, copy.copy(model)
+        activities = [np.flatnonzero(new.y == label) for label in rng.permutation(model.classes_)]
+        live = np.empty_like(right)
+        for rows in activities:
+            live[rows] = adapted.predict(new.X[rows]) == new.y[rows]
+            adapted.adapt(new.X[rows])
+        # The labelled windows open each activity, so none shares samples with a tested one.
+        given = np.concatenate([rows[:LABELS_A_CLASS] for rows in activities])
+        rest = np.concatenate([rows[LABELS_A_CLASS + 1 :] for rows in activities])
+        model.partial_fit(new.X[given], new.y[given])
+        gains.append(
+            [
+                live.mean() - right.mean(),
+                adapted.score(new.X, new.y) - right.mean(),
+                model.score(new.X[rest], new.y[rest]) - right[rest].mean(),
+            ]
+        )
+    return gains
+
+
+def means(measure: Any, sets: dict[str, Dataset], settings: dict[str, Any]) -> np.ndarray:
+    """Each of the figures that `measure` gives, on each data set, in percent."""
+    jobs = [(data, settings, seed) for data in sets.values() for seed in SEEDS]
+    runs = [np.mean(folds, axis=0) for folds in Runner().map(measure, jobs, "models")]
+    return 100 * np.reshape(runs, (len(sets), len(SEEDS), -1)).mean(axis=1).T
+
+
+def accuracy(sets: dict[str, Dataset]) -> Table:
+    figures = dict(
+        zip((f"accord, {bits}-bit" for bits in WIDTHS), means(width_accuracies, sets, {}), strict=True)
+    )
+    figures |= {peer: [100 * peer_accuracy(peer, data) for data in sets.values()] for peer in PEERS}
+    return Table(
+        ["", *sets], [[name, *(f"{x:.1f}" for x in row)] for name, row in figures.items()], "Accuracy"
+    )
+
+
+def ablation(sets: dict[str, Dataset]) -> Table:
+    rows = [
+        [name, *(f"{row[0]:.1f} / {row[-1]:.1f}" for row in means(width_accuracies, sets, settings).T)]
+        for name, settings in VARIANTS.items()
+    ]
+    return Table(["", *sets], rows, "Accuracy at 8 bits / 1 bit")
+
+
+def adaptation(sets: dict[str, Dataset]) -> Table:
+    names = "adapt, as the activities arrive", "adapt, after all", f"partial_fit, {LABELS_A_CLASS} a class"
+    gains = means(adaptation_gains, sets, {})
+    rows = [[name, *(f"{gain:+.1f}" for gain in row)] for name, row in zip(names, gains, strict=True)]
+    return Table(["", *sets], rows, "Points gained")
+
+
+def speed(sets: dict[str, Dataset]) -> Table:
+    rows = []
+    for name, data in sets.items():
+        few = data.subset(splits.spread(data, RACE_WINDOWS))
+        ours, theirs = Accord(), MiniRocketClassifier(n_jobs=numba.get_num_threads(), random_state=0)
+        steps = {
+            "fit": (partial(ours.fit, few.X, few.y, few.domains), partial(theirs.fit, few.X, few.y)),
+            "predict": (partial(ours.predict, few.X), partial(theirs.predict, few.X)),
+        }
+        for step, (our_job, their_job) in steps.items():
+            mine, peer = race({"ours": our_job, "theirs": their_job}, turns=2).values()
+            rows.append([name, step, duration(mine), duration(peer), f"{peer / mine:.0f}x"])
+    title = f"{RACE_WINDOWS:,} windows on {numba.get_num_threads()} threads"
+    return Table(["data", "step", "accord", "MiniRocket", "ratio"], rows, title)
+
+
+def main() -> None:
+    tables = {table.__name__: table for table in (accuracy, ablation, adaptation, speed)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="*", default=list(tables), help=", ".join(tables))
+    chosen, sets = parser.parse_args().tables, data_sets()
+    for name in chosen:
+        print_table(tables[name](sets))
+
+
+if __name__ == "__main__":
+    main()
