@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Module, Signal, signed
+from amaranth import Cat, Module, Mux, Signal, signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -44,6 +44,7 @@ class Framer(wiring.Component):
         config, samples = self._config, self.samples
         full = Signal()
         last = Signal()
+        turn = Signal()
         in_range = Signal()
         tag = Signal(TAG)
         with m.If(self.tready):
@@ -52,8 +53,14 @@ class Framer(wiring.Component):
             given = TAG(self.tuser)
             m.d.sync += [last.eq(self.tlast), tag.eq(given)]
             m.d.sync += in_range.eq((given.label < config.classes) & (given.domain < config.domains))
-            for i, sample in enumerate(samples.payload):
-                m.d.sync += sample.eq(self.tdata.word_select(i, sample_slot(config)))
+            m.d.sync += turn.eq(~turn)
+        # Two registers take turns to listen to the bus, so that the handshake need not reach a whole beat.
+        size, slots = config.input_bits, range(0, len(self.tdata), sample_slot(config))
+        held = [Signal.like(samples.payload.as_value(), name="held", reset_less=True) for _ in range(2)]
+        for number, register in enumerate(held):
+            with m.If(turn == number):
+                m.d.sync += register.eq(Cat(self.tdata[slot : slot + size] for slot in slots))
+        m.d.comb += samples.payload.eq(Mux(turn, held[0], held[1]))
 
         beat = Signal(range(self._beats))
         inside = Signal()
