@@ -58,7 +58,7 @@ def synthesised(design):
 
 
 def fit():
-    """Least relative error, with a weak pull to the present weights where the designs cannot tell terms apart."""
+    """Least relative error, pulled weakly to the present weights where designs cannot tell terms apart."""
     present = np.array(list(LUTS.values()))
     terms = [logic_terms(*build(*design), DEVICE.family) for design in FITTED]
     amounts = np.array([[each[term] for term in LUTS] for each in terms]) * present

@@ -16,7 +16,7 @@ EXCESS_BITS = 15  #: A sum of taps, less `foot`, fits this signed width.
 class Pattern(wiring.Component):
     """Takes a `word` every cycle; its pattern, as `golden/ACCORD.md` names it, follows after `LATENCY`."""
 
-    LATENCY = 4
+    LATENCY = 5
 
     def __init__(self, config: Config) -> None:
         self.config = config
@@ -37,19 +37,22 @@ class Pattern(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         config, used = self.config, (1 << len(self.word)) - 1
-        choice = {
+        early = {
             name: registered(m, Cat((self.word & (mask & used)).xor() for mask in masks))
             for name, masks in self.spec.masks(config).items()
         }
 
         def among(name: str, count: int) -> Value:
-            return registered(m, times(choice[name], count)[len(choice[name]) :][: (count - 1).bit_length()])
+            """A cycle behind the choices that are left."""
+            bits = early.pop(name)
+            return times(m, bits, count)[len(bits) :][: (count - 1).bit_length()]
 
         first, second = among("first", config.channels), among("second", config.channels)
         octave = among("octave", self.spec.octaves(config))
         offsets = [registered(m, among(f"offset{i}", self.spec.reach(config)) >> octave) for i in (1, 2, 3)]
         if config.samples > 1:
             offsets[0] |= offsets[0] == 0
+        choice = {name: registered(m, bits) for name, bits in early.items()}
         level = choice["level"] | (config.samples == 1)
         m.d.comb += [
             self.channels[0].eq(registered(m, first, 2)),

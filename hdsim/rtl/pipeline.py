@@ -62,10 +62,12 @@ def product(m: Module, wide: Value, factor: Value) -> Value:
     return registered(m, sum(parts[1:], parts[0]))
 
 
-def times(value: Value, constant: int) -> Value:
-    """A product by shifts and adds, which leaves the multipliers free."""
+def times(m: Module, value: Value, constant: int) -> Value:
+    """A product after `PRODUCT_LATENCY` cycles, by shifts and adds, which leaves the multipliers free."""
     terms = [value.shift_left(place) for place in range(constant.bit_length()) if constant >> place & 1]
-    return sum(terms[1:], terms[0])
+    halves = [half for half in (terms[: len(terms) // 2], terms[len(terms) // 2 :]) if half]
+    parts = [registered(m, sum(half[1:], half[0])) for half in halves]
+    return registered(m, sum(parts[1:], parts[0]))
 
 
 def running_sum(m: Module, value: Value, first: Value, shape: Shape | range) -> Signal:

@@ -9,10 +9,19 @@ from hdsim.core.encoders.taps import RAW_BITS, SAMPLE_BITS
 from hdsim.rtl.encoder import Encoder, Timing
 from hdsim.rtl.hardware import Hardware, ceil_div
 from hdsim.rtl.pattern import EXCESS_BITS, MAX_WIDTH, Pattern
-from hdsim.rtl.pipeline import RAM_LATENCY, adder_tree, named, registered, running_sum, times, tree_latency
+from hdsim.rtl.pipeline import (
+    PRODUCT_LATENCY,
+    RAM_LATENCY,
+    adder_tree,
+    named,
+    registered,
+    running_sum,
+    times,
+    tree_latency,
+)
 from hdsim.rtl.window import Buffer, BufferShape
 
-_ADDRESS_LATENCY = 3
+_ADDRESS_LATENCY = PRODUCT_LATENCY + 2
 _LANE_LATENCY = 6
 
 
@@ -119,9 +128,9 @@ class Taps(Encoder):
         lag = 1 - tap % 2 + (0 if tap else 1 + ceil_div(shift_bits, 2))
 
         precision = len(offset) + lanes.bit_length()
-        skipped = registered(m, times(offset, ceil_div(1 << precision, lanes))[precision:][: len(offset)])
-        start = registered(m, registered(m, times(pattern.channels[tap // 2], words)) + skipped)
-        step = registered(m, self.tick.step, Pattern.LATENCY + 2)
+        skipped = times(m, offset, ceil_div(1 << precision, lanes))[precision:][: (words - 1).bit_length()]
+        start = registered(m, times(m, pattern.channels[tap // 2], words) + skipped)
+        step = registered(m, self.tick.step, Pattern.LATENCY + _ADDRESS_LATENCY - 1)
         m.d.comb += [
             window.addresses[tap].eq(registered(m, (start + step)[: len(window.addresses[tap])], 1 + lag)),
             window.reading[tap].eq(
@@ -130,8 +139,8 @@ class Taps(Encoder):
         ]
         samples = window.words[tap]
         if tap:
-            rest = registered(m, (registered(m, offset) - times(skipped, lanes))[:shift_bits])
-            rest = registered(m, rest, _ADDRESS_LATENCY + RAM_LATENCY - 1 + lag)
+            rest = registered(m, offset, 2 * PRODUCT_LATENCY) - times(m, skipped, lanes)
+            rest = registered(m, rest[:shift_bits], RAM_LATENCY + 1 + lag)
             samples, furthest = Cat(registered(m, samples), samples), min(lanes, self.spec.reach(config)) - 1
             for top in range(shift_bits, 0, -2):
                 low = max(top - 2, 0)

@@ -50,23 +50,24 @@ class Loader(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        index, channel = Signal(range(self.beats)), Signal(range(self.channels))
-        ready, taken, last, final = Signal(init=1), Signal(), Signal(), Signal()
+        beat, total = self.beat, self.channels * self.beats
+        left, ending = Signal(range(total), init=total - 1), Signal(init=total == 1)
+        ready, taken = Signal(init=1), Signal()
         m.d.comb += [
             self.samples.ready.eq(ready),
             taken.eq(self.samples.valid & ready),
-            last.eq(taken & (index == self.beats - 1)),
-            final.eq(last & (channel == self.channels - 1)),
-            self.beat.samples.eq(registered(m, self.samples.payload)),
-            self.beat.index.eq(registered(m, index)),
-            self.beat.valid.eq(registered(m, taken, reset=True)),
-            self.beat.last.eq(registered(m, last, reset=True)),
-            self.beat.final.eq(registered(m, final, reset=True)),
+            beat.samples.eq(registered(m, self.samples.payload)),
+            beat.valid.eq(registered(m, taken, reset=True)),
+            beat.final.eq(registered(m, taken & ending, reset=True)),
         ]
         with m.If(taken):
-            m.d.sync += [self.busy.eq(1), index.eq(Mux(last, 0, index + 1))]
-        with m.If(last):
-            m.d.sync += [channel.eq(Mux(final, 0, channel + 1)), ready.eq(~final)]
+            m.d.sync += [self.busy.eq(1), ready.eq(~ending), left.eq(Mux(ending, total - 1, left - 1))]
+            m.d.sync += ending.eq(left == min(1, total - 1))
+
+        index = Signal(range(self.beats))
+        m.d.comb += [beat.index.eq(index), beat.last.eq(beat.valid & (index == self.beats - 1))]
+        with m.If(beat.valid):
+            m.d.sync += index.eq(Mux(beat.last, 0, index + 1))
         with m.If(self.release):
             m.d.sync += [self.busy.eq(0), ready.eq(1)]
         return m

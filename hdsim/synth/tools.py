@@ -17,7 +17,7 @@ _UTILISATION = re.compile(r"^Info:\s+(\w+):\s+(\d+)/\s*\d+\s+\d+%", re.MULTILINE
 
 
 class CriticalPath(NamedTuple):
-    """The slowest path between two clocked cells."""
+    """The slowest path between two clocked cells, by the first and the last name on it."""
 
     start: str
     end: str
@@ -66,6 +66,7 @@ def map_design(verilog: str, top: str, device: Device, *, single_port: bool = Fa
         *['setattr -set ram_style "huge" a:scratch'] * single_port,
         f"{device.family.synthesis} -top {top} -run :check",
         "opt_clean -purge; blackbox =A:whitebox; check -assert",
+        "rename -wire t:*FF*",
         "tee -q -o cells.json stat -json",
         "write_json netlist.json",
         "splitnets; write_verilog -noattr netlist.v",
@@ -119,5 +120,7 @@ def _critical_path(report: dict) -> CriticalPath:
     steps = next(path["path"] for path in report["critical_paths"] if path["from"] == path["to"] != "<async>")
     routing = sum(step["delay"] for step in steps if step["type"] == "routing")
     logic = sum(step["delay"] for step in steps) - routing
-    nets = [step["net"] for step in steps if "net" in step]
-    return CriticalPath(nets[0], nets[-1], round(logic, 2), round(routing, 2))
+    # Names that Yosys made up start with a dollar, and say nothing of where a path lies.
+    names = [*(step["net"] for step in steps if "net" in step), steps[-1]["to"]["cell"]]
+    names = [name.partition("\\")[0] for name in names if not name.startswith("$")] or names
+    return CriticalPath(names[0], names[-1], round(logic, 2), round(routing, 2))
