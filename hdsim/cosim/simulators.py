@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -87,12 +88,17 @@ def find_simulator(simulator: str) -> Tool:
     if tool := _suitable(package, None):
         return tool
     prefix = cache_dir("simulators") / package.program
+    if " " in str(prefix):
+        raise ToolError(
+            f"{package.program} cannot run from {prefix}; set HDSIM_CACHE to a path without spaces"
+        )
     with FileLock(prefix.with_suffix(".lock")):
         cause = "the installed copy does not run"
         if not (prefix / "complete").exists():
             print(f"Installing {package.program} from conda-forge into {prefix}", file=sys.stderr)
             try:
-                asyncio.run(_install(package, prefix))
+                with ThreadPoolExecutor(1) as thread:  # A notebook's own thread has an event loop already.
+                    thread.submit(asyncio.run, _install(package, prefix)).result()
                 (prefix / "complete").touch()
             except Exception as error:  # rattler's errors share no base class
                 cause = str(error).partition("\n")[0]

@@ -124,9 +124,14 @@ def test_all_of_dominos_rounds_on_watch(require):
 
 
 @pytest.mark.verify
-def test_accord_on_every_held_out_window_of_dsads(require, real_data):
+@pytest.mark.parametrize(
+    ("model", "simulator", "windows"),
+    [(Accord(), "native", 2280), (Domino(dim=256), "verilator", 19), (Domino(dim=256), "icarus", 2)],
+    ids=["all-natively", "verilator", "icarus"],
+)
+def test_held_out_windows_of_dsads(require, real_data, model, simulator, windows):
     dsads = load_data(f"dsads:{real_data}/dsads")
     seen = dsads.subset(np.flatnonzero(dsads.domains != 1))
-    model = Accord().fit(seen.X, seen.y, seen.domains)
-    result = cosimulate(model, dsads, simulator=require("native"), windows=len(dsads), holdout=1)
-    assert (result.windows, result.mismatches) == (2280, 0)
+    model.fit(seen.X, seen.y, seen.domains)
+    result = cosimulate(model, dsads, simulator=require(simulator), windows=windows, holdout=1)
+    assert (result.windows, result.mismatches) == (windows, 0)

@@ -49,6 +49,12 @@ def test_one_that_cannot_be_had_says_how_to_get_it(path):
         find("verilator")
 
 
+def test_a_cache_that_no_simulator_can_run_from_is_refused(path, monkeypatch):
+    monkeypatch.setenv("HDSIM_CACHE", str(path / "a cache"))
+    with pytest.raises(ToolError, match="without spaces"):
+        find("icarus")
+
+
 def test_a_failed_build_is_not_cached(path):
     def fail(folder):
         (folder / "x").write_text("half")
