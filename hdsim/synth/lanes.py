@@ -13,15 +13,15 @@ BUDGET = 0.6
 WIDEST_BEAT = 21
 
 
-def _candidates(config: Config, lanes: int | None, size: int | None, learning: bool) -> list[Hardware]:
+def _candidates(config: Config, size: int | None, learning: bool) -> list[Hardware]:
     """The fewest lanes for each number of cycles, with each width of beat that they allow."""
-    given = Hardware.suited(config, lanes=lanes, samples_per_beat=size, learning=learning)
+    given = Hardware.suited(config, samples_per_beat=size, learning=learning)
     work, candidates = lane_work(config), {given: None}
     for each in [size] if size else range(1, min(WIDEST_BEAT, config.samples) + 1):
         multiple = 1 if isinstance(config.encoder, Rbf) else each
         counts = {multiple * ceil_div(work, words * multiple) for words in range(1, work + 1)}
-        for count in [lanes] if lanes else sorted(counts):
-            if count <= MAX_LANES and count % multiple == 0:
+        for count in sorted(counts):
+            if count <= MAX_LANES:
                 candidates[Hardware(lanes=count, samples_per_beat=each, learning=learning)] = None
     return list(candidates)
 
@@ -34,15 +34,17 @@ def choose_hardware(
     samples_per_beat: int | None = None,
     learning: bool = False,
 ) -> Hardware:
-    """Fill in what is None, by the cost model.
+    """Choose by the cost model, unless `lanes` is given: then the core is the one that every command builds.
 
     Of the designs within the budget, take the smallest that reaches `ENOUGH_CYCLES` or comes within 5% of
     the fastest. If there is none, take the one that overruns it least. A learning core visits every weight of
     a model for each window, so its encoder need be no faster than that.
     """
+    if lanes is not None:
+        return Hardware.suited(config, lanes=lanes, samples_per_beat=samples_per_beat, learning=learning)
     costs = {
         hardware: estimate(config, hardware, device.name)
-        for hardware in _candidates(config, lanes, samples_per_beat, learning)
+        for hardware in _candidates(config, samples_per_beat, learning)
     }
 
     def shares(hardware: Hardware) -> dict[str, float]:
