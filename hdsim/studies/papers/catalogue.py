@@ -14,6 +14,7 @@ BASELINE = Contender("BaselineHD 4096", "baseline", {"dim": 4096})
 SMALL_BASELINE = BASELINE.but("BaselineHD 512", dim=512)
 DOMINO = Contender("DOMINO", "domino", {"dim": 512, "effective_dim": 4096})
 SMORE = Contender("SMORE", "smore")
+ACCORD = Contender("accord", "accord")
 CNN = Contender("plain CNN", "cnn")
 RSC = Contender("RSC", "rsc")
 ANDMASK = Contender("AND-mask", "andmask")
@@ -41,7 +42,7 @@ def _leakage(data: Dataset, seed: int) -> Iterator[Cell]:
 
 
 def _domains(data: Dataset, seed: int) -> Iterator[Cell]:
-    everyone = (SMALL_BASELINE, BASELINE, *CONTROLS, DOMINO, SMORE, CNN, RSC, ANDMASK, TENT, MDAN)
+    everyone = (SMALL_BASELINE, BASELINE, *CONTROLS, DOMINO, SMORE, ACCORD, CNN, RSC, ANDMASK, TENT, MDAN)
     parts = folds(data)
     for fold in parts:
         yield from cross(everyone, f"domain {fold.name}", [fold])

@@ -17,7 +17,7 @@ from hdsim.data.splits import Fold, spread
 from hdsim.methods.evaluation import fit_rows, labels_of
 from hdsim.studies.papers.subsets import keep_back, sample
 
-THRESHOLDS = (0, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 1)
+THRESHOLDS = (0, 0.65, 0.9, 0.92, 0.94, 0.96, 0.98, 1)
 
 #: Metrics by name. A point may also say to which `x` and `series` it belongs.
 Points = list[dict[str, Any]]
