@@ -1,6 +1,7 @@
 """What inference reads from a memory with faults, at a cost that grows with the faults."""
 
 from functools import cached_property
+from itertools import accumulate
 
 import numba
 import numpy as np
@@ -15,7 +16,7 @@ class StoredMemory:
         self.layout, self.table = layout, table
         self._numbers = np.hstack([table[field.name] for field in layout.fields]).astype(np.int32)
         each = [field for field in layout.fields for _ in range(field.count)]
-        self._owner = np.repeat(np.arange(len(each)), [field.bits for field in each])
+        self._owner = np.repeat(np.arange(len(each)), [field.bits for field in each]).astype(np.uint32)
         # Inverting a sign bit also inverts the bits that extend it.
         self._toggle = np.array(
             [(-1 if f.signed and bit == f.bits - 1 else 1) << bit for f in each for bit in range(f.bits)],
@@ -49,13 +50,17 @@ class StoredMemory:
         return np.any([table.erased_rows(), *differs], axis=0)
 
     def _by_field(self, numbers: np.ndarray) -> dict[str, np.ndarray]:
-        fields = self.layout.fields
-        parts = np.split(numbers, np.cumsum([field.count for field in fields[:-1]], dtype=int), axis=1)
-        return {field.name: np.ascontiguousarray(part) for field, part in zip(fields, parts, strict=True)}
+        ends = accumulate(field.count for field in self.layout.fields)
+        return {
+            field.name: np.ascontiguousarray(numbers[:, end - field.count : end])
+            for field, end in zip(self.layout.fields, ends, strict=True)
+        }
 
 
 @numba.njit(nogil=True, cache=True)
 def _invert(numbers: np.ndarray, positions: np.ndarray, owner: np.ndarray, toggle: np.ndarray) -> None:
     for position in positions:
-        row, column = divmod(position, len(owner))
+        # A product finds the row several times faster than a division, and the half keeps it exact.
+        row = np.uint64((position + 0.5) * (1 / len(owner)))
+        column = np.uint64(position) - row * np.uint64(len(owner))
         numbers[row, owner[column]] ^= toggle[column]

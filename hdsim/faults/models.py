@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Self
 
+import numba
 import numpy as np
 
 from hdsim.core.checks import check_choice, check_int
@@ -96,19 +97,27 @@ def inverted(images: Mapping[str, np.ndarray], faults: FaultMap) -> dict[str, np
 
 def bernoulli(size: int, rate: float, rng: np.random.Generator) -> np.ndarray:
     """Each position below `size` with probability `rate`. Drawing the gaps costs time only for each hit."""
-    if rate in (0, 1):
+    if rate in (0, 1) or not size:
         return np.arange(size if rate else 0)
-    parts, last = [np.empty(0, np.int64)], -1
+    parts, last = [], -1
     while last < size - 1:
         expected = (size - 1 - last) * rate
         gaps = rng.standard_exponential(int(expected + 3 * math.sqrt(expected)) + 1)
-        gaps *= min(-1 / math.log1p(-rate), 1e300)
-        hits = np.minimum(gaps, size, out=gaps).astype(np.int64)
-        hits += 1
-        hits[0] += last
-        last = hits.cumsum(out=hits)[-1]
-        parts.append(hits[: hits.searchsorted(size)])
-    return np.concatenate(parts)
+        hits, last = _stepped(gaps, min(-1 / math.log1p(-rate), 1e300), last, size)
+        parts.append(hits)
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+@numba.njit(nogil=True, cache=True)
+def _stepped(gaps: np.ndarray, scale: float, last: int, size: int) -> tuple[np.ndarray, int]:
+    """The positions below `size` that these gaps reach from `last`, and the last position reached."""
+    hits = gaps.view(np.int64)
+    for i in range(len(gaps)):
+        last += 1 + int(min(gaps[i] * scale, size))
+        if last >= size:
+            return hits[:i], last
+        hits[i] = last
+    return hits, last
 
 
 def stream(seed: Seed, name: str) -> np.random.Generator:

@@ -4,6 +4,7 @@ import threading
 import zlib
 from typing import Any, NamedTuple
 
+import numba
 import numpy as np
 
 from hdsim.core.config import Config
@@ -40,6 +41,18 @@ def trial_seed(seed: int, trial: int, fold: Any) -> Seed:
     return seed, trial, zlib.crc32(str(fold).encode())
 
 
+@numba.njit(nogil=True, cache=True)
+def _correct(by_class: np.ndarray, truth: np.ndarray) -> int:
+    """How many columns have their first highest score in the row `truth`."""
+    highest, best = by_class[0].copy(), np.zeros(len(truth), np.int32)
+    for m in range(1, len(by_class)):
+        for window in range(len(truth)):
+            score = by_class[m, window]
+            best[window] = m if score > highest[window] else best[window]
+            highest[window] = max(score, highest[window])
+    return np.count_nonzero(best == truth)
+
+
 class Bench:
     """A fold's test windows and its models, as an archive of widths for each dimension.
 
@@ -73,7 +86,7 @@ class Bench:
             return self._subjects[design]
 
     def correct(self, scores: np.ndarray) -> int:
-        return int(np.count_nonzero(scores.argmax(axis=1) == self._truth))
+        return _correct(scores.T, self._truth)
 
     def struck(self, design: Design, memory: str) -> dict[str, Layout]:
         return self.subject(design).struck(memory)

@@ -1,7 +1,13 @@
 import numpy as np
 import pytest
 
+from hdsim import load_data
+from hdsim.data import splits
+from hdsim.faults.deployment import train_widths
+from hdsim.faults.models import Fault
 from hdsim.faults.statistics import mean_interval, tolerated_rate
+from hdsim.faults.trials import Bench, Design, Strike, run_trials
+from hdsim.methods.registry import make_model
 
 STEP = 1e-3
 #: Losses as campaigns meet them: a sampler, and its true mean.
@@ -42,3 +48,20 @@ def test_the_tolerated_rate_stops_at_the_first_failure():
     bounds = [(0.1, 0.005), (0.001, 0.002), (0.05, 0.02), (0.01, 0.01)]
     assert tolerated_rate(bounds, 0.01) == 0.01
     assert tolerated_rate(bounds, 0.001) is None
+
+
+@pytest.mark.verify
+@pytest.mark.parametrize("method", ["accord", "domino", "smore"])
+def test_coverage_of_real_losses_in_all_memories(method):
+    """Intervals of 20 trials, drawn from 1,000 on `watch`. One fold is the hard case: no mean smooths it."""
+    data, design, rng = load_data("watch"), Design(8, 256, "none"), np.random.default_rng(0)
+    fold = splits.folds(data)[0]
+    bench = Bench(data, fold, {256: train_widths(make_model(method, dim=256), data, fold, (8,))})
+    coverage = []
+    for rate in (1e-5, 1e-4, 1e-3, 1e-2, 0.1):
+        outcomes = run_trials(bench, (design,), Strike("all", Fault("flip"), rate), 0, tuple(range(1000)))
+        pool = -np.array(outcomes)[:, 0, 0]
+        low, high = np.transpose([mean_interval(rng.choice(pool, 20), 1) for _ in range(2000)])
+        coverage.append(np.mean((low <= pool.mean()) & (pool.mean() <= high)))
+    print(method, np.round(coverage, 3))
+    assert np.mean(coverage) >= 0.95 and min(coverage) >= 0.9

@@ -1,0 +1,209 @@
+"""A sweep of designs: accuracy, fault tolerance and hardware cost, and the smallest that meets a target."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from hdsim.core.checks import check_int, check_real
+from hdsim.core.config import Config
+from hdsim.core.errors import InputError
+from hdsim.core.jobs import Runner
+from hdsim.core.limits import LIMITS
+from hdsim.data import Dataset, splits
+from hdsim.faults import Campaign, run_campaign
+from hdsim.faults.plan import several
+from hdsim.methods.base import HDClassifier
+from hdsim.methods.evaluation import train
+from hdsim.methods.registry import make_model
+from hdsim.rtl.hardware import MAX_LANES, Hardware
+from hdsim.studies.stage_widths import Stage, observe_stages
+from hdsim.synth.cost import estimate
+
+METHODS = ("accord", "baseline", "domino")
+DIMS = (128, 256, 512, 1024)
+LANES = (8, 32)
+OBSERVED_WINDOWS = 256
+
+
+@dataclass(frozen=True, kw_only=True)
+class Point:
+    """One design. `accuracy` is without faults, and `assured_accuracy` is the low end of the 95% interval of
+    `faulty_accuracy`. `settings` are those of a `--config` file. `luts` is an estimate for ECP5.
+    """
+
+    method: str
+    encoder: str
+    dim: int
+    bits: int
+    protect: str
+    input_bits: int
+    element_bits: int
+    lanes: int
+    accuracy: float
+    faulty_accuracy: float
+    assured_accuracy: float
+    memory_bits: int
+    cycles: int
+    luts: int
+    settings: dict[str, Any]
+    pareto: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exploration:
+    """Every design, smallest first. `best` is the first that meets the targets, or None if none does.
+
+    `stages` are the observed ranges of that design, or else of the most accurate under faults.
+    """
+
+    data: str
+    rate: float
+    memory: str
+    trials: int
+    seed: int
+    min_accuracy: float
+    max_cycles: int | None
+    points: list[Point]
+    best: Point | None
+    stages: list[Stage]
+    notes: list[str]
+
+
+def explore(
+    data: Dataset,
+    models: Sequence[HDClassifier] | None = None,
+    *,
+    dims: Iterable[int] = DIMS,
+    bits: Iterable[int] = (),
+    protect: Iterable[str] = (),
+    lanes: Iterable[int] = LANES,
+    rate: float = 0.01,
+    memory: str = "all",
+    min_accuracy: float | None = None,
+    max_cycles: int | None = None,
+    trials: int = 10,
+    seed: int = 0,
+    holdout: Any = None,
+    runner: Runner | None = None,
+) -> Exploration:
+    """Cross untrained `models` (by default those of `METHODS`) with dimensions, widths, protections and
+    lanes.
+
+    Each is measured by a fault campaign at `rate`, and costed for a model trained on all of `data`. The best
+    has the fewest memory bits, then LUTs, among those that assure `min_accuracy` under faults within
+    `max_cycles`. The default accuracy is one point below the highest that any design assures. The best is
+    then tried with the stage widths that its observed ranges suggest, and that variant competes too.
+    """
+    models = [make_model(method, random_state=seed) for method in METHODS] if models is None else models
+    dims, lanes = several(dims), several(lanes)
+    _check(models, dims, lanes, min_accuracy, max_cycles)
+    common = {"rates": [rate], "memory": [memory], "trials": trials, "seed": seed, "holdout": holdout}
+    measured: list[tuple[Point, HDClassifier]] = []
+
+    def add(model: HDClassifier, **grid: Any) -> None:
+        campaign = run_campaign(model, data, runner=runner, **common, **grid)
+        measured.extend((point, model) for point in _points(campaign, model, data, lanes))
+
+    for model in models:
+        for dim in dims:
+            add(clone(model).set_params(dim=dim), bits=bits, protect=protect)
+    leader, _ = max(measured, key=lambda pair: (_in_time(pair[0], max_cycles), pair[0].assured_accuracy))
+    target = max(0, leader.assured_accuracy - 0.01) if min_accuracy is None else min_accuracy
+
+    chosen = _smallest([point for point, _ in measured], target, max_cycles) or leader
+    model = clone(next(model for point, model in measured if point is chosen)).set_params(bits=chosen.bits)
+    seen = data if holdout is None else data.subset(splits.holdout(data, holdout)[0])
+    stages = observe_stages(train(model, seen), seen.X[splits.spread(seen, OBSERVED_WINDOWS)])
+    if narrower := {s.setting: s.suggested_bits for s in stages if s.setting and s.suggested_bits < s.bits}:
+        model.set_params(datapath=(model.datapath or {}) | narrower)
+        add(model, bits=chosen.bits, protect=chosen.protect)
+
+    points = _marked(sorted((point for point, _ in measured), key=_size))
+    return Exploration(
+        data=data.name,
+        rate=rate,
+        memory=memory,
+        trials=trials,
+        seed=seed,
+        min_accuracy=target,
+        max_cycles=max_cycles,
+        points=points,
+        best=_smallest(points, target, max_cycles),
+        stages=stages,
+        notes=list(data.notes),
+    )
+
+
+def _check(
+    models: Sequence[Any], dims: tuple[int, ...], lanes: tuple[int, ...], accuracy: Any, cycles: Any
+) -> None:
+    if not (models and dims and lanes):
+        raise InputError("a sweep needs at least one model, one dimension and one count of lanes")
+    for model in models:
+        if not isinstance(model, HDClassifier):
+            raise InputError(f"only HDC methods have hardware to explore, got {model.method!r}")
+    for dim in dims:
+        check_int("dim", dim, 1, LIMITS["dimensions"])
+    for count in lanes:
+        check_int("lanes", count, 1, MAX_LANES)
+    if accuracy is not None:
+        check_real("min_accuracy (a fraction)", accuracy, 0, 1)
+    if cycles is not None:
+        check_int("max_cycles", cycles, 1, 1 << 62)
+
+
+def _points(
+    campaign: Campaign, model: HDClassifier, data: Dataset, lanes: tuple[int, ...]
+) -> Iterator[Point]:
+    assert campaign.config is not None and data.y is not None
+    whole = {
+        "classes": len(np.unique(data.y)),
+        "domains": len(np.unique(data.domains)) if model.uses_domains else 1,
+    }
+    for row in campaign.rows:
+        config = Config.create(**campaign.config | whole | {"bits": row.bits, "protect": row.protect})
+        datapath = campaign.settings["datapath"] | {"protect": row.protect}
+        for count in lanes:
+            cost = estimate(config, Hardware.suited(config, lanes=count))
+            yield Point(
+                method=config.method,
+                encoder=config.encoder.name,
+                dim=row.dim,
+                bits=row.bits,
+                protect=row.protect,
+                input_bits=config.input_bits,
+                element_bits=config.element_bits,
+                lanes=count,
+                accuracy=row.fault_free,
+                faulty_accuracy=row.accuracy,
+                assured_accuracy=row.fault_free - row.ci95[1],
+                memory_bits=cost.memory_bits,
+                cycles=cost.cycles,
+                luts=cost.luts,
+                settings=campaign.settings | {"bits": row.bits, "datapath": datapath},
+            )
+
+
+def _size(point: Point) -> tuple[int, int, int]:
+    return point.memory_bits, point.luts, point.cycles
+
+
+def _in_time(point: Point, max_cycles: int | None) -> bool:
+    return max_cycles is None or point.cycles <= max_cycles
+
+
+def _smallest(points: list[Point], accuracy: float, max_cycles: int | None) -> Point | None:
+    fit = (point for point in points if point.assured_accuracy >= accuracy and _in_time(point, max_cycles))
+    return min(fit, key=_size, default=None)
+
+
+def _marked(points: list[Point]) -> list[Point]:
+    """Mark the designs that no other dominates in both accuracies, memory and latency."""
+    costs = np.array(
+        [(-point.accuracy, -point.faulty_accuracy, point.memory_bits, point.cycles) for point in points]
+    )
+    beaten = [((costs <= own).all(axis=1) & (costs < own).any(axis=1)).any() for own in costs]
+    return [replace(point, pareto=not lost) for point, lost in zip(points, beaten, strict=True)]

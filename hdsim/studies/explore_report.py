@@ -1,0 +1,140 @@
+"""A design sweep as tables, a plot and files."""
+
+import json
+import os
+from dataclasses import asdict
+from itertools import accumulate
+from operator import attrgetter
+from pathlib import Path
+
+import tomli_w
+from matplotlib.figure import Figure
+
+from hdsim.core.files import write_text
+from hdsim.core.versions import versions
+from hdsim.report.faults import rate_label
+from hdsim.report.page import Folded, Picture, Section, write_page
+from hdsim.report.plots import COLOURS, MARKERS, log_axis, plot
+from hdsim.report.tables import Table, percent, write_csv
+from hdsim.studies.explore import Exploration, Point
+
+VERSION = 1
+
+
+def answer(result: Exploration) -> str:
+    """The smallest design that meets the targets, or how near the sweep came."""
+    target = f"at least {percent(result.min_accuracy)} with {rate_label(result.rate)} of its bits flipped"
+    target += "" if result.memory == "all" else f" in the {result.memory} memory"
+    target += f", within {result.max_cycles:,} cycles" if result.max_cycles else ""
+    if not (best := result.best):
+        highest = max(point.assured_accuracy for point in result.points)
+        fastest = min(point.cycles for point in result.points)
+        return (
+            f"No design assures {target}. The highest is {percent(highest)}, and the fastest takes "
+            f"{fastest:,} cycles."
+        )
+    return (
+        f"The smallest design that assures {target}: {best.method}, D={best.dim}, {best.bits}-bit, "
+        f"{best.lanes} lanes. It keeps {percent(best.faulty_accuracy)} in {best.memory_bits:,} bits."
+    )
+
+
+def design_table(result: Exploration, *, front: bool) -> Table:
+    """The Pareto front, or every design."""
+    columns = "|method|dim|bits|protect|in|el|lanes|accuracy|faulty|assured|memory|LUTs|cycles"
+    rows = [
+        [
+            *("*" if p == result.best else "", p.method, p.dim, p.bits, p.protect, p.input_bits),
+            *(p.element_bits, p.lanes, *map(percent, (p.accuracy, p.faulty_accuracy, p.assured_accuracy))),
+            *(f"{count:,}" for count in (p.memory_bits, p.luts, p.cycles)),
+        ]
+        for p in result.points
+        if p.pareto or p == result.best or not front
+    ]
+    note = (
+        "* is the answer. in, el: input and element bits. assured: the low end of the 95% interval under "
+        "faults. memory: stored bits. LUTs: estimated for ECP5."
+    )
+    return Table(columns.split("|"), rows, "Pareto front, and the answer" if front else "Every design", note)
+
+
+def stage_table(result: Exploration) -> Table:
+    rows = [
+        [
+            s.stage,
+            s.setting or "derived",
+            f"{s.low:,}",
+            f"{s.high:,}",
+            percent(s.saturated),
+            s.bits,
+            s.suggested_bits,
+        ]
+        for s in result.stages
+    ]
+    note = "The suggested settings were measured as one more design. Derived widths cover the worst case."
+    columns = ["stage", "setting", "lowest", "highest", "saturated", "bits", "suggested"]
+    return Table(columns, rows, "Observed ranges", note)
+
+
+def front_plot(result: Exploration) -> Figure:
+    """Accuracy against memory without and with faults, and against latency and logic with them."""
+    faulty = f"accuracy at {rate_label(result.rate)} faults (%)"
+    views = [
+        ("memory_bits", "accuracy", "memory (bits)", "accuracy without faults (%)"),
+        ("memory_bits", "faulty_accuracy", "memory (bits)", faulty),
+        ("cycles", "faulty_accuracy", "latency (cycles)", faulty),
+        ("luts", "faulty_accuracy", "logic (ECP5 LUTs, estimated)", faulty),
+    ]
+    methods = sorted({point.method for point in result.points})
+    with plot(2, 2, size=(4.8, 3.2), sharey=True) as (figure, panels):
+        for axes, (x, y, across, up) in zip(panels, views, strict=True):
+
+            def place(points: list[Point], x: str = x, y: str = y) -> tuple[list[float], list[float]]:
+                return [getattr(p, x) for p in points], [100 * getattr(p, y) for p in points]
+
+            for method, colour, marker in zip(methods, COLOURS, MARKERS, strict=False):
+                for pareto in (False, True):
+                    points = [p for p in result.points if (p.method, p.pareto) == (method, pareto)]
+                    look = {"label": method} if pareto else {"fillstyle": "none", "alpha": 0.5}
+                    axes.plot(*place(points), marker, color=colour, **look)
+            costs, gains = place(sorted(result.points, key=attrgetter(x)))
+            axes.step(costs, list(accumulate(gains, max)), where="post", color="#555555", linewidth=0.8)
+            if result.best:
+                axes.plot(*place([result.best]), "ko", markersize=12, fillstyle="none", label="answer")
+            if y != "accuracy":
+                axes.axhline(100 * result.min_accuracy, color="#555555", linestyle=":", linewidth=1)
+            if x != "luts":
+                log_axis(axes)
+            axes.set(xlabel=across, ylabel=up)
+        figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=5)
+    return figure
+
+
+def write_design(path: str | os.PathLike[str], point: Point) -> None:
+    """Write a design's settings as a file for `--config`."""
+    settings = {name: value for name, value in point.settings.items() if value is not None}
+    write_text(
+        path, f"# Train with --config, and build with --lanes {point.lanes}.\n{tomli_w.dumps(settings)}"
+    )
+
+
+def write_exploration(result: Exploration, folder: str | os.PathLike[str]) -> Path:
+    """Write `explore.json`, `explore.csv`, `explore.html` and the answer's `design.toml`; return the page."""
+    page = Path(folder) / "explore.html"
+    saved = {"format": "hdsim-exploration", "version": VERSION, **asdict(result), "versions": versions()}
+    write_text(page.with_suffix(".json"), json.dumps(saved, indent=1) + "\n")
+    flat = [{name: value for name, value in vars(p).items() if name != "settings"} for p in result.points]
+    write_csv(page.with_suffix(".csv"), flat)
+    if result.best:
+        write_design(page.with_name("design.toml"), result.best)
+    caption = (
+        "Filled marks are on the Pareto front of both accuracies, memory and latency. The steps are "
+        "the front of the two axes alone, and the dotted line is the target."
+    )
+    tables = design_table(result, front=True), Folded(design_table(result, front=False))
+    sections = [
+        Section("Designs", [answer(result), *result.notes, Picture(front_plot(result), caption), *tables]),
+        Section("Stage widths", [stage_table(result)]),
+    ]
+    write_page(page, f"Design exploration on {result.data}", sections)
+    return page
