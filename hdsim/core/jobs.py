@@ -177,6 +177,7 @@ def _on_cluster(address: str, work: Callable[..., Any], pending: dict[str, Job])
     except ImportError:
         raise ToolError("a scheduler needs Dask; run: pip install 'hdsim[cluster]'") from None
     try:
+        distributed.comm.get_address_host_port(address)
         client = distributed.Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(

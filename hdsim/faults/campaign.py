@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import product
 from typing import Any
 
+import numba
 import numpy as np
 
 from hdsim.core.errors import InputError
@@ -57,8 +58,8 @@ def run_campaign(
         by_memory = [cell(widest, name, "flip", MEMORY_RATE) for name in names]
         codes = "class" if "class" in names else "weights"
         by_bit = [cell(widest, codes, f"bit:{bit}", BIT_RATE) for bit in range(bits)]
-    quick = isinstance(model, HDClassifier) and make_bench is Bench
-    measure(list(cells.values()), settled, runner, quick=quick)
+    hdc = isinstance(model, HDClassifier)
+    measure(list(cells.values()), settled, runner, quick=hdc and make_bench is Bench, side_by_side=hdc)
 
     rows = [each.row(equal) for equal, each in main]
     notes = [*data.notes, *_notes(model, data, folds)]
@@ -147,9 +148,10 @@ def _deploy(
 
     def train(dim: int, widths: tuple[int, ...]) -> list[bytes]:
         untrained = deployment.sized(model, dim, widths)
-        return runner.map(
-            deployment.train_widths, [(untrained, data, fold, widths) for fold in folds], "training"
-        )
+        jobs = [(untrained, data, fold, widths) for fold in folds]
+        # With fewer folds than cores, the kernels' own threads fill the machine better.
+        together = isinstance(model, HDClassifier) and len(folds) >= numba.get_num_threads()
+        return runner.map(deployment.train_widths, jobs, "training", side_by_side=together)
 
     trained = {dim: train(dim, plan.bits if "dim" in plan.equal else (narrowest,))}
     for equal, bits in dims:

@@ -70,7 +70,7 @@ class Cell:
         )
 
 
-def measure(cells: list[Cell], plan: Plan, runner: Runner, *, quick: bool) -> None:
+def measure(cells: list[Cell], plan: Plan, runner: Runner, *, quick: bool, side_by_side: bool) -> None:
     """Give each cell `plan.trials` trials, and double those of any whose interval is too long.
 
     Trials that are not `quick`, as they train or run a CNN, are a job each.
@@ -87,7 +87,7 @@ def measure(cells: list[Cell], plan: Plan, runner: Runner, *, quick: bool) -> No
             (bench, designs[strike], strike, plan.seed, trials)
             for strike, trials, bench in product(groups, blocks, benches)
         ]
-        results = iter(runner.map(run_trials, jobs, "fault trials", side_by_side=quick))
+        results = iter(runner.map(run_trials, jobs, "fault trials", side_by_side=side_by_side))
         for group, _ in product(groups.values(), blocks):
             by_design = np.transpose([next(results) for _ in benches], (2, 1, 0, 3))
             for cell, outcomes in zip(group, by_design.tolist(), strict=True):

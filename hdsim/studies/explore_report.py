@@ -34,8 +34,9 @@ def answer(result: Exploration) -> str:
             f"{fastest:,} cycles."
         )
     return (
-        f"The smallest design that assures {target}: {best.method}, D={best.dim}, {best.bits}-bit, "
-        f"{best.lanes} lanes. It keeps {percent(best.faulty_accuracy)} in {best.memory_bits:,} bits."
+        f"The smallest design that assures {target}: {best.method}, D={best.dim}, {best.bits}-bit codes, "
+        f"{best.lanes} lanes, {best.input_bits}-bit input, {best.element_bits}-bit elements, "
+        f"protection {best.protect}. It keeps {percent(best.faulty_accuracy)} in {best.memory_bits:,} bits."
     )
 
 
