@@ -115,6 +115,13 @@ def bad_accesses(core):
         assert_errors(core, Error.ACCESS)
 
     region = core.regions["class"]
+    for register, value in zip(
+        (Register.MEMORY, Register.ROW, Register.COLUMN),
+        (region.number, region.rows - 1, region.columns - 1),
+        strict=True,
+    ):
+        core.put(register, value)
+    assert core.get(Register.DATA) == frames.image_words(images["class"])[-1, -1]
     core.write_memory("class", frames.image_words(images["class"])[-1], region.rows - 1)
     assert [core.get(r) for r in (Register.MEMORY, Register.ROW, Register.COLUMN)] == [
         region.number,

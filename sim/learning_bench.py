@@ -8,6 +8,7 @@ from hdsim.core.config import STEP_LIMIT, VIEW_BITS
 from hdsim.core.model import InputScaling
 from hdsim.cosim.comparison import Tally
 from hdsim.cosim.lockstep import Lockstep
+from hdsim.golden.regression import regress
 from hdsim.rtl import frames
 from hdsim.rtl.registers import Command, Error, Register
 
@@ -83,6 +84,17 @@ def updates(b):
     assert b.core.get(Register.OVERFLOWS) - b.engine.golden.saturations.counts["accumulator"] == clamped
 
 
+def large_errors(b):
+    """REGRESS starts from zero, so its step reaches the clamp only if the host then writes the models."""
+    golden, rows = b.engine.golden, b.rows[:2]
+    b.core.command(Command.REGRESS)
+    b.fill(b.noise(0))
+    b.core.send(b.X[rows], b.windows.rtl.tags[rows])
+    H, labels = golden.encode(b.windows.golden, b.rows), b.windows.golden.labels
+    regress(b.config, golden.models[0], H, labels, rows)
+    b.check()
+
+
 def ranking(b):
     """Repeated columns make ties on both sides of the cut."""
     models = b.awkward()
@@ -148,5 +160,5 @@ def misuse(b):
 def run_all(core):
     core.stall = 0.2
     bench = Bench(core)
-    for scenario in (regeneration, updates, ranking, deployment, misuse):
+    for scenario in (regeneration, updates, large_errors, ranking, deployment, misuse):
         scenario(bench)

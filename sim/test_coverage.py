@@ -1,4 +1,4 @@
-"""Verilator's coverage of the generated Verilog under the whole-core scenarios."""
+"""Verilator's coverage of the generated Verilog under the whole-core scenarios. `-rP` shows the figures."""
 
 import re
 from collections import Counter
@@ -15,7 +15,7 @@ from hdsim.cosim.native import NativeTransport
 
 @pytest.mark.verify
 @pytest.mark.parametrize("name", LEARNING)
-def test_line_coverage(require, tmp_path, capsys, name):
+def test_line_coverage(require, tmp_path, name):
     require("native")
     path, verilog = tmp_path / "coverage.dat", cached_verilog(*LEARNING[name])
     with closing(NativeTransport(verilog, optimisation="-O0", coverage=path)) as transport:
@@ -23,11 +23,11 @@ def test_line_coverage(require, tmp_path, capsys, name):
         learning_bench.run_all(core)
         core_bench.run_all(core)
     points, hits = Counter(), Counter()
-    for kind, count in re.findall(r"\x01page\x02v_(\w+)/.*' (\d+)\n", path.read_text()):
-        points[kind] += 1
-        hits[kind] += int(count) > 0
-    with capsys.disabled():
-        print(
-            f"\n{name}:", ", ".join(f"{k} {hits[k] / points[k]:.1%} of {points[k]}" for k in sorted(points))
-        )
+    lines = verilog.splitlines()
+    for line, kind, count in re.findall(r"\x01l\x02(\d+).*\x01page\x02v_(\w+)/.*' (\d+)\n", path.read_text()):
+        # Yosys opens each `always @*` with an empty test of this constant, which is no part of the design.
+        if "time_zero" not in lines[int(line) - 1]:
+            points[kind] += 1
+            hits[kind] += int(count) > 0
+    print(", ".join(f"{kind} {hits[kind] / points[kind]:.1%} of {points[kind]}" for kind in sorted(points)))
     assert hits["line"] + hits["branch"] >= 0.95 * (points["line"] + points["branch"]) > 0

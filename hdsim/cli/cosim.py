@@ -23,6 +23,7 @@ from hdsim.cli.output import check_output, print_json, print_notes
 @click.option("--train", is_flag=True, help="Train the model's configuration on them, on chip and in golden.")
 @holdout_option("Take the windows from this domain.")
 @lanes_option
+@click.option("--samples-per-beat", type=int, help="Samples in a beat of the input stream.")
 @click.option(
     "--waveform",
     type=click.Path(dir_okay=False, path_type=Path),

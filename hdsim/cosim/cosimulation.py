@@ -65,6 +65,7 @@ def cosimulate(
     windows: int | None = None,
     holdout: Any = None,
     lanes: int | None = None,
+    samples_per_beat: int | None = None,
     train: bool = False,
     waveform: str | os.PathLike[str] = "hdsim-mismatch.vcd",
 ) -> Cosimulation:
@@ -73,6 +74,7 @@ def cosimulate(
     data: a `Dataset`, of which `holdout` picks a domain, or an array of windows.
     simulator: "icarus" or "verilator" under cocotb, or "native".
     windows: how many to take, spread over classes and domains; by default, what suits the simulator.
+    lanes, samples_per_beat: the core's parallelism, as in `Hardware`.
     train: first train the model's configuration afresh on those windows, on chip and in the golden model,
         and compare every memory word.
     waveform: where to leave a waveform of the first window that differs, if one does.
@@ -89,7 +91,9 @@ def cosimulate(
             )
         data = data if holdout is None else data.subset(splits.holdout(data, holdout)[1])
     X = model._checked(data.X if isinstance(data, Dataset) else data)
-    hardware = Hardware.suited(model.model_.config, lanes=lanes, learning=train)
+    hardware = Hardware.suited(
+        model.model_.config, lanes=lanes, samples_per_beat=samples_per_beat, learning=train
+    )
     count = windows or _suited_count(model, hardware, simulator)
     if isinstance(data, Dataset):
         data = data.subset(splits.spread(data, count))

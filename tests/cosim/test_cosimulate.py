@@ -118,7 +118,9 @@ def test_bad_input_is_refused(model, data):
 def test_all_of_dominos_rounds_on_watch(require):
     watch = load_data("watch")
     model = Domino().fit(watch.X, watch.y, watch.domains)
-    result = cosimulate(model, watch, simulator=require("native"), windows=500, lanes=24, train=True)
+    result = cosimulate(
+        model, watch, simulator=require("native"), windows=500, lanes=24, samples_per_beat=4, train=True
+    )
     assert (result.windows, result.mismatches, result.regenerations) == (500, 0, 28 * 128)
     assert result.updates > 0
 
