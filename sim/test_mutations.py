@@ -12,11 +12,6 @@ from hdsim.cosim.transport import CoreError
 # For each design, the file, what it says and what the mutant says.
 MUTATIONS = {
     "ngram-1bit-parity": {
-        "rounding: halves go down": (
-            "arithmetic.py",
-            "shift_right(shift - 1) + 1",
-            "shift_right(shift - 1) + 0",
-        ),
         "sign: saturation ignores it": (
             "arithmetic.py",
             "replicate(bits - 1), negative)",
@@ -39,6 +34,13 @@ MUTATIONS = {
             "control.py",
             "bad_command | illegal | busy",
             "bad_command | illegal",
+        ),
+    },
+    "taps-smore": {
+        "rounding: halves go down": (
+            "arithmetic.py",
+            "shift_right(shift - 1) + 1",
+            "shift_right(shift - 1) + 0",
         ),
     },
     "ngram-narrow": {
