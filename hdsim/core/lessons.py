@@ -14,6 +14,7 @@ LOGIT_BITS = 4  #: Fraction bits of a base-2 logit.
 #: Generations of the generator, between those of the bases and those of `shuffled`.
 CHOICE_GENERATION, DICE_GENERATION = 1 << 31, (1 << 31) - 1
 DICE = 1 << 14
+SHIFTS = 1024  #: of each kind, which is enough for every class in every group
 
 
 class Stage(NamedTuple):
@@ -25,6 +26,7 @@ class Stage(NamedTuple):
     sharpness: int  #: the base-2 logit of a class of full-scale weights that matches every sign
     keep: int  #: of 256 elements, how many are not dropped
     jitter: int  #: each element moves by this many times its typical shift between domains
+    push: int = 0  #: weights move away from 0 by up to this a step, so that signs settle one after another
 
 
 class Lessons(NamedTuple):
@@ -32,22 +34,24 @@ class Lessons(NamedTuple):
 
     H: np.ndarray
     labels: np.ndarray
-    shifts: np.ndarray  #: for each class in each group of domains, its mean less the class's
-    spread: np.ndarray  #: the mean size of each dimension's shifts
+    shifts: np.ndarray  #: from a class's centre to its mean in a group of domains, or to one of its windows
+    spread: np.ndarray  #: the mean size of each dimension's shifts of the first kind
     size: int  #: the mean sum of a hypervector's magnitudes
     dice: np.ndarray  #: random bytes, of which each example reads a run
 
     @classmethod
     def measure(cls, H: np.ndarray, labels: np.ndarray, groups: np.ndarray, seed: int) -> Self:
-        shifts = []
+        between, centres = [], np.zeros((labels.max() + 1, H.shape[1]), np.int16)
         for label in np.unique(labels):
             own, parts = H[labels == label], groups[labels == label]
             means = np.array([_mean(own[parts == group]) for group in np.unique(parts)])
-            shifts.append(means - _mean(means))
-        table = np.concatenate(shifts).astype(np.int16)
+            centres[label] = _mean(means)
+            between.append(means - centres[label])
+        table, rows = np.concatenate(between), np.arange(SHIFTS) * len(H) // SHIFTS
+        shifts = np.vstack([table[np.arange(SHIFTS) % len(table)], H[rows] - centres[labels[rows]]])
         size = max(1, int(np.abs(H.astype(np.result_type(H, np.int16))).sum() // len(H)))
         dice = draw(seed, np.arange(DICE + H.shape[1]), DICE_GENERATION, 0).astype(np.uint8)
-        return cls(H, labels, table, _mean(np.abs(table)).astype(np.int16), size, dice)
+        return cls(H, labels, shifts.astype(np.int16), _mean(np.abs(table)).astype(np.int16), size, dice)
 
     def choices(self, stage: Stage, seed: int) -> np.ndarray:
         """For each example of each step: its row, its shift, the factor on that, and its first die."""

@@ -69,13 +69,15 @@ def _descend(
                 values[m, j] = (2 * (shadow[m, j] >> hidden) + 1) * unit
         _add_gradients(velocity, values, lessons, stage, choices[step])
         rate = stage.rate * (stage.steps - step) // stage.steps
+        push = stage.push * step // stage.steps
         for m in range(classes):
             size = 0
             for j in range(dim):
                 size += abs(velocity[m, j])
             gain = (rate << 24) // (size // dim + 1)
             for j in range(dim):
-                moved = shadow[m, j] + ((velocity[m, j] * gain + (1 << 23)) >> 24)
+                moved = shadow[m, j] + (-push if shadow[m, j] < 0 else push)
+                moved += (velocity[m, j] * gain + (1 << 23)) >> 24
                 shadow[m, j] = min(max(moved, low[m, j]), high[m, j])
                 velocity[m, j] -= (velocity[m, j] + 4) >> 3
 

@@ -15,8 +15,8 @@ from hdsim.methods.sampling import balanced_rows, comparable_groups
 MOST_WINDOWS = 16_384
 #: Each stage keeps the bits that the one before settled, so one run serves every width.
 STAGES = (
-    Stage(bits=1, steps=600, rate=1200, sharpness=40, keep=112, jitter=4),
-    Stage(bits=8, steps=400, rate=1600, sharpness=56, keep=128, jitter=0),
+    Stage(bits=1, steps=1600, rate=800, sharpness=40, keep=96, jitter=3, push=60),
+    Stage(bits=8, steps=400, rate=700, sharpness=56, keep=112, jitter=0),
 )
 
 

@@ -27,4 +27,5 @@ def descend(
         errors = targets[lessons.labels[batch[:, 0]]] - softmax(gain * H @ values.T, axis=1)
         velocity = 7 / 8 * velocity + errors.T @ H  # straight through the quantizer
         direction = velocity / (np.abs(velocity).mean(axis=1, keepdims=True) + 1 / 256)
+        shadow += np.copysign(stage.push * step / stage.steps, shadow)
         np.clip(shadow + stage.rate * (1 - step / stage.steps) * direction, low, high, out=shadow)

@@ -130,7 +130,7 @@ def test_the_rounds_give_every_specified_bit(datapath, make_windows):
 
 def book_stage(w, lessons, stage, seed):
     H, labels, shifts, spread, size, dice = (np.array(part).tolist() for part in lessons)
-    b, steps, rate, sharpness, keep, jitter = stage
+    b, steps, rate, sharpness, keep, jitter, push = stage
     velocity, gain = [[0] * len(row) for row in w], div(sharpness << 44, 255 * size * keep)
     for step in range(steps):
         values = [[(2 * (v >> (16 - b)) + 1) * div(255, 2**b - 1) for v in row] for row in w]
@@ -150,6 +150,7 @@ def book_stage(w, lessons, stage, seed):
                 row[:] = [v + error * element for v, element in zip(row, g, strict=True)]
         for row, speeds in zip(w, velocity, strict=True):
             pace = div(div(rate * (steps - step), steps) << 24, sum(map(abs, speeds)) // len(row) + 1)
+            row[:] = [v + div(push * step, steps) * (-1 if v < 0 else 1) for v in row]
             row[:] = [
                 clamp(v + (u * pace + 2**23 >> 24), -(2**15), 2**15 - 1)
                 for v, u in zip(row, speeds, strict=True)
@@ -160,7 +161,7 @@ def book_stage(w, lessons, stage, seed):
 
 @pytest.mark.parametrize("bits", [1, 8])
 def test_a_stage_of_the_quantizer_gives_every_specified_bit(bits):
-    rng, stage = np.random.default_rng(bits), Stage(bits, 5, 9000, 40, 112, 4)
+    rng, stage = np.random.default_rng(bits), Stage(bits, 5, 9000, 40, 112, 4, 900)
     H = rng.integers(-128, 128, (24, 37), np.int8)
     lessons = Lessons.measure(H, np.arange(24) % 3, np.arange(24) % 4, seed=7)
     shadow = np.zeros((3, 37), np.int32)
