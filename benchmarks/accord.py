@@ -59,9 +59,11 @@ def adaptation_gains(data: Dataset, settings: dict[str, Any], seed: int) -> list
         for rows in activities:
             live[rows] = adapted.predict(new.X[rows]) == new.y[rows]
             adapted.adapt(new.X[rows])
-        # The labelled windows open each activity, so none shares samples with a tested one.
-        given = np.concatenate([rows[:LABELS_A_CLASS] for rows in activities])
-        rest = np.concatenate([rows[LABELS_A_CLASS + 1 :] for rows in activities])
+        given = np.concatenate(
+            [rows[np.arange(LABELS_A_CLASS) * len(rows) // LABELS_A_CLASS] for rows in activities]
+        )
+        # Neighbouring windows may share samples with a labelled one, so they are not tested.
+        rest = np.setdiff1d(np.arange(len(new)), given[:, None] + [-1, 0, 1])
         model.partial_fit(new.X[given], new.y[given])
         gains.append(
             [
@@ -76,7 +78,7 @@ def adaptation_gains(data: Dataset, settings: dict[str, Any], seed: int) -> list
 def means(measure: Any, sets: dict[str, Dataset], settings: dict[str, Any]) -> np.ndarray:
     """Each of the figures that `measure` gives, on each data set, in percent."""
     jobs = [(data, settings, seed) for data in sets.values() for seed in SEEDS]
-    runs = [np.mean(folds, axis=0) for folds in Runner().map(measure, jobs, "models")]
+    runs = [np.mean(folds, axis=0) for folds in Runner().map(measure, jobs, "models", side_by_side=True)]
     return 100 * np.reshape(runs, (len(sets), len(SEEDS), -1)).mean(axis=1).T
 
 

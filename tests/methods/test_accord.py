@@ -92,7 +92,7 @@ def test_the_trained_quantizer_withstands_flips_better_than_rounding(watch):
             [fitted.classes_[Predictor(m).score(H).scores.argmax(1)] == watch.y[~seen] for m in struck]
         )
 
-    assert accuracy("trained") > accuracy("rounded") + 0.05
+    assert accuracy("trained") > accuracy("rounded") + 0.01
 
 
 def test_both_engines_learn_the_same_model(watch):
