@@ -132,7 +132,7 @@ module hdsim_core(s_axis_tuser, s_axis_tlast, s_axis_tvalid, m_axis_tready, s_ax
     .bvalid(bvalid),
     .core_clk(clk),
     .core_rst(resetting),
-    .\port$1867$0 (\$8 ),
+    .\port$1959$0 (\$8 ),
     .rdata(s_axil_rdata),
     .rready(s_axil_rready),
     .rvalid(rvalid),
@@ -175,7 +175,7 @@ module hdsim_core(s_axis_tuser, s_axis_tlast, s_axis_tvalid, m_axis_tready, s_ax
 endmodule
 
 module \hdsim_core.core (tuser, tlast, \tvalid$99 , \tready$105 , awaddr, awvalid, wdata, wstrb, wvalid, bready, araddr, arvalid, rready, core_clk, tready, core_rst, awready, arready, bvalid, rvalid, bresp
-, rdata, tvalid, \port$1867$0 , tdata);
+, rdata, tvalid, \port$1959$0 , tdata);
   reg time_zero;
   initial time_zero = 0;
   input [15:0] tuser;
@@ -224,8 +224,8 @@ module \hdsim_core.core (tuser, tlast, \tvalid$99 , \tready$105 , awaddr, awvali
   wire [31:0] rdata;
   output tvalid;
   wire tvalid;
-  output [25:0] \port$1867$0 ;
-  wire [25:0] \port$1867$0 ;
+  output [25:0] \port$1959$0 ;
+  wire [25:0] \port$1959$0 ;
   input [31:0] tdata;
   wire [31:0] tdata;
   wire \$1 ;
@@ -413,8 +413,8 @@ module \hdsim_core.core (tuser, tlast, \tvalid$99 , \tready$105 , awaddr, awvali
     .pause(\pause$44 ),
     .\peeked$27 (peeked),
     .poke(poke),
-    .\port$1094$0 (\$8 ),
-    .\port$1098$0 (\$10 ),
+    .\port$1102$0 (\$8 ),
+    .\port$1106$0 (\$10 ),
     .row(row),
     .step7(access__done)
   );
@@ -430,9 +430,9 @@ module \hdsim_core.core (tuser, tlast, \tvalid$99 , \tready$105 , awaddr, awvali
     .elements__payload(elements__payload),
     .\elements__ready$102 (elements__ready),
     .elements__valid(elements__valid),
-    .\port$1211$0 (poke),
-    .\port$1300$0 (\$13 ),
-    .\port$1302$0 (\$14 ),
+    .\port$1219$0 (poke),
+    .\port$1313$0 (\$13 ),
+    .\port$1315$0 (\$14 ),
     .result__payload(result__payload),
     .result__ready(result__ready),
     .result__valid(result__valid),
@@ -545,7 +545,7 @@ module \hdsim_core.core (tuser, tlast, \tvalid$99 , \tready$105 , awaddr, awvali
   assign rresp = bresp;
   assign \tdata$103  = { \$15 [24], \$15 [24], \$15 [24], \$15 [24], \$15 [24], \$15 [24], \$15 [24], \$15 [24:0] };
   assign \tlast$104  = \$15 [25];
-  assign \port$1867$0  = \$15 ;
+  assign \port$1959$0  = \$15 ;
   assign \samples__payload[0]  = samples__payload[11:0];
   assign \samples__payload[1]  = samples__payload[23:12];
   assign \samples__payload$17[0]  = samples__payload[11:0];
@@ -900,15 +900,15 @@ module \hdsim_core.core.bridge (awvalid, wdata, wstrb, wvalid, bready, araddr, a
   assign rresp = response;
 endmodule
 
-module \hdsim_core.core.control (core_rst, \port$1094$0 , \port$1098$0 , \peeked$27 , busy, access__start, access__write, access__address, access__data, access__whole, pause, access__refused, step7, row, column, command, poke, access__value, faults, core_clk);
+module \hdsim_core.core.control (core_rst, \port$1102$0 , \port$1106$0 , \peeked$27 , busy, access__start, access__write, access__address, access__data, access__whole, pause, access__refused, step7, row, column, command, poke, access__value, faults, core_clk);
   reg time_zero;
   initial time_zero = 0;
   input core_rst;
   wire core_rst;
-  input [2:0] \port$1094$0 ;
-  wire [2:0] \port$1094$0 ;
-  input [2:0] \port$1098$0 ;
-  wire [2:0] \port$1098$0 ;
+  input [2:0] \port$1102$0 ;
+  wire [2:0] \port$1102$0 ;
+  input [2:0] \port$1106$0 ;
+  wire [2:0] \port$1106$0 ;
   input [95:0] \peeked$27 ;
   wire [95:0] \peeked$27 ;
   input busy;
@@ -1930,7 +1930,7 @@ module \hdsim_core.core.control (core_rst, \port$1094$0 , \port$1098$0 , \peeked
   always @* begin
     if (time_zero) begin end
     \$275  = windows;
-    if (\port$1094$0 [0]) begin
+    if (\port$1102$0 [0]) begin
       \$275  = \$196 [31:0];
     end
     if (core_rst) begin
@@ -1940,7 +1940,7 @@ module \hdsim_core.core.control (core_rst, \port$1094$0 , \port$1098$0 , \peeked
   always @* begin
     if (time_zero) begin end
     \$276  = dropped;
-    if (\port$1094$0 [1]) begin
+    if (\port$1102$0 [1]) begin
       \$276  = \$197 [31:0];
     end
     if (core_rst) begin
@@ -1950,7 +1950,7 @@ module \hdsim_core.core.control (core_rst, \port$1094$0 , \port$1098$0 , \peeked
   always @* begin
     if (time_zero) begin end
     \$277  = cycles;
-    if (\port$1094$0 [2]) begin
+    if (\port$1102$0 [2]) begin
       \$277  = \$198 [31:0];
     end
     if (core_rst) begin
@@ -1960,7 +1960,7 @@ module \hdsim_core.core.control (core_rst, \port$1094$0 , \port$1098$0 , \peeked
   always @* begin
     if (time_zero) begin end
     \$278  = saturated;
-    if (\port$1098$0 [0]) begin
+    if (\port$1106$0 [0]) begin
       \$278  = \$199 [31:0];
     end
     if (core_rst) begin
@@ -1982,7 +1982,7 @@ module \hdsim_core.core.control (core_rst, \port$1094$0 , \port$1098$0 , \peeked
   end
   assign in_order = 1'h1;
   assign access__done = step7;
-  assign events = { \port$1098$0 , \port$1094$0  };
+  assign events = { \port$1106$0 , \port$1102$0  };
   assign bad = 32'd0;
   assign corrected = 32'd0;
   assign \peeked$27.encoder  = \peeked$27 [31:0];
@@ -1994,12 +1994,12 @@ module \hdsim_core.core.control (core_rst, \port$1094$0 , \port$1098$0 , \peeked
   assign \poke.encoder  = poke[0];
   assign \poke.calibration  = poke[1];
   assign \poke.class  = poke[2];
-  assign \events.windows  = \port$1094$0 [0];
-  assign \events.dropped  = \port$1094$0 [1];
-  assign \events.cycles  = \port$1094$0 [2];
-  assign \events.saturated  = \port$1098$0 [0];
-  assign \events.bad  = \port$1098$0 [1];
-  assign \events.corrected  = \port$1098$0 [2];
+  assign \events.windows  = \port$1102$0 [0];
+  assign \events.dropped  = \port$1102$0 [1];
+  assign \events.cycles  = \port$1102$0 [2];
+  assign \events.saturated  = \port$1106$0 [0];
+  assign \events.bad  = \port$1106$0 [1];
+  assign \events.corrected  = \port$1106$0 [2];
   assign \$38  = column;
   assign \$49 [8] = 1'h0;
   assign { \$49 [32:9], \$49 [7:0] } = { 1'h0, access__data[31:9], access__data[7:0] };
@@ -2014,10 +2014,12 @@ module \hdsim_core.core.control (core_rst, \port$1094$0 , \port$1098$0 , \peeked
   assign \$230  = \$226 ;
 endmodule
 
-module \hdsim_core.core.datapath (samples__valid, elements__valid, scores__payload, \elements__ready$102 , scores__ready, result__ready, core_rst, access__word, access__row, \access__column$41 , \port$1211$0 , samples__payload, abort, saturated, busy, samples__ready, \port$1300$0 , \port$1302$0 , class_memory__peeked, elements__payload, result__payload
+module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__valid, scores__payload, \elements__ready$102 , scores__ready, result__ready, core_rst, access__word, access__row, \access__column$41 , \port$1219$0 , abort, saturated, busy, samples__ready, \port$1313$0 , \port$1315$0 , class_memory__peeked, elements__payload, result__payload
 , result__valid, scores__valid, core_clk);
   reg time_zero;
   initial time_zero = 0;
+  input [23:0] samples__payload;
+  wire [23:0] samples__payload;
   input samples__valid;
   wire samples__valid;
   output elements__valid;
@@ -2038,10 +2040,8 @@ module \hdsim_core.core.datapath (samples__valid, elements__valid, scores__paylo
   wire [8:0] access__row;
   input \access__column$41 ;
   wire \access__column$41 ;
-  input [2:0] \port$1211$0 ;
-  wire [2:0] \port$1211$0 ;
-  input [23:0] samples__payload;
-  wire [23:0] samples__payload;
+  input [2:0] \port$1219$0 ;
+  wire [2:0] \port$1219$0 ;
   input abort;
   wire abort;
   output [1:0] saturated;
@@ -2050,10 +2050,10 @@ module \hdsim_core.core.datapath (samples__valid, elements__valid, scores__paylo
   wire busy;
   output samples__ready;
   wire samples__ready;
-  output [7:0] \port$1300$0 ;
-  wire [7:0] \port$1300$0 ;
-  output [12:0] \port$1302$0 ;
-  wire [12:0] \port$1302$0 ;
+  output [7:0] \port$1313$0 ;
+  wire [7:0] \port$1313$0 ;
+  output [12:0] \port$1315$0 ;
+  wire [12:0] \port$1315$0 ;
   output [31:0] class_memory__peeked;
   wire [31:0] class_memory__peeked;
   output [26:0] elements__payload;
@@ -2102,8 +2102,8 @@ module \hdsim_core.core.datapath (samples__valid, elements__valid, scores__paylo
   wire \access__write$38 ;
   wire \access__write$55 ;
   wire [8:0] address;
-  wire [8:0] \address$135 ;
-  wire [8:0] \address$139 ;
+  wire [8:0] \address$137 ;
+  wire [8:0] \address$141 ;
   wire [2:0] bad;
   wire \bad$59 ;
   wire \bad$60 ;
@@ -2144,7 +2144,7 @@ module \hdsim_core.core.datapath (samples__valid, elements__valid, scores__paylo
   wire [31:0] class_memory__word;
   wire class_memory__write;
   reg classify = 1'h0;
-  wire \classify$132 ;
+  wire \classify$134 ;
   wire [2:0] corrected;
   wire \corrected$63 ;
   wire \corrected$64 ;
@@ -2161,8 +2161,8 @@ module \hdsim_core.core.datapath (samples__valid, elements__valid, scores__paylo
   wire elements__ready;
   wire \elements__valid$104 ;
   wire enable;
-  wire \enable$134 ;
-  wire \enable$138 ;
+  wire \enable$136 ;
+  wire \enable$140 ;
   wire [-1:0] encoder_memory__column;
   wire [7:0] encoder_memory__data;
   wire [31:0] encoder_memory__peeked;
@@ -2173,8 +2173,8 @@ module \hdsim_core.core.datapath (samples__valid, elements__valid, scores__paylo
   wire encoder_memory__write;
   reg erased = 1'h0;
   wire \erased$112 ;
-  wire \erased$137 ;
-  wire [1:0] \erased$140 ;
+  wire \erased$139 ;
+  wire [1:0] \erased$142 ;
   wire loaded;
   wire signed [8:0] raw;
   wire signed [8:0] \raw$78 ;
@@ -2192,8 +2192,8 @@ module \hdsim_core.core.datapath (samples__valid, elements__valid, scores__paylo
   wire results__ready;
   wire results__valid;
   wire [7:0] row;
-  wire [12:0] \row$136 ;
-  wire [55:0] \row$141 ;
+  wire [12:0] \row$138 ;
+  wire [55:0] \row$143 ;
   wire [7:0] \row$76 ;
   wire [23:0] \samples__payload$1 ;
   wire signed [11:0] \samples__payload$1[0] ;
@@ -2237,6 +2237,8 @@ module \hdsim_core.core.datapath (samples__valid, elements__valid, scores__paylo
   reg \stage$129  = 1'h0;
   reg \stage$130  = 1'h0;
   reg \stage$131  = 1'h0;
+  reg \stage$132  = 1'h0;
+  reg \stage$133  = 1'h0;
   (* init = 1'h0 *)
   wire \stage$80 ;
   wire \stage.first ;
@@ -2312,19 +2314,23 @@ module \hdsim_core.core.datapath (samples__valid, elements__valid, scores__paylo
   always @(posedge core_clk)
     \stage$131  <= \stage$130 ;
   always @(posedge core_clk)
-    erased <= \stage$131 ;
+    \stage$132  <= \stage$131 ;
+  always @(posedge core_clk)
+    \stage$133  <= \stage$132 ;
+  always @(posedge core_clk)
+    erased <= \stage$133 ;
   always @(posedge core_clk)
     classify <= \$10 ;
   \hdsim_core.core.datapath.calibration_store  calibration_store (
     .abort(abort),
-    .access__poke(\port$1211$0 [1]),
+    .access__poke(\port$1219$0 [1]),
     .access__row(access__row),
     .access__word(access__word),
-    .address(\address$135 ),
+    .address(\address$137 ),
     .busy(busy),
     .core_clk(core_clk),
     .core_rst(core_rst),
-    .enable(\enable$134 ),
+    .enable(\enable$136 ),
     .row(calibration_memory__read),
     .\stage$19 (\$12 )
   );
@@ -2332,14 +2338,14 @@ module \hdsim_core.core.datapath (samples__valid, elements__valid, scores__paylo
     .abort(abort),
     .access__column(\access__column$41 ),
     .access__peeked(class_memory__peeked),
-    .access__poke(\port$1211$0 [2]),
+    .access__poke(\port$1219$0 [2]),
     .access__row(access__row),
     .access__word(access__word),
-    .address(\address$139 ),
+    .address(\address$141 ),
     .busy(busy),
     .core_clk(core_clk),
     .core_rst(core_rst),
-    .enable(\enable$138 ),
+    .enable(\enable$140 ),
     .row(class_memory__read)
   );
   \hdsim_core.core.datapath.encoder  encoder (
@@ -2347,14 +2353,14 @@ module \hdsim_core.core.datapath (samples__valid, elements__valid, scores__paylo
     .beat(beat),
     .core_clk(core_clk),
     .core_rst(core_rst),
-    .\port$1559$0 (\$14 ),
-    .\port$550$0 (\$13 ),
+    .\port$1623$0 (\$14 ),
+    .\port$558$0 (\$13 ),
     .row(encoder_memory__read),
     .tick(\tick$73 )
   );
   \hdsim_core.core.datapath.encoder_store  encoder_store (
     .abort(abort),
-    .access__poke(\port$1211$0 [0]),
+    .access__poke(\port$1219$0 [0]),
     .access__row(access__row),
     .access__word(access__word),
     .address(tick[11:3]),
@@ -2380,15 +2386,15 @@ module \hdsim_core.core.datapath (samples__valid, elements__valid, scores__paylo
     .abort(abort),
     .core_clk(core_clk),
     .core_rst(core_rst),
-    .enable(\enable$134 ),
-    .\erased$45 (erased),
-    .\port$1559$0 (\$14 ),
-    .\port$550$0 (\$13 ),
+    .enable(\enable$136 ),
+    .\erased$47 (erased),
+    .\port$1623$0 (\$14 ),
+    .\port$558$0 (\$13 ),
     .results__payload(elements__payload),
     .results__ready(results__ready),
     .results__valid(results__valid),
-    .row(\address$135 ),
-    .\row$42 (calibration_memory__read),
+    .row(\address$137 ),
+    .\row$44 (calibration_memory__read),
     .saturated(\saturated$83 ),
     .start(beat[32]),
     .tick(tick)
@@ -2406,8 +2412,8 @@ module \hdsim_core.core.datapath (samples__valid, elements__valid, scores__paylo
     .scores__payload(scores__payload),
     .scores__ready(scores__ready),
     .scores__valid(scores__valid),
-    .stage(\enable$138 ),
-    .\stage$7 (\address$139 ),
+    .stage(\enable$140 ),
+    .\stage$7 (\address$141 ),
     .winner(result__payload)
   );
   always @* begin
@@ -2450,8 +2456,8 @@ module \hdsim_core.core.datapath (samples__valid, elements__valid, scores__paylo
   assign encoder_memory__data = 8'h00;
   assign encoder_memory__peeked = { 24'h000000, \$11  };
   assign access__peeked = { 24'h000000, \$11  };
-  assign access__poke = \port$1211$0 [0];
-  assign encoder_memory__poke = \port$1211$0 [0];
+  assign access__poke = \port$1219$0 [0];
+  assign encoder_memory__poke = \port$1219$0 [0];
   assign access__read = encoder_memory__read;
   assign encoder_memory__row = access__row;
   assign encoder_memory__word = access__word;
@@ -2462,8 +2468,8 @@ module \hdsim_core.core.datapath (samples__valid, elements__valid, scores__paylo
   assign calibration_memory__data = 13'h0000;
   assign calibration_memory__peeked = { 19'h00000, \$12  };
   assign \access__peeked$29  = { 19'h00000, \$12  };
-  assign \access__poke$30  = \port$1211$0 [1];
-  assign calibration_memory__poke = \port$1211$0 [1];
+  assign \access__poke$30  = \port$1219$0 [1];
+  assign calibration_memory__poke = \port$1219$0 [1];
   assign \access__read$33  = calibration_memory__read;
   assign \access__row$34  = access__row;
   assign calibration_memory__row = access__row;
@@ -2476,8 +2482,8 @@ module \hdsim_core.core.datapath (samples__valid, elements__valid, scores__paylo
   assign \access__data$43  = 56'h00000000000000;
   assign class_memory__data = 56'h00000000000000;
   assign \access__peeked$46  = class_memory__peeked;
-  assign \access__poke$47  = \port$1211$0 [2];
-  assign class_memory__poke = \port$1211$0 [2];
+  assign \access__poke$47  = \port$1219$0 [2];
+  assign class_memory__poke = \port$1219$0 [2];
   assign \access__read$50  = class_memory__read;
   assign \access__row$51  = access__row;
   assign class_memory__row = access__row;
@@ -2516,13 +2522,13 @@ module \hdsim_core.core.datapath (samples__valid, elements__valid, scores__paylo
   assign \elements__payload$103  = elements__payload;
   assign \busy$107  = busy;
   assign \erased$112  = 1'h0;
-  assign \classify$132  = 1'h1;
-  assign \row$136  = calibration_memory__read;
-  assign \erased$137  = 1'h0;
-  assign \erased$140  = 2'h0;
-  assign \row$141  = class_memory__read;
-  assign \port$1300$0  = \$11 ;
-  assign \port$1302$0  = \$12 ;
+  assign \classify$134  = 1'h1;
+  assign \row$138  = calibration_memory__read;
+  assign \erased$139  = 1'h0;
+  assign \erased$142  = 2'h0;
+  assign \row$143  = class_memory__read;
+  assign \port$1313$0  = \$11 ;
+  assign \port$1315$0  = \$12 ;
   assign \samples__payload[0]  = samples__payload[11:0];
   assign \samples__payload[1]  = samples__payload[23:12];
   assign \samples__payload$1[0]  = samples__payload[11:0];
@@ -2626,7 +2632,7 @@ module \hdsim_core.core.datapath.calibration_store (core_rst, access__word, acce
   wire [12:0] stage;
   (* no_rw_check = 1 *)
   reg [12:0] ram [511:0];
-  initial begin : clear_69286
+  initial begin : clear_69460
     integer i;
     for (i = 0; i <= 511; i = i + 1) ram[i] = 0;
   end
@@ -2715,7 +2721,7 @@ module \hdsim_core.core.datapath.class_store (core_rst, access__word, access__ro
   wire [31:0] \stage$19 ;
   (* no_rw_check = 1 *)
   reg [63:0] ram [511:0];
-  initial begin : clear_84216
+  initial begin : clear_84390
     integer i;
     for (i = 0; i <= 511; i = i + 1) ram[i] = 0;
   end
@@ -2767,11 +2773,11 @@ module \hdsim_core.core.datapath.class_store (core_rst, access__word, access__ro
   assign \$7  = \$6 ;
 endmodule
 
-module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, beat, row, \port$1559$0 , core_clk);
+module \hdsim_core.core.datapath.encoder (\port$558$0 , core_rst, abort, tick, beat, row, \port$1623$0 , core_clk);
   reg time_zero;
   initial time_zero = 0;
-  output \port$550$0 ;
-  wire \port$550$0 ;
+  output \port$558$0 ;
+  wire \port$558$0 ;
   input core_rst;
   wire core_rst;
   input abort;
@@ -2782,8 +2788,8 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   wire [32:0] beat;
   input [7:0] row;
   wire [7:0] row;
-  output [7:0] \port$1559$0 ;
-  wire [7:0] \port$1559$0 ;
+  output [7:0] \port$1623$0 ;
+  wire [7:0] \port$1623$0 ;
   input core_clk;
   wire core_clk;
   wire \$1 ;
@@ -2803,7 +2809,15 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   reg \$111 ;
   reg \$112 ;
   reg \$113 ;
+  reg \$114 ;
+  reg \$115 ;
+  reg \$116 ;
+  reg \$117 ;
+  reg \$118 ;
+  reg \$119 ;
   wire [23:0] \$12 ;
+  reg \$120 ;
+  reg \$121 ;
   wire [9:0] \$13 ;
   wire [10:0] \$14 ;
   wire [7:0] \$15 ;
@@ -2933,145 +2947,145 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   wire [3:0] reading;
   (* init = 9'h000 *)
   wire [8:0] stage;
-  reg [8:0] \stage$100  = 9'h000;
-  reg [9:0] \stage$102  = 10'h000;
-  reg [5:0] \stage$103  = 6'h00;
-  reg [5:0] \stage$104  = 6'h00;
-  reg [5:0] \stage$105  = 6'h00;
-  reg [5:0] \stage$106  = 6'h00;
-  reg [5:0] \stage$107  = 6'h00;
-  reg [5:0] \stage$108  = 6'h00;
-  reg [8:0] \stage$109  = 9'h000;
+  reg \stage$100  = 1'h0;
+  reg \stage$101  = 1'h0;
+  reg \stage$102  = 1'h0;
+  reg \stage$103  = 1'h0;
+  reg [6:0] \stage$104  = 7'h00;
+  reg [6:0] \stage$105  = 7'h00;
+  reg [6:0] \stage$106  = 7'h00;
+  reg [6:0] \stage$107  = 7'h00;
+  reg [6:0] \stage$108  = 7'h00;
+  reg [6:0] \stage$109  = 7'h00;
   reg \stage$11  = 1'h0;
   reg \stage$110  = 1'h0;
   reg \stage$111  = 1'h0;
   reg \stage$112  = 1'h0;
-  reg \stage$113  = 1'h0;
-  reg \stage$114  = 1'h0;
-  reg \stage$115  = 1'h0;
-  reg \stage$116  = 1'h0;
-  reg [6:0] \stage$117  = 7'h00;
-  reg \stage$118  = 1'h0;
-  reg \stage$119  = 1'h0;
-  reg \stage$120  = 1'h0;
-  reg \stage$121  = 1'h0;
-  reg \stage$122  = 1'h0;
-  reg \stage$123  = 1'h0;
-  wire [-1:0] \stage$124 ;
+  wire [-1:0] \stage$113 ;
+  reg [14:0] \stage$114  = 15'h0000;
+  reg [14:0] \stage$116  = 15'h0000;
+  reg [8:0] \stage$117  = 9'h000;
+  reg [8:0] \stage$119  = 9'h000;
+  reg [9:0] \stage$120  = 10'h000;
+  reg [5:0] \stage$121  = 6'h00;
+  reg [5:0] \stage$122  = 6'h00;
+  reg [5:0] \stage$123  = 6'h00;
+  reg [5:0] \stage$124  = 6'h00;
   reg [5:0] \stage$125  = 6'h00;
-  reg [8:0] \stage$127  = 9'h000;
-  reg [9:0] \stage$128  = 10'h000;
-  reg [5:0] \stage$129  = 6'h00;
-  reg [5:0] \stage$130  = 6'h00;
-  reg [5:0] \stage$131  = 6'h00;
-  reg [5:0] \stage$132  = 6'h00;
-  reg [5:0] \stage$133  = 6'h00;
-  reg [5:0] \stage$134  = 6'h00;
+  reg [5:0] \stage$126  = 6'h00;
+  reg [5:0] \stage$127  = 6'h00;
+  reg [5:0] \stage$128  = 6'h00;
+  reg [8:0] \stage$129  = 9'h000;
+  reg \stage$130  = 1'h0;
+  reg \stage$131  = 1'h0;
+  reg \stage$132  = 1'h0;
+  reg \stage$133  = 1'h0;
+  reg \stage$134  = 1'h0;
   reg \stage$135  = 1'h0;
   reg \stage$136  = 1'h0;
   reg \stage$137  = 1'h0;
   reg \stage$138  = 1'h0;
-  reg \stage$139  = 1'h0;
-  reg \stage$140  = 1'h0;
+  reg [6:0] \stage$139  = 7'h00;
+  reg [6:0] \stage$140  = 7'h00;
   reg [6:0] \stage$141  = 7'h00;
-  reg \stage$142  = 1'h0;
-  reg \stage$143  = 1'h0;
-  reg \stage$144  = 1'h0;
+  reg [6:0] \stage$142  = 7'h00;
+  reg [6:0] \stage$143  = 7'h00;
+  reg [6:0] \stage$144  = 7'h00;
   reg \stage$145  = 1'h0;
   reg \stage$146  = 1'h0;
-  wire [-1:0] \stage$147 ;
-  reg [23:0] \stage$148  = 24'h000000;
-  reg [23:0] \stage$149  = 24'h000000;
+  reg \stage$147  = 1'h0;
+  reg \stage$148  = 1'h0;
+  wire [-1:0] \stage$149 ;
   (* init = 9'h000 *)
   wire [8:0] \stage$15 ;
   reg [14:0] \stage$150  = 15'h0000;
-  reg [14:0] \stage$154  = 15'h0000;
-  reg [14:0] \stage$155  = 15'h0000;
-  reg [14:0] \stage$156  = 15'h0000;
-  reg [14:0] \stage$157  = 15'h0000;
-  reg [14:0] \stage$158  = 15'h0000;
-  reg [14:0] \stage$159  = 15'h0000;
+  reg [14:0] \stage$152  = 15'h0000;
+  reg [8:0] \stage$153  = 9'h000;
+  reg [8:0] \stage$154  = 9'h000;
+  reg [9:0] \stage$155  = 10'h000;
+  reg [5:0] \stage$156  = 6'h00;
+  reg [5:0] \stage$157  = 6'h00;
+  reg [5:0] \stage$158  = 6'h00;
+  reg [5:0] \stage$159  = 6'h00;
   reg \stage$16  = 1'h0;
-  reg [14:0] \stage$160  = 15'h0000;
-  reg [14:0] \stage$161  = 15'h0000;
-  reg [14:0] \stage$162  = 15'h0000;
-  reg [14:0] \stage$163  = 15'h0000;
-  reg [3:0] \stage$164  = 4'h0;
-  reg [3:0] \stage$166  = 4'h0;
-  reg [3:0] \stage$167  = 4'h0;
-  reg [3:0] \stage$168  = 4'h0;
-  reg [3:0] \stage$169  = 4'h0;
-  reg [3:0] \stage$170  = 4'h0;
-  reg [3:0] \stage$171  = 4'h0;
-  reg [3:0] \stage$172  = 4'h0;
-  reg [3:0] \stage$173  = 4'h0;
-  reg [3:0] \stage$174  = 4'h0;
-  reg [3:0] \stage$175  = 4'h0;
-  reg [13:0] \stage$176  = 14'h0000;
-  reg \stage$177  = 1'h0;
+  reg [5:0] \stage$160  = 6'h00;
+  reg [5:0] \stage$161  = 6'h00;
+  reg [5:0] \stage$162  = 6'h00;
+  reg [5:0] \stage$163  = 6'h00;
+  reg \stage$164  = 1'h0;
+  reg \stage$165  = 1'h0;
+  reg \stage$166  = 1'h0;
+  reg \stage$167  = 1'h0;
+  reg \stage$168  = 1'h0;
+  reg \stage$169  = 1'h0;
+  reg \stage$170  = 1'h0;
+  reg \stage$171  = 1'h0;
+  reg [6:0] \stage$172  = 7'h00;
+  reg [6:0] \stage$173  = 7'h00;
+  reg [6:0] \stage$174  = 7'h00;
+  reg [6:0] \stage$175  = 7'h00;
+  reg [6:0] \stage$176  = 7'h00;
+  reg [6:0] \stage$177  = 7'h00;
   reg \stage$178  = 1'h0;
   reg \stage$179  = 1'h0;
   (* init = 24'h000000 *)
   wire [23:0] \stage$18 ;
   reg \stage$180  = 1'h0;
-  reg \stage$181  = 1'h0;
-  reg \stage$182  = 1'h0;
-  reg \stage$183  = 1'h0;
-  reg \stage$184  = 1'h0;
-  reg \stage$185  = 1'h0;
-  reg \stage$186  = 1'h0;
-  reg \stage$187  = 1'h0;
-  reg \stage$188  = 1'h0;
-  reg \stage$189  = 1'h0;
-  reg \stage$190  = 1'h0;
-  reg \stage$191  = 1'h0;
-  reg \stage$192  = 1'h0;
-  reg \stage$193  = 1'h0;
-  reg \stage$194  = 1'h0;
-  reg \stage$195  = 1'h0;
-  reg [12:0] \stage$196  = 13'h0000;
-  reg [6:0] \stage$197  = 7'h00;
-  reg [6:0] \stage$198  = 7'h00;
-  reg [6:0] \stage$199  = 7'h00;
-  reg \stage$200  = 1'h0;
-  reg \stage$201  = 1'h0;
-  reg \stage$202  = 1'h0;
-  reg \stage$203  = 1'h0;
-  reg \stage$204  = 1'h0;
-  reg \stage$205  = 1'h0;
-  reg [1:0] \stage$207  = 2'h0;
-  reg [1:0] \stage$208  = 2'h0;
-  reg [1:0] \stage$209  = 2'h0;
-  reg [1:0] \stage$210  = 2'h0;
-  reg [1:0] \stage$211  = 2'h0;
-  reg [1:0] \stage$212  = 2'h0;
-  reg [1:0] \stage$213  = 2'h0;
-  reg [1:0] \stage$214  = 2'h0;
-  reg [1:0] \stage$215  = 2'h0;
-  reg signed [12:0] \stage$216  = 13'h0000;
-  reg signed [12:0] \stage$217  = 13'h0000;
+  wire [-1:0] \stage$181 ;
+  reg [23:0] \stage$182  = 24'h000000;
+  reg [23:0] \stage$183  = 24'h000000;
+  reg [14:0] \stage$184  = 15'h0000;
+  reg [14:0] \stage$188  = 15'h0000;
+  reg [14:0] \stage$189  = 15'h0000;
+  reg [14:0] \stage$190  = 15'h0000;
+  reg [14:0] \stage$191  = 15'h0000;
+  reg [14:0] \stage$192  = 15'h0000;
+  reg [14:0] \stage$193  = 15'h0000;
+  reg [14:0] \stage$194  = 15'h0000;
+  reg [14:0] \stage$195  = 15'h0000;
+  reg [14:0] \stage$196  = 15'h0000;
+  reg [14:0] \stage$197  = 15'h0000;
+  reg [14:0] \stage$198  = 15'h0000;
+  reg [3:0] \stage$199  = 4'h0;
+  reg [3:0] \stage$201  = 4'h0;
+  reg [3:0] \stage$202  = 4'h0;
+  reg [3:0] \stage$203  = 4'h0;
+  reg [3:0] \stage$204  = 4'h0;
+  reg [3:0] \stage$205  = 4'h0;
+  reg [3:0] \stage$206  = 4'h0;
+  reg [3:0] \stage$207  = 4'h0;
+  reg [3:0] \stage$208  = 4'h0;
+  reg [3:0] \stage$209  = 4'h0;
+  reg [3:0] \stage$210  = 4'h0;
+  reg [3:0] \stage$211  = 4'h0;
+  reg [13:0] \stage$212  = 14'h0000;
+  reg \stage$213  = 1'h0;
+  reg \stage$214  = 1'h0;
+  reg \stage$215  = 1'h0;
+  reg \stage$216  = 1'h0;
+  reg \stage$217  = 1'h0;
   reg \stage$218  = 1'h0;
-  reg [12:0] \stage$219  = 13'h0000;
+  reg \stage$219  = 1'h0;
   (* init = 24'h000000 *)
   wire [23:0] \stage$22 ;
-  reg [12:0] \stage$220  = 13'h0000;
-  reg [14:0] \stage$221  = 15'h0000;
-  reg [14:0] \stage$222  = 15'h0000;
+  reg \stage$220  = 1'h0;
+  reg \stage$221  = 1'h0;
+  reg \stage$222  = 1'h0;
   reg \stage$223  = 1'h0;
   reg \stage$224  = 1'h0;
-  reg [12:0] \stage$225  = 13'h0000;
-  reg [12:0] \stage$226  = 13'h0000;
-  reg signed [12:0] \stage$227  = 13'h0000;
-  reg signed [12:0] \stage$228  = 13'h0000;
+  reg \stage$225  = 1'h0;
+  reg \stage$226  = 1'h0;
+  reg \stage$227  = 1'h0;
+  reg \stage$228  = 1'h0;
   reg \stage$229  = 1'h0;
-  reg [12:0] \stage$230  = 13'h0000;
-  reg [12:0] \stage$231  = 13'h0000;
-  reg [14:0] \stage$232  = 15'h0000;
-  reg [14:0] \stage$233  = 15'h0000;
-  reg \stage$234  = 1'h0;
-  reg \stage$235  = 1'h0;
-  reg [12:0] \stage$236  = 13'h0000;
-  reg [12:0] \stage$237  = 13'h0000;
+  reg \stage$230  = 1'h0;
+  reg \stage$231  = 1'h0;
+  reg \stage$232  = 1'h0;
+  reg \stage$233  = 1'h0;
+  reg [12:0] \stage$234  = 13'h0000;
+  reg [6:0] \stage$235  = 7'h00;
+  reg [6:0] \stage$236  = 7'h00;
+  reg [6:0] \stage$237  = 7'h00;
   reg \stage$238  = 1'h0;
   reg \stage$239  = 1'h0;
   (* init = 9'h000 *)
@@ -3081,27 +3095,68 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   reg \stage$242  = 1'h0;
   reg \stage$243  = 1'h0;
   reg \stage$244  = 1'h0;
-  reg \stage$245  = 1'h0;
-  reg \stage$246  = 1'h0;
-  reg \stage$247  = 1'h0;
-  reg \stage$248  = 1'h0;
-  reg \stage$249  = 1'h0;
+  reg [1:0] \stage$246  = 2'h0;
+  reg [1:0] \stage$247  = 2'h0;
+  reg [1:0] \stage$248  = 2'h0;
+  reg [1:0] \stage$249  = 2'h0;
   reg \stage$25  = 1'h0;
-  reg \stage$250  = 1'h0;
-  reg \stage$251  = 1'h0;
-  reg \stage$252  = 1'h0;
-  reg \stage$253  = 1'h0;
-  reg \stage$254  = 1'h0;
-  reg \stage$255  = 1'h0;
-  reg \stage$256  = 1'h0;
-  reg [13:0] \stage$257  = 14'h0000;
-  reg [3:0] \stage$259  = 4'h0;
-  reg [3:0] \stage$260  = 4'h0;
-  reg [3:0] \stage$261  = 4'h0;
-  reg [3:0] \stage$262  = 4'h0;
-  reg [3:0] \stage$263  = 4'h0;
+  reg [1:0] \stage$250  = 2'h0;
+  reg [1:0] \stage$251  = 2'h0;
+  reg [1:0] \stage$252  = 2'h0;
+  reg [1:0] \stage$253  = 2'h0;
+  reg [1:0] \stage$254  = 2'h0;
+  reg [1:0] \stage$255  = 2'h0;
+  reg signed [12:0] \stage$256  = 13'h0000;
+  reg signed [12:0] \stage$257  = 13'h0000;
+  reg \stage$258  = 1'h0;
+  reg [12:0] \stage$259  = 13'h0000;
+  reg [12:0] \stage$260  = 13'h0000;
+  reg [14:0] \stage$261  = 15'h0000;
+  reg [14:0] \stage$262  = 15'h0000;
+  reg \stage$263  = 1'h0;
+  reg \stage$264  = 1'h0;
+  reg [12:0] \stage$265  = 13'h0000;
+  reg [12:0] \stage$266  = 13'h0000;
+  reg signed [12:0] \stage$267  = 13'h0000;
+  reg signed [12:0] \stage$268  = 13'h0000;
+  reg \stage$269  = 1'h0;
   (* init = 24'h000000 *)
   wire [23:0] \stage$27 ;
+  reg [12:0] \stage$270  = 13'h0000;
+  reg [12:0] \stage$271  = 13'h0000;
+  reg [14:0] \stage$272  = 15'h0000;
+  reg [14:0] \stage$273  = 15'h0000;
+  reg \stage$274  = 1'h0;
+  reg \stage$275  = 1'h0;
+  reg [12:0] \stage$276  = 13'h0000;
+  reg [12:0] \stage$277  = 13'h0000;
+  reg \stage$278  = 1'h0;
+  reg \stage$279  = 1'h0;
+  reg \stage$280  = 1'h0;
+  reg \stage$281  = 1'h0;
+  reg \stage$282  = 1'h0;
+  reg \stage$283  = 1'h0;
+  reg \stage$284  = 1'h0;
+  reg \stage$285  = 1'h0;
+  reg \stage$286  = 1'h0;
+  reg \stage$287  = 1'h0;
+  reg \stage$288  = 1'h0;
+  reg \stage$289  = 1'h0;
+  reg \stage$290  = 1'h0;
+  reg \stage$291  = 1'h0;
+  reg \stage$292  = 1'h0;
+  reg \stage$293  = 1'h0;
+  reg \stage$294  = 1'h0;
+  reg \stage$295  = 1'h0;
+  reg \stage$296  = 1'h0;
+  reg \stage$297  = 1'h0;
+  reg \stage$298  = 1'h0;
+  reg [13:0] \stage$299  = 14'h0000;
+  reg [3:0] \stage$301  = 4'h0;
+  reg [3:0] \stage$302  = 4'h0;
+  reg [3:0] \stage$303  = 4'h0;
+  reg [3:0] \stage$304  = 4'h0;
+  reg [3:0] \stage$305  = 4'h0;
   (* init = 24'h000000 *)
   wire [23:0] \stage$31 ;
   (* init = 9'h000 *)
@@ -3119,50 +3174,51 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   reg \stage$50  = 1'h0;
   reg \stage$51  = 1'h0;
   reg \stage$52  = 1'h0;
-  wire [-1:0] \stage$53 ;
-  reg [8:0] \stage$54  = 9'h000;
-  reg [9:0] \stage$56  = 10'h000;
-  reg [5:0] \stage$57  = 6'h00;
-  reg [5:0] \stage$58  = 6'h00;
-  reg [5:0] \stage$59  = 6'h00;
+  reg \stage$53  = 1'h0;
+  reg [2:0] \stage$54  = 3'h0;
+  reg [2:0] \stage$55  = 3'h0;
+  reg [8:0] \stage$56  = 9'h000;
+  reg [8:0] \stage$58  = 9'h000;
+  reg [9:0] \stage$59  = 10'h000;
   reg [5:0] \stage$60  = 6'h00;
   reg [5:0] \stage$61  = 6'h00;
   reg [5:0] \stage$62  = 6'h00;
-  reg [8:0] \stage$63  = 9'h000;
-  reg [8:0] \stage$64  = 9'h000;
-  reg [8:0] \stage$65  = 9'h000;
-  reg \stage$66  = 1'h0;
-  reg \stage$67  = 1'h0;
-  reg \stage$68  = 1'h0;
-  reg \stage$69  = 1'h0;
-  reg \stage$70  = 1'h0;
+  reg [5:0] \stage$63  = 6'h00;
+  reg [5:0] \stage$64  = 6'h00;
+  reg [5:0] \stage$65  = 6'h00;
+  reg [5:0] \stage$66  = 6'h00;
+  reg [5:0] \stage$67  = 6'h00;
+  reg [8:0] \stage$68  = 9'h000;
+  reg [8:0] \stage$69  = 9'h000;
+  reg [8:0] \stage$70  = 9'h000;
   reg \stage$71  = 1'h0;
   reg \stage$72  = 1'h0;
   reg \stage$73  = 1'h0;
   reg \stage$74  = 1'h0;
-  reg [5:0] \stage$75  = 6'h00;
-  reg [8:0] \stage$77  = 9'h000;
-  reg [9:0] \stage$78  = 10'h000;
-  reg [5:0] \stage$79  = 6'h00;
-  reg [5:0] \stage$80  = 6'h00;
-  reg [5:0] \stage$81  = 6'h00;
-  reg [5:0] \stage$82  = 6'h00;
-  reg [5:0] \stage$83  = 6'h00;
-  reg [5:0] \stage$84  = 6'h00;
-  reg \stage$85  = 1'h0;
-  reg \stage$86  = 1'h0;
-  reg \stage$87  = 1'h0;
-  reg \stage$88  = 1'h0;
-  reg \stage$89  = 1'h0;
-  reg \stage$90  = 1'h0;
-  reg [6:0] \stage$91  = 7'h00;
-  reg \stage$92  = 1'h0;
-  reg \stage$93  = 1'h0;
-  reg \stage$94  = 1'h0;
-  reg \stage$95  = 1'h0;
+  reg \stage$75  = 1'h0;
+  reg \stage$76  = 1'h0;
+  reg \stage$77  = 1'h0;
+  reg \stage$78  = 1'h0;
+  reg \stage$79  = 1'h0;
+  reg \stage$80  = 1'h0;
+  reg \stage$81  = 1'h0;
+  reg [14:0] \stage$82  = 15'h0000;
+  reg [14:0] \stage$84  = 15'h0000;
+  reg [8:0] \stage$85  = 9'h000;
+  reg [8:0] \stage$86  = 9'h000;
+  reg [9:0] \stage$87  = 10'h000;
+  reg [5:0] \stage$88  = 6'h00;
+  reg [5:0] \stage$89  = 6'h00;
+  reg [5:0] \stage$90  = 6'h00;
+  reg [5:0] \stage$91  = 6'h00;
+  reg [5:0] \stage$92  = 6'h00;
+  reg [5:0] \stage$93  = 6'h00;
+  reg [5:0] \stage$94  = 6'h00;
+  reg [5:0] \stage$95  = 6'h00;
   reg \stage$96  = 1'h0;
-  wire [-1:0] \stage$97 ;
-  reg [5:0] \stage$98  = 6'h00;
+  reg \stage$97  = 1'h0;
+  reg \stage$98  = 1'h0;
+  reg \stage$99  = 1'h0;
   wire [23:0] tap;
   reg [23:0] \tap$21  = 24'h000000;
   reg [23:0] \tap$30  = 24'h000000;
@@ -3182,85 +3238,85 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   wire [23:0] words__3;
   assign \$1  = ~ \stage$42 [8];
   assign \$2  = ~ level;
-  assign \$3  = \stage$54  + 1'h0;
-  assign \$4  = \stage$56  + \stage$62 ;
-  assign \$5  = \stage$77  + \stage$75 ;
-  assign \$6  = \stage$78  + \stage$84 ;
-  assign \$7  = \stage$91  - { \stage$75 , 1'h0 };
-  assign \$8  = \stage$96  ? { words__1[11:0], moved[23:12] } : moved;
-  assign \$9  = \stage$100  + \stage$98 ;
-  assign \$10  = \stage$102  + \stage$108 ;
-  assign \$11  = \stage$117  - { \stage$98 , 1'h0 };
-  assign \$12  = \stage$123  ? { words__2[11:0], \moved$26 [23:12] } : \moved$26 ;
-  assign \$13  = \stage$127  + \stage$125 ;
-  assign \$14  = \stage$128  + \stage$134 ;
-  assign \$15  = \stage$141  - { \stage$125 , 1'h0 };
-  assign \$16  = \stage$146  ? { words__3[11:0], \moved$35 [23:12] } : \moved$35 ;
-  assign \$17  = \tap$21  ^ { \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52  };
-  assign \$18  = \tap$39  ^ { \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52 , \stage$52  };
+  assign \$3  = \stage$58  + 1'h0;
+  assign \$4  = \stage$59  + \stage$67 ;
+  assign \$5  = \stage$86  + \stage$84 [14:9];
+  assign \$6  = \stage$87  + \stage$95 ;
+  assign \$7  = \stage$107  - \stage$109 ;
+  assign \$8  = \stage$112  ? { words__1[11:0], moved[23:12] } : moved;
+  assign \$9  = \stage$119  + \stage$116 [14:9];
+  assign \$10  = \stage$120  + \stage$128 ;
+  assign \$11  = \stage$142  - \stage$144 ;
+  assign \$12  = \stage$148  ? { words__2[11:0], \moved$26 [23:12] } : \moved$26 ;
+  assign \$13  = \stage$154  + \stage$152 [14:9];
+  assign \$14  = \stage$155  + \stage$163 ;
+  assign \$15  = \stage$175  - \stage$177 ;
+  assign \$16  = \stage$180  ? { words__3[11:0], \moved$35 [23:12] } : \moved$35 ;
+  assign \$17  = \tap$21  ^ { \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53  };
+  assign \$18  = \tap$39  ^ { \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53  };
   assign \$19  = ~ gated;
   assign \$20  = negate & \$19 ;
   assign \$21  = $signed(foot) - $signed({ 1'h0, \$20  });
-  assign \$22  = $signed(1'h1) << \stage$175 ;
-  assign \$23  = ~ \stage$176 [12:0];
+  assign \$22  = $signed(1'h1) << \stage$211 ;
+  assign \$23  = ~ \stage$212 [12:0];
   assign \$24  = offsets__0 > offsets__1;
   assign \$25  = \$24  ? offsets__0 : offsets__1;
-  assign \$26  = \stage$197  > \stage$198 ;
-  assign \$27  = \$26  ? \stage$197  : \stage$198 ;
-  assign \$28  = 8'h80 - \stage$199 ;
+  assign \$26  = \stage$235  > \stage$236 ;
+  assign \$27  = \$26  ? \stage$235  : \stage$236 ;
+  assign \$28  = 8'h80 - \stage$237 ;
   assign \$29  = $signed(left) - $signed(3'h2);
-  assign \$30  = \stage$205  ? { \$28 [8], \$28  } : \$29 ;
+  assign \$30  = \stage$244  ? { \$28 [8], \$28  } : \$29 ;
   assign \$31  = $signed(left) > $signed(3'h2);
   assign \$32  = \$31  ? 9'h002 : left;
   assign \$33  = left[8] ? 9'h000 : \$32 ;
-  assign \$34  = $signed(1'h1) << \stage$214 ;
+  assign \$34  = $signed(1'h1) << \stage$254 ;
   assign \$35  = ~ \$34 [1:0];
-  assign \$36  = $signed(tap[11:0]) + $signed(\stage$148 [11:0]);
-  assign \$37  = $signed(\$36 ) + $signed({ 1'h0, \stage$177  });
-  assign \$38  = $signed(\tap$30 [11:0]) + $signed(\stage$149 [11:0]);
-  assign \$39  = $signed(\$38 ) + $signed({ 1'h0, \stage$177  });
-  assign \$40  = ~ \stage$217 [12];
-  assign \$41  = | \stage$217 ;
+  assign \$36  = $signed(tap[11:0]) + $signed(\stage$182 [11:0]);
+  assign \$37  = $signed(\$36 ) + $signed({ 1'h0, \stage$213  });
+  assign \$38  = $signed(\tap$30 [11:0]) + $signed(\stage$183 [11:0]);
+  assign \$39  = $signed(\$38 ) + $signed({ 1'h0, \stage$213  });
+  assign \$40  = ~ \stage$257 [12];
+  assign \$41  = | \stage$257 ;
   assign \$42  = \$40  & \$41 ;
-  assign \$43  = \stage$186  ? \$42  : \stage$217 [12];
-  assign \$44  = \stage$195  & \$43 ;
-  assign \$45  = \stage$217  ^ { \stage$186 , \stage$186 , \stage$186 , \stage$186 , \stage$186 , \stage$186 , \stage$186 , \stage$186 , \stage$186 , \stage$186 , \stage$186 , \stage$186 , \stage$186  };
-  assign \$46  = \stage$195  ? 13'h0000 : \$45 ;
-  assign \$47  = \stage$220  ^ { \stage$218 , \stage$218 , \stage$218 , \stage$218 , \stage$218 , \stage$218 , \stage$218 , \stage$218 , \stage$218 , \stage$218 , \stage$218 , \stage$218 , \stage$218  };
-  assign \$48  = $signed(\$47 ) + $signed(\stage$219 );
-  assign \$49  = $signed(\$48 ) + $signed({ 1'h0, \stage$218  });
-  assign \$50  = \stage$221  - \stage$163 ;
-  assign \$51  = \stage$222 [13:0] & \stage$176 ;
+  assign \$43  = \stage$223  ? \$42  : \stage$257 [12];
+  assign \$44  = \stage$233  & \$43 ;
+  assign \$45  = \stage$257  ^ { \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223  };
+  assign \$46  = \stage$233  ? 13'h0000 : \$45 ;
+  assign \$47  = \stage$260  ^ { \stage$258 , \stage$258 , \stage$258 , \stage$258 , \stage$258 , \stage$258 , \stage$258 , \stage$258 , \stage$258 , \stage$258 , \stage$258 , \stage$258 , \stage$258  };
+  assign \$48  = $signed(\$47 ) + $signed(\stage$259 );
+  assign \$49  = $signed(\$48 ) + $signed({ 1'h0, \stage$258  });
+  assign \$50  = \stage$261  - \stage$198 ;
+  assign \$51  = \stage$262 [13:0] & \stage$212 ;
   assign \$52  = | \$51 ;
-  assign \$53  = ~ \stage$222 [14];
-  assign \$54  = \stage$215 [0] & \$53 ;
-  assign \$55  = \stage$223  ? \stage$196  : \stage$225 ;
-  assign \$56  = \stage$224  ? \$55  : 13'h0000;
-  assign \$57  = $signed(tap[23:12]) + $signed(\stage$148 [23:12]);
-  assign \$58  = $signed(\$57 ) + $signed({ 1'h0, \stage$177  });
-  assign \$59  = $signed(\tap$30 [23:12]) + $signed(\stage$149 [23:12]);
-  assign \$60  = $signed(\$59 ) + $signed({ 1'h0, \stage$177  });
-  assign \$61  = ~ \stage$228 [12];
-  assign \$62  = | \stage$228 ;
+  assign \$53  = ~ \stage$262 [14];
+  assign \$54  = \stage$255 [0] & \$53 ;
+  assign \$55  = \stage$263  ? \stage$234  : \stage$265 ;
+  assign \$56  = \stage$264  ? \$55  : 13'h0000;
+  assign \$57  = $signed(tap[23:12]) + $signed(\stage$182 [23:12]);
+  assign \$58  = $signed(\$57 ) + $signed({ 1'h0, \stage$213  });
+  assign \$59  = $signed(\tap$30 [23:12]) + $signed(\stage$183 [23:12]);
+  assign \$60  = $signed(\$59 ) + $signed({ 1'h0, \stage$213  });
+  assign \$61  = ~ \stage$268 [12];
+  assign \$62  = | \stage$268 ;
   assign \$63  = \$61  & \$62 ;
-  assign \$64  = \stage$186  ? \$63  : \stage$228 [12];
-  assign \$65  = \stage$195  & \$64 ;
-  assign \$66  = \stage$228  ^ { \stage$186 , \stage$186 , \stage$186 , \stage$186 , \stage$186 , \stage$186 , \stage$186 , \stage$186 , \stage$186 , \stage$186 , \stage$186 , \stage$186 , \stage$186  };
-  assign \$67  = \stage$195  ? 13'h0000 : \$66 ;
-  assign \$68  = \stage$231  ^ { \stage$229 , \stage$229 , \stage$229 , \stage$229 , \stage$229 , \stage$229 , \stage$229 , \stage$229 , \stage$229 , \stage$229 , \stage$229 , \stage$229 , \stage$229  };
-  assign \$69  = $signed(\$68 ) + $signed(\stage$230 );
-  assign \$70  = $signed(\$69 ) + $signed({ 1'h0, \stage$229  });
-  assign \$71  = \stage$232  - \stage$163 ;
-  assign \$72  = \stage$233 [13:0] & \stage$176 ;
+  assign \$64  = \stage$223  ? \$63  : \stage$268 [12];
+  assign \$65  = \stage$233  & \$64 ;
+  assign \$66  = \stage$268  ^ { \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223  };
+  assign \$67  = \stage$233  ? 13'h0000 : \$66 ;
+  assign \$68  = \stage$271  ^ { \stage$269 , \stage$269 , \stage$269 , \stage$269 , \stage$269 , \stage$269 , \stage$269 , \stage$269 , \stage$269 , \stage$269 , \stage$269 , \stage$269 , \stage$269  };
+  assign \$69  = $signed(\$68 ) + $signed(\stage$270 );
+  assign \$70  = $signed(\$69 ) + $signed({ 1'h0, \stage$269  });
+  assign \$71  = \stage$272  - \stage$198 ;
+  assign \$72  = \stage$273 [13:0] & \stage$212 ;
   assign \$73  = | \$72 ;
-  assign \$74  = ~ \stage$233 [14];
-  assign \$75  = \stage$215 [1] & \$74 ;
-  assign \$76  = \stage$234  ? \stage$196  : \stage$236 ;
-  assign \$77  = \stage$235  ? \$76  : 13'h0000;
-  assign \$78  = \stage$226  + \stage$237 ;
-  assign \$79  = \stage$256  ? 20'h00000 : total;
-  assign \$80  = \$79  + \stage$257 ;
-  assign \$81  = { total, 2'h0 } >> \stage$263 ;
+  assign \$74  = ~ \stage$273 [14];
+  assign \$75  = \stage$255 [1] & \$74 ;
+  assign \$76  = \stage$274  ? \stage$234  : \stage$276 ;
+  assign \$77  = \stage$275  ? \$76  : 13'h0000;
+  assign \$78  = \stage$266  + \stage$277 ;
+  assign \$79  = \stage$298  ? 20'h00000 : total;
+  assign \$80  = \$79  + \stage$299 ;
+  assign \$81  = { total, 2'h0 } >> \stage$305 ;
   always @(posedge core_clk)
     \stage$45  <= \$2 ;
   always @(posedge core_clk)
@@ -3276,87 +3332,85 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   always @(posedge core_clk)
     \stage$52  <= \stage$51 ;
   always @(posedge core_clk)
-    \stage$54  <= { channels__0, 6'h00 };
+    \stage$53  <= \stage$52 ;
   always @(posedge core_clk)
-    \stage$56  <= \$3 ;
+    \stage$54  <= 3'h0;
   always @(posedge core_clk)
-    \stage$57  <= tick[17:12];
+    \stage$55  <= \stage$54 ;
   always @(posedge core_clk)
-    \stage$58  <= \stage$57 ;
+    \stage$56  <= { channels__0, 6'h00 };
   always @(posedge core_clk)
-    \stage$59  <= \stage$58 ;
+    \stage$58  <= \stage$56 ;
   always @(posedge core_clk)
-    \stage$60  <= \stage$59 ;
+    \stage$59  <= \$3 ;
+  always @(posedge core_clk)
+    \stage$60  <= tick[17:12];
   always @(posedge core_clk)
     \stage$61  <= \stage$60 ;
   always @(posedge core_clk)
     \stage$62  <= \stage$61 ;
   always @(posedge core_clk)
-    \stage$63  <= \$4 [8:0];
+    \stage$63  <= \stage$62 ;
   always @(posedge core_clk)
     \stage$64  <= \stage$63 ;
   always @(posedge core_clk)
     \stage$65  <= \stage$64 ;
   always @(posedge core_clk)
-    addresses__0 <= \stage$65 ;
+    \stage$66  <= \stage$65 ;
   always @(posedge core_clk)
-    \stage$66  <= \$82 ;
+    \stage$67  <= \stage$66 ;
   always @(posedge core_clk)
-    \stage$67  <= \$83 ;
+    \stage$68  <= \$4 [8:0];
   always @(posedge core_clk)
-    \stage$68  <= \$84 ;
+    \stage$69  <= \stage$68 ;
   always @(posedge core_clk)
-    \stage$69  <= \$85 ;
+    \stage$70  <= \stage$69 ;
   always @(posedge core_clk)
-    \stage$70  <= \$86 ;
+    addresses__0 <= \stage$70 ;
   always @(posedge core_clk)
-    \stage$71  <= \$87 ;
+    \stage$71  <= \$82 ;
   always @(posedge core_clk)
-    \stage$72  <= \$88 ;
+    \stage$72  <= \$83 ;
   always @(posedge core_clk)
-    \stage$73  <= \$89 ;
+    \stage$73  <= \$84 ;
   always @(posedge core_clk)
-    \stage$74  <= \$90 ;
+    \stage$74  <= \$85 ;
   always @(posedge core_clk)
-    \stage$11  <= \$91 ;
+    \stage$75  <= \$86 ;
   always @(posedge core_clk)
-    \stage$75  <= offsets__0[6:1];
+    \stage$76  <= \$87 ;
   always @(posedge core_clk)
-    \stage$77  <= { channels__0, 6'h00 };
+    \stage$77  <= \$88 ;
   always @(posedge core_clk)
-    \stage$78  <= \$5 ;
+    \stage$78  <= \$89 ;
   always @(posedge core_clk)
-    \stage$79  <= tick[17:12];
+    \stage$79  <= \$90 ;
   always @(posedge core_clk)
-    \stage$80  <= \stage$79 ;
+    \stage$80  <= \$91 ;
   always @(posedge core_clk)
-    \stage$81  <= \stage$80 ;
+    \stage$81  <= \$92 ;
   always @(posedge core_clk)
-    \stage$82  <= \stage$81 ;
+    \stage$11  <= \$93 ;
   always @(posedge core_clk)
-    \stage$83  <= \stage$82 ;
+    \stage$82  <= { offsets__0, 8'h00 };
   always @(posedge core_clk)
-    \stage$84  <= \stage$83 ;
+    \stage$84  <= \stage$82 ;
   always @(posedge core_clk)
-    addresses__1 <= \$6 [8:0];
+    \stage$85  <= { channels__0, 6'h00 };
   always @(posedge core_clk)
-    \stage$85  <= \$92 ;
+    \stage$86  <= \stage$85 ;
   always @(posedge core_clk)
-    \stage$86  <= \$93 ;
+    \stage$87  <= \$5 ;
   always @(posedge core_clk)
-    \stage$87  <= \$94 ;
+    \stage$88  <= tick[17:12];
   always @(posedge core_clk)
-    \stage$88  <= \$95 ;
+    \stage$89  <= \stage$88 ;
   always @(posedge core_clk)
-    \stage$89  <= \$96 ;
+    \stage$90  <= \stage$89 ;
   always @(posedge core_clk)
-    \stage$90  <= \$97 ;
+    \stage$91  <= \stage$90 ;
   always @(posedge core_clk)
-    \stage$16  <= \$98 ;
-  always @(posedge core_clk)
-    \stage$91  <= offsets__0;
-  always @(posedge core_clk)
-    \stage$92  <= \$7 [0];
+    \stage$92  <= \stage$91 ;
   always @(posedge core_clk)
     \stage$93  <= \stage$92 ;
   always @(posedge core_clk)
@@ -3364,21 +3418,27 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   always @(posedge core_clk)
     \stage$95  <= \stage$94 ;
   always @(posedge core_clk)
-    \stage$96  <= \stage$95 ;
+    addresses__1 <= \$6 [8:0];
   always @(posedge core_clk)
-    moved <= words__1;
+    \stage$96  <= \$94 ;
   always @(posedge core_clk)
-    \tap$21  <= \$8 ;
+    \stage$97  <= \$95 ;
   always @(posedge core_clk)
-    \stage$98  <= offsets__1[6:1];
+    \stage$98  <= \$96 ;
   always @(posedge core_clk)
-    \stage$100  <= { channels__1, 6'h00 };
+    \stage$99  <= \$97 ;
   always @(posedge core_clk)
-    \stage$102  <= \$9 ;
+    \stage$100  <= \$98 ;
   always @(posedge core_clk)
-    \stage$103  <= tick[17:12];
+    \stage$101  <= \$99 ;
   always @(posedge core_clk)
-    \stage$104  <= \stage$103 ;
+    \stage$102  <= \$100 ;
+  always @(posedge core_clk)
+    \stage$103  <= \$101 ;
+  always @(posedge core_clk)
+    \stage$16  <= \$102 ;
+  always @(posedge core_clk)
+    \stage$104  <= offsets__0;
   always @(posedge core_clk)
     \stage$105  <= \stage$104 ;
   always @(posedge core_clk)
@@ -3386,107 +3446,105 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   always @(posedge core_clk)
     \stage$107  <= \stage$106 ;
   always @(posedge core_clk)
-    \stage$108  <= \stage$107 ;
+    \stage$108  <= { \stage$84 [14:9], 1'h0 };
   always @(posedge core_clk)
-    \stage$109  <= \$10 [8:0];
+    \stage$109  <= \stage$108 ;
   always @(posedge core_clk)
-    addresses__2 <= \stage$109 ;
+    \stage$110  <= \$7 [0];
   always @(posedge core_clk)
-    \stage$110  <= \$99 ;
+    \stage$111  <= \stage$110 ;
   always @(posedge core_clk)
-    \stage$111  <= \$100 ;
+    \stage$112  <= \stage$111 ;
   always @(posedge core_clk)
-    \stage$112  <= \$101 ;
+    moved <= words__1;
   always @(posedge core_clk)
-    \stage$113  <= \$102 ;
+    \tap$21  <= \$8 ;
   always @(posedge core_clk)
-    \stage$114  <= \$103 ;
+    \stage$114  <= { offsets__1, 8'h00 };
   always @(posedge core_clk)
-    \stage$115  <= \$104 ;
+    \stage$116  <= \stage$114 ;
   always @(posedge core_clk)
-    \stage$116  <= \$105 ;
+    \stage$117  <= { channels__1, 6'h00 };
   always @(posedge core_clk)
-    \stage$25  <= \$106 ;
+    \stage$119  <= \stage$117 ;
   always @(posedge core_clk)
-    \stage$117  <= offsets__1;
+    \stage$120  <= \$9 ;
   always @(posedge core_clk)
-    \stage$118  <= \$11 [0];
-  always @(posedge core_clk)
-    \stage$119  <= \stage$118 ;
-  always @(posedge core_clk)
-    \stage$120  <= \stage$119 ;
-  always @(posedge core_clk)
-    \stage$121  <= \stage$120 ;
+    \stage$121  <= tick[17:12];
   always @(posedge core_clk)
     \stage$122  <= \stage$121 ;
   always @(posedge core_clk)
     \stage$123  <= \stage$122 ;
   always @(posedge core_clk)
+    \stage$124  <= \stage$123 ;
+  always @(posedge core_clk)
+    \stage$125  <= \stage$124 ;
+  always @(posedge core_clk)
+    \stage$126  <= \stage$125 ;
+  always @(posedge core_clk)
+    \stage$127  <= \stage$126 ;
+  always @(posedge core_clk)
+    \stage$128  <= \stage$127 ;
+  always @(posedge core_clk)
+    \stage$129  <= \$10 [8:0];
+  always @(posedge core_clk)
+    addresses__2 <= \stage$129 ;
+  always @(posedge core_clk)
+    \stage$130  <= \$103 ;
+  always @(posedge core_clk)
+    \stage$131  <= \$104 ;
+  always @(posedge core_clk)
+    \stage$132  <= \$105 ;
+  always @(posedge core_clk)
+    \stage$133  <= \$106 ;
+  always @(posedge core_clk)
+    \stage$134  <= \$107 ;
+  always @(posedge core_clk)
+    \stage$135  <= \$108 ;
+  always @(posedge core_clk)
+    \stage$136  <= \$109 ;
+  always @(posedge core_clk)
+    \stage$137  <= \$110 ;
+  always @(posedge core_clk)
+    \stage$138  <= \$111 ;
+  always @(posedge core_clk)
+    \stage$25  <= \$112 ;
+  always @(posedge core_clk)
+    \stage$139  <= offsets__1;
+  always @(posedge core_clk)
+    \stage$140  <= \stage$139 ;
+  always @(posedge core_clk)
+    \stage$141  <= \stage$140 ;
+  always @(posedge core_clk)
+    \stage$142  <= \stage$141 ;
+  always @(posedge core_clk)
+    \stage$143  <= { \stage$116 [14:9], 1'h0 };
+  always @(posedge core_clk)
+    \stage$144  <= \stage$143 ;
+  always @(posedge core_clk)
+    \stage$145  <= \$11 [0];
+  always @(posedge core_clk)
+    \stage$146  <= \stage$145 ;
+  always @(posedge core_clk)
+    \stage$147  <= \stage$146 ;
+  always @(posedge core_clk)
+    \stage$148  <= \stage$147 ;
+  always @(posedge core_clk)
     \moved$26  <= words__2;
   always @(posedge core_clk)
     \tap$30  <= \$12 ;
   always @(posedge core_clk)
-    \stage$125  <= offsets__2[6:1];
+    \stage$150  <= { offsets__2, 8'h00 };
   always @(posedge core_clk)
-    \stage$127  <= { channels__1, 6'h00 };
+    \stage$152  <= \stage$150 ;
   always @(posedge core_clk)
-    \stage$128  <= \$13 ;
+    \stage$153  <= { channels__1, 6'h00 };
   always @(posedge core_clk)
-    \stage$129  <= tick[17:12];
+    \stage$154  <= \stage$153 ;
   always @(posedge core_clk)
-    \stage$130  <= \stage$129 ;
+    \stage$155  <= \$13 ;
   always @(posedge core_clk)
-    \stage$131  <= \stage$130 ;
-  always @(posedge core_clk)
-    \stage$132  <= \stage$131 ;
-  always @(posedge core_clk)
-    \stage$133  <= \stage$132 ;
-  always @(posedge core_clk)
-    \stage$134  <= \stage$133 ;
-  always @(posedge core_clk)
-    addresses__3 <= \$14 [8:0];
-  always @(posedge core_clk)
-    \stage$135  <= \$107 ;
-  always @(posedge core_clk)
-    \stage$136  <= \$108 ;
-  always @(posedge core_clk)
-    \stage$137  <= \$109 ;
-  always @(posedge core_clk)
-    \stage$138  <= \$110 ;
-  always @(posedge core_clk)
-    \stage$139  <= \$111 ;
-  always @(posedge core_clk)
-    \stage$140  <= \$112 ;
-  always @(posedge core_clk)
-    \stage$34  <= \$113 ;
-  always @(posedge core_clk)
-    \stage$141  <= offsets__2;
-  always @(posedge core_clk)
-    \stage$142  <= \$15 [0];
-  always @(posedge core_clk)
-    \stage$143  <= \stage$142 ;
-  always @(posedge core_clk)
-    \stage$144  <= \stage$143 ;
-  always @(posedge core_clk)
-    \stage$145  <= \stage$144 ;
-  always @(posedge core_clk)
-    \stage$146  <= \stage$145 ;
-  always @(posedge core_clk)
-    \moved$35  <= words__3;
-  always @(posedge core_clk)
-    \tap$39  <= \$16 ;
-  always @(posedge core_clk)
-    \stage$148  <= \$17 ;
-  always @(posedge core_clk)
-    \stage$149  <= \$18 ;
-  always @(posedge core_clk)
-    \stage$150  <= \$21 [14:0];
-  always @(posedge core_clk)
-    \stage$154  <= \stage$150 ;
-  always @(posedge core_clk)
-    \stage$155  <= \stage$154 ;
-  always @(posedge core_clk)
-    \stage$156  <= \stage$155 ;
+    \stage$156  <= tick[17:12];
   always @(posedge core_clk)
     \stage$157  <= \stage$156 ;
   always @(posedge core_clk)
@@ -3502,21 +3560,27 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   always @(posedge core_clk)
     \stage$163  <= \stage$162 ;
   always @(posedge core_clk)
-    \stage$164  <= width;
+    addresses__3 <= \$14 [8:0];
   always @(posedge core_clk)
-    \stage$166  <= \stage$164 ;
+    \stage$164  <= \$113 ;
   always @(posedge core_clk)
-    \stage$167  <= \stage$166 ;
+    \stage$165  <= \$114 ;
   always @(posedge core_clk)
-    \stage$168  <= \stage$167 ;
+    \stage$166  <= \$115 ;
   always @(posedge core_clk)
-    \stage$169  <= \stage$168 ;
+    \stage$167  <= \$116 ;
   always @(posedge core_clk)
-    \stage$170  <= \stage$169 ;
+    \stage$168  <= \$117 ;
   always @(posedge core_clk)
-    \stage$171  <= \stage$170 ;
+    \stage$169  <= \$118 ;
   always @(posedge core_clk)
-    \stage$172  <= \stage$171 ;
+    \stage$170  <= \$119 ;
+  always @(posedge core_clk)
+    \stage$171  <= \$120 ;
+  always @(posedge core_clk)
+    \stage$34  <= \$121 ;
+  always @(posedge core_clk)
+    \stage$172  <= offsets__2;
   always @(posedge core_clk)
     \stage$173  <= \stage$172 ;
   always @(posedge core_clk)
@@ -3524,31 +3588,27 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   always @(posedge core_clk)
     \stage$175  <= \stage$174 ;
   always @(posedge core_clk)
-    \stage$176  <= \$22 [13:0];
+    \stage$176  <= { \stage$152 [14:9], 1'h0 };
   always @(posedge core_clk)
-    \stage$177  <= \stage$52 ;
+    \stage$177  <= \stage$176 ;
   always @(posedge core_clk)
-    \stage$178  <= negate;
+    \stage$178  <= \$15 [0];
   always @(posedge core_clk)
     \stage$179  <= \stage$178 ;
   always @(posedge core_clk)
     \stage$180  <= \stage$179 ;
   always @(posedge core_clk)
-    \stage$181  <= \stage$180 ;
+    \moved$35  <= words__3;
   always @(posedge core_clk)
-    \stage$182  <= \stage$181 ;
+    \tap$39  <= \$16 ;
   always @(posedge core_clk)
-    \stage$183  <= \stage$182 ;
+    \stage$182  <= \$17 ;
   always @(posedge core_clk)
-    \stage$184  <= \stage$183 ;
+    \stage$183  <= \$18 ;
   always @(posedge core_clk)
-    \stage$185  <= \stage$184 ;
+    \stage$184  <= \$21 [14:0];
   always @(posedge core_clk)
-    \stage$186  <= \stage$185 ;
-  always @(posedge core_clk)
-    \stage$187  <= gated;
-  always @(posedge core_clk)
-    \stage$188  <= \stage$187 ;
+    \stage$188  <= \stage$184 ;
   always @(posedge core_clk)
     \stage$189  <= \stage$188 ;
   always @(posedge core_clk)
@@ -3564,17 +3624,15 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   always @(posedge core_clk)
     \stage$195  <= \stage$194 ;
   always @(posedge core_clk)
-    \stage$196  <= \$23 ;
+    \stage$196  <= \stage$195 ;
   always @(posedge core_clk)
-    \stage$197  <= \$25 ;
+    \stage$197  <= \stage$196 ;
   always @(posedge core_clk)
-    \stage$198  <= offsets__2;
+    \stage$198  <= \stage$197 ;
   always @(posedge core_clk)
-    \stage$199  <= \$27 ;
+    \stage$199  <= width;
   always @(posedge core_clk)
-    \stage$200  <= tick[1];
-  always @(posedge core_clk)
-    \stage$201  <= \stage$200 ;
+    \stage$201  <= \stage$199 ;
   always @(posedge core_clk)
     \stage$202  <= \stage$201 ;
   always @(posedge core_clk)
@@ -3584,9 +3642,9 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   always @(posedge core_clk)
     \stage$205  <= \stage$204 ;
   always @(posedge core_clk)
-    left <= \$30 [8:0];
+    \stage$206  <= \stage$205 ;
   always @(posedge core_clk)
-    \stage$207  <= \$33 [1:0];
+    \stage$207  <= \stage$206 ;
   always @(posedge core_clk)
     \stage$208  <= \stage$207 ;
   always @(posedge core_clk)
@@ -3596,57 +3654,57 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   always @(posedge core_clk)
     \stage$211  <= \stage$210 ;
   always @(posedge core_clk)
-    \stage$212  <= \stage$211 ;
+    \stage$212  <= \$22 [13:0];
   always @(posedge core_clk)
-    \stage$213  <= \stage$212 ;
+    \stage$213  <= \stage$53 ;
   always @(posedge core_clk)
-    \stage$214  <= \stage$213 ;
+    \stage$214  <= negate;
   always @(posedge core_clk)
-    \stage$215  <= \$35 ;
+    \stage$215  <= \stage$214 ;
   always @(posedge core_clk)
-    \stage$216  <= \$37 [12:0];
+    \stage$216  <= \stage$215 ;
   always @(posedge core_clk)
-    \stage$217  <= \$39 [12:0];
+    \stage$217  <= \stage$216 ;
   always @(posedge core_clk)
-    \stage$218  <= \$44 ;
+    \stage$218  <= \stage$217 ;
   always @(posedge core_clk)
-    \stage$219  <= \$46 ;
+    \stage$219  <= \stage$218 ;
   always @(posedge core_clk)
-    \stage$220  <= \stage$216 ;
+    \stage$220  <= \stage$219 ;
   always @(posedge core_clk)
-    \stage$221  <= \$49 ;
+    \stage$221  <= \stage$220 ;
   always @(posedge core_clk)
-    \stage$222  <= \$50 [14:0];
+    \stage$222  <= \stage$221 ;
   always @(posedge core_clk)
-    \stage$223  <= \$52 ;
+    \stage$223  <= \stage$222 ;
   always @(posedge core_clk)
-    \stage$224  <= \$54 ;
+    \stage$224  <= gated;
   always @(posedge core_clk)
-    \stage$225  <= \stage$222 [12:0];
+    \stage$225  <= \stage$224 ;
   always @(posedge core_clk)
-    \stage$226  <= \$56 ;
+    \stage$226  <= \stage$225 ;
   always @(posedge core_clk)
-    \stage$227  <= \$58 [12:0];
+    \stage$227  <= \stage$226 ;
   always @(posedge core_clk)
-    \stage$228  <= \$60 [12:0];
+    \stage$228  <= \stage$227 ;
   always @(posedge core_clk)
-    \stage$229  <= \$65 ;
+    \stage$229  <= \stage$228 ;
   always @(posedge core_clk)
-    \stage$230  <= \$67 ;
+    \stage$230  <= \stage$229 ;
   always @(posedge core_clk)
-    \stage$231  <= \stage$227 ;
+    \stage$231  <= \stage$230 ;
   always @(posedge core_clk)
-    \stage$232  <= \$70 ;
+    \stage$232  <= \stage$231 ;
   always @(posedge core_clk)
-    \stage$233  <= \$71 [14:0];
+    \stage$233  <= \stage$232 ;
   always @(posedge core_clk)
-    \stage$234  <= \$73 ;
+    \stage$234  <= \$23 ;
   always @(posedge core_clk)
-    \stage$235  <= \$75 ;
+    \stage$235  <= \$25 ;
   always @(posedge core_clk)
-    \stage$236  <= \stage$233 [12:0];
+    \stage$236  <= offsets__2;
   always @(posedge core_clk)
-    \stage$237  <= \$77 ;
+    \stage$237  <= \$27 ;
   always @(posedge core_clk)
     \stage$238  <= tick[1];
   always @(posedge core_clk)
@@ -3662,9 +3720,9 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   always @(posedge core_clk)
     \stage$244  <= \stage$243 ;
   always @(posedge core_clk)
-    \stage$245  <= \stage$244 ;
+    left <= \$30 [8:0];
   always @(posedge core_clk)
-    \stage$246  <= \stage$245 ;
+    \stage$246  <= \$33 [1:0];
   always @(posedge core_clk)
     \stage$247  <= \stage$246 ;
   always @(posedge core_clk)
@@ -3682,23 +3740,107 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   always @(posedge core_clk)
     \stage$254  <= \stage$253 ;
   always @(posedge core_clk)
-    \stage$255  <= \stage$254 ;
+    \stage$255  <= \$35 ;
   always @(posedge core_clk)
-    \stage$256  <= \stage$255 ;
+    \stage$256  <= \$37 [12:0];
   always @(posedge core_clk)
-    \stage$257  <= \$78 ;
+    \stage$257  <= \$39 [12:0];
+  always @(posedge core_clk)
+    \stage$258  <= \$44 ;
+  always @(posedge core_clk)
+    \stage$259  <= \$46 ;
+  always @(posedge core_clk)
+    \stage$260  <= \stage$256 ;
+  always @(posedge core_clk)
+    \stage$261  <= \$49 ;
+  always @(posedge core_clk)
+    \stage$262  <= \$50 [14:0];
+  always @(posedge core_clk)
+    \stage$263  <= \$52 ;
+  always @(posedge core_clk)
+    \stage$264  <= \$54 ;
+  always @(posedge core_clk)
+    \stage$265  <= \stage$262 [12:0];
+  always @(posedge core_clk)
+    \stage$266  <= \$56 ;
+  always @(posedge core_clk)
+    \stage$267  <= \$58 [12:0];
+  always @(posedge core_clk)
+    \stage$268  <= \$60 [12:0];
+  always @(posedge core_clk)
+    \stage$269  <= \$65 ;
+  always @(posedge core_clk)
+    \stage$270  <= \$67 ;
+  always @(posedge core_clk)
+    \stage$271  <= \stage$267 ;
+  always @(posedge core_clk)
+    \stage$272  <= \$70 ;
+  always @(posedge core_clk)
+    \stage$273  <= \$71 [14:0];
+  always @(posedge core_clk)
+    \stage$274  <= \$73 ;
+  always @(posedge core_clk)
+    \stage$275  <= \$75 ;
+  always @(posedge core_clk)
+    \stage$276  <= \stage$273 [12:0];
+  always @(posedge core_clk)
+    \stage$277  <= \$77 ;
+  always @(posedge core_clk)
+    \stage$278  <= tick[1];
+  always @(posedge core_clk)
+    \stage$279  <= \stage$278 ;
+  always @(posedge core_clk)
+    \stage$280  <= \stage$279 ;
+  always @(posedge core_clk)
+    \stage$281  <= \stage$280 ;
+  always @(posedge core_clk)
+    \stage$282  <= \stage$281 ;
+  always @(posedge core_clk)
+    \stage$283  <= \stage$282 ;
+  always @(posedge core_clk)
+    \stage$284  <= \stage$283 ;
+  always @(posedge core_clk)
+    \stage$285  <= \stage$284 ;
+  always @(posedge core_clk)
+    \stage$286  <= \stage$285 ;
+  always @(posedge core_clk)
+    \stage$287  <= \stage$286 ;
+  always @(posedge core_clk)
+    \stage$288  <= \stage$287 ;
+  always @(posedge core_clk)
+    \stage$289  <= \stage$288 ;
+  always @(posedge core_clk)
+    \stage$290  <= \stage$289 ;
+  always @(posedge core_clk)
+    \stage$291  <= \stage$290 ;
+  always @(posedge core_clk)
+    \stage$292  <= \stage$291 ;
+  always @(posedge core_clk)
+    \stage$293  <= \stage$292 ;
+  always @(posedge core_clk)
+    \stage$294  <= \stage$293 ;
+  always @(posedge core_clk)
+    \stage$295  <= \stage$294 ;
+  always @(posedge core_clk)
+    \stage$296  <= \stage$295 ;
+  always @(posedge core_clk)
+    \stage$297  <= \stage$296 ;
+  always @(posedge core_clk)
+    \stage$298  <= \stage$297 ;
+  always @(posedge core_clk)
+    \stage$299  <= \$78 ;
   always @(posedge core_clk)
     total <= \$80 [19:0];
   always @(posedge core_clk)
-    \stage$259  <= \stage$175 ;
+    \stage$301  <= \stage$211 ;
   always @(posedge core_clk)
-    \stage$260  <= \stage$259 ;
+    \stage$302  <= \stage$301 ;
   always @(posedge core_clk)
-    \stage$261  <= \stage$260 ;
+    \stage$303  <= \stage$302 ;
   always @(posedge core_clk)
-    \stage$262  <= \stage$261 ;
+    \stage$304  <= \stage$303 ;
   always @(posedge core_clk)
-    \stage$263  <= \stage$262 ;
+    \stage$305  <= \stage$304 ;
   always @(posedge core_clk)
     \stage$42  <= \$81 [8:0];
   \hdsim_core.core.datapath.encoder.pattern  pattern (
@@ -3706,17 +3848,17 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
     .core_clk(core_clk),
     .core_rst(core_rst),
     .foot(foot),
-    .\port$1256$3 (tick[11:3]),
-    .\port$1299$0 (row),
-    .\stage$27 (channels__0),
-    .\stage$30 (channels__1),
-    .\stage$31 (offsets__0),
-    .\stage$32 (offsets__1),
-    .\stage$33 (offsets__2),
-    .\stage$36 (level),
-    .\stage$39 (negate),
-    .\stage$42 (gated),
-    .\stage$52 (width)
+    .\port$1268$3 (tick[11:3]),
+    .\port$1312$0 (row),
+    .\stage$47 (channels__0),
+    .\stage$50 (channels__1),
+    .\stage$51 (offsets__0),
+    .\stage$52 (offsets__1),
+    .\stage$53 (offsets__2),
+    .\stage$56 (level),
+    .\stage$59 (negate),
+    .\stage$62 (gated),
+    .\stage$72 (width)
   );
   \hdsim_core.core.datapath.encoder.window_buffer  window_buffer (
     .abort(abort),
@@ -3727,7 +3869,7 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
     .core_clk(core_clk),
     .core_rst(core_rst),
     .part(beat[23:0]),
-    .\port$1298$30 (beat[31:30]),
+    .\port$1311$30 (beat[31:30]),
     .reading(reading),
     .stage(tap),
     .\stage$11 (words__1),
@@ -3746,7 +3888,7 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   end
   always @* begin
     if (time_zero) begin end
-    \$83  = \stage$66 ;
+    \$83  = \stage$71 ;
     if (abort) begin
       \$83  = 1'h0;
     end
@@ -3756,7 +3898,7 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   end
   always @* begin
     if (time_zero) begin end
-    \$84  = \stage$67 ;
+    \$84  = \stage$72 ;
     if (abort) begin
       \$84  = 1'h0;
     end
@@ -3766,7 +3908,7 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   end
   always @* begin
     if (time_zero) begin end
-    \$85  = \stage$68 ;
+    \$85  = \stage$73 ;
     if (abort) begin
       \$85  = 1'h0;
     end
@@ -3776,7 +3918,7 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   end
   always @* begin
     if (time_zero) begin end
-    \$86  = \stage$69 ;
+    \$86  = \stage$74 ;
     if (abort) begin
       \$86  = 1'h0;
     end
@@ -3786,7 +3928,7 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   end
   always @* begin
     if (time_zero) begin end
-    \$87  = \stage$70 ;
+    \$87  = \stage$75 ;
     if (abort) begin
       \$87  = 1'h0;
     end
@@ -3796,7 +3938,7 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   end
   always @* begin
     if (time_zero) begin end
-    \$88  = \stage$71 ;
+    \$88  = \stage$76 ;
     if (abort) begin
       \$88  = 1'h0;
     end
@@ -3806,7 +3948,7 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   end
   always @* begin
     if (time_zero) begin end
-    \$89  = \stage$72 ;
+    \$89  = \stage$77 ;
     if (abort) begin
       \$89  = 1'h0;
     end
@@ -3816,7 +3958,7 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   end
   always @* begin
     if (time_zero) begin end
-    \$90  = \stage$73 ;
+    \$90  = \stage$78 ;
     if (abort) begin
       \$90  = 1'h0;
     end
@@ -3826,7 +3968,7 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   end
   always @* begin
     if (time_zero) begin end
-    \$91  = \stage$74 ;
+    \$91  = \stage$79 ;
     if (abort) begin
       \$91  = 1'h0;
     end
@@ -3836,7 +3978,7 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   end
   always @* begin
     if (time_zero) begin end
-    \$92  = tick[0];
+    \$92  = \stage$80 ;
     if (abort) begin
       \$92  = 1'h0;
     end
@@ -3846,7 +3988,7 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   end
   always @* begin
     if (time_zero) begin end
-    \$93  = \stage$85 ;
+    \$93  = \stage$81 ;
     if (abort) begin
       \$93  = 1'h0;
     end
@@ -3856,7 +3998,7 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   end
   always @* begin
     if (time_zero) begin end
-    \$94  = \stage$86 ;
+    \$94  = tick[0];
     if (abort) begin
       \$94  = 1'h0;
     end
@@ -3866,7 +4008,7 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   end
   always @* begin
     if (time_zero) begin end
-    \$95  = \stage$87 ;
+    \$95  = \stage$96 ;
     if (abort) begin
       \$95  = 1'h0;
     end
@@ -3876,7 +4018,7 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   end
   always @* begin
     if (time_zero) begin end
-    \$96  = \stage$88 ;
+    \$96  = \stage$97 ;
     if (abort) begin
       \$96  = 1'h0;
     end
@@ -3886,7 +4028,7 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   end
   always @* begin
     if (time_zero) begin end
-    \$97  = \stage$89 ;
+    \$97  = \stage$98 ;
     if (abort) begin
       \$97  = 1'h0;
     end
@@ -3896,7 +4038,7 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   end
   always @* begin
     if (time_zero) begin end
-    \$98  = \stage$90 ;
+    \$98  = \stage$99 ;
     if (abort) begin
       \$98  = 1'h0;
     end
@@ -3906,7 +4048,7 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   end
   always @* begin
     if (time_zero) begin end
-    \$99  = tick[0];
+    \$99  = \stage$100 ;
     if (abort) begin
       \$99  = 1'h0;
     end
@@ -3916,7 +4058,7 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   end
   always @* begin
     if (time_zero) begin end
-    \$100  = \stage$110 ;
+    \$100  = \stage$101 ;
     if (abort) begin
       \$100  = 1'h0;
     end
@@ -3926,7 +4068,7 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   end
   always @* begin
     if (time_zero) begin end
-    \$101  = \stage$111 ;
+    \$101  = \stage$102 ;
     if (abort) begin
       \$101  = 1'h0;
     end
@@ -3936,7 +4078,7 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   end
   always @* begin
     if (time_zero) begin end
-    \$102  = \stage$112 ;
+    \$102  = \stage$103 ;
     if (abort) begin
       \$102  = 1'h0;
     end
@@ -3946,7 +4088,7 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   end
   always @* begin
     if (time_zero) begin end
-    \$103  = \stage$113 ;
+    \$103  = tick[0];
     if (abort) begin
       \$103  = 1'h0;
     end
@@ -3956,7 +4098,7 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   end
   always @* begin
     if (time_zero) begin end
-    \$104  = \stage$114 ;
+    \$104  = \stage$130 ;
     if (abort) begin
       \$104  = 1'h0;
     end
@@ -3966,7 +4108,7 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   end
   always @* begin
     if (time_zero) begin end
-    \$105  = \stage$115 ;
+    \$105  = \stage$131 ;
     if (abort) begin
       \$105  = 1'h0;
     end
@@ -3976,7 +4118,7 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   end
   always @* begin
     if (time_zero) begin end
-    \$106  = \stage$116 ;
+    \$106  = \stage$132 ;
     if (abort) begin
       \$106  = 1'h0;
     end
@@ -3986,7 +4128,7 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   end
   always @* begin
     if (time_zero) begin end
-    \$107  = tick[0];
+    \$107  = \stage$133 ;
     if (abort) begin
       \$107  = 1'h0;
     end
@@ -3996,7 +4138,7 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   end
   always @* begin
     if (time_zero) begin end
-    \$108  = \stage$135 ;
+    \$108  = \stage$134 ;
     if (abort) begin
       \$108  = 1'h0;
     end
@@ -4006,7 +4148,7 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   end
   always @* begin
     if (time_zero) begin end
-    \$109  = \stage$136 ;
+    \$109  = \stage$135 ;
     if (abort) begin
       \$109  = 1'h0;
     end
@@ -4016,7 +4158,7 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   end
   always @* begin
     if (time_zero) begin end
-    \$110  = \stage$137 ;
+    \$110  = \stage$136 ;
     if (abort) begin
       \$110  = 1'h0;
     end
@@ -4026,7 +4168,7 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   end
   always @* begin
     if (time_zero) begin end
-    \$111  = \stage$138 ;
+    \$111  = \stage$137 ;
     if (abort) begin
       \$111  = 1'h0;
     end
@@ -4036,7 +4178,7 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   end
   always @* begin
     if (time_zero) begin end
-    \$112  = \stage$139 ;
+    \$112  = \stage$138 ;
     if (abort) begin
       \$112  = 1'h0;
     end
@@ -4046,12 +4188,92 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   end
   always @* begin
     if (time_zero) begin end
-    \$113  = \stage$140 ;
+    \$113  = tick[0];
     if (abort) begin
       \$113  = 1'h0;
     end
     if (core_rst) begin
       \$113  = 1'h0;
+    end
+  end
+  always @* begin
+    if (time_zero) begin end
+    \$114  = \stage$164 ;
+    if (abort) begin
+      \$114  = 1'h0;
+    end
+    if (core_rst) begin
+      \$114  = 1'h0;
+    end
+  end
+  always @* begin
+    if (time_zero) begin end
+    \$115  = \stage$165 ;
+    if (abort) begin
+      \$115  = 1'h0;
+    end
+    if (core_rst) begin
+      \$115  = 1'h0;
+    end
+  end
+  always @* begin
+    if (time_zero) begin end
+    \$116  = \stage$166 ;
+    if (abort) begin
+      \$116  = 1'h0;
+    end
+    if (core_rst) begin
+      \$116  = 1'h0;
+    end
+  end
+  always @* begin
+    if (time_zero) begin end
+    \$117  = \stage$167 ;
+    if (abort) begin
+      \$117  = 1'h0;
+    end
+    if (core_rst) begin
+      \$117  = 1'h0;
+    end
+  end
+  always @* begin
+    if (time_zero) begin end
+    \$118  = \stage$168 ;
+    if (abort) begin
+      \$118  = 1'h0;
+    end
+    if (core_rst) begin
+      \$118  = 1'h0;
+    end
+  end
+  always @* begin
+    if (time_zero) begin end
+    \$119  = \stage$169 ;
+    if (abort) begin
+      \$119  = 1'h0;
+    end
+    if (core_rst) begin
+      \$119  = 1'h0;
+    end
+  end
+  always @* begin
+    if (time_zero) begin end
+    \$120  = \stage$170 ;
+    if (abort) begin
+      \$120  = 1'h0;
+    end
+    if (core_rst) begin
+      \$120  = 1'h0;
+    end
+  end
+  always @* begin
+    if (time_zero) begin end
+    \$121  = \stage$171 ;
+    if (abort) begin
+      \$121  = 1'h0;
+    end
+    if (core_rst) begin
+      \$121  = 1'h0;
     end
   end
   assign part = beat[23:0];
@@ -4074,8 +4296,8 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   assign \moved$38  = { words__3[11:0], \moved$35 [23:12] };
   assign \stage$40  = \tap$39 ;
   assign raw = { \$1 , \stage$42 [7:0] };
-  assign \port$550$0  = \$1 ;
-  assign \port$1559$0  = \stage$42 [7:0];
+  assign \port$558$0  = \$1 ;
+  assign \port$1623$0  = \stage$42 [7:0];
   assign \beat.samples  = beat[23:0];
   assign \beat.samples[0]  = beat[11:0];
   assign \beat.samples[1]  = beat[23:12];
@@ -4094,35 +4316,35 @@ module \hdsim_core.core.datapath.encoder (\port$550$0 , core_rst, abort, tick, b
   assign reading[0] = \stage$11 ;
 endmodule
 
-module \hdsim_core.core.datapath.encoder.pattern (foot, core_rst, abort, \port$1256$3 , \port$1299$0 , \stage$27 , \stage$30 , \stage$31 , \stage$32 , \stage$33 , \stage$36 , \stage$39 , \stage$42 , \stage$52 , core_clk);
+module \hdsim_core.core.datapath.encoder.pattern (foot, core_rst, abort, \port$1268$3 , \port$1312$0 , \stage$47 , \stage$50 , \stage$51 , \stage$52 , \stage$53 , \stage$56 , \stage$59 , \stage$62 , \stage$72 , core_clk);
   output signed [14:0] foot;
   wire signed [14:0] foot;
   input core_rst;
   wire core_rst;
   input abort;
   wire abort;
-  input [8:0] \port$1256$3 ;
-  wire [8:0] \port$1256$3 ;
-  input [7:0] \port$1299$0 ;
-  wire [7:0] \port$1299$0 ;
-  output [2:0] \stage$27 ;
-  reg [2:0] \stage$27  = 3'h0;
-  output [2:0] \stage$30 ;
-  reg [2:0] \stage$30  = 3'h0;
-  output [6:0] \stage$31 ;
-  reg [6:0] \stage$31  = 7'h00;
-  output [6:0] \stage$32 ;
-  reg [6:0] \stage$32  = 7'h00;
-  output [6:0] \stage$33 ;
-  reg [6:0] \stage$33  = 7'h00;
-  output \stage$36 ;
-  reg \stage$36  = 1'h0;
-  output \stage$39 ;
-  reg \stage$39  = 1'h0;
-  output \stage$42 ;
-  reg \stage$42  = 1'h0;
-  output [3:0] \stage$52 ;
-  reg [3:0] \stage$52  = 4'h0;
+  input [8:0] \port$1268$3 ;
+  wire [8:0] \port$1268$3 ;
+  input [7:0] \port$1312$0 ;
+  wire [7:0] \port$1312$0 ;
+  output [2:0] \stage$47 ;
+  reg [2:0] \stage$47  = 3'h0;
+  output [2:0] \stage$50 ;
+  reg [2:0] \stage$50  = 3'h0;
+  output [6:0] \stage$51 ;
+  reg [6:0] \stage$51  = 7'h00;
+  output [6:0] \stage$52 ;
+  reg [6:0] \stage$52  = 7'h00;
+  output [6:0] \stage$53 ;
+  reg [6:0] \stage$53  = 7'h00;
+  output \stage$56 ;
+  reg \stage$56  = 1'h0;
+  output \stage$59 ;
+  reg \stage$59  = 1'h0;
+  output \stage$62 ;
+  reg \stage$62  = 1'h0;
+  output [3:0] \stage$72 ;
+  reg [3:0] \stage$72  = 4'h0;
   input core_clk;
   wire core_clk;
   wire [16:0] \$1 ;
@@ -4136,21 +4358,21 @@ module \hdsim_core.core.datapath.encoder.pattern (foot, core_rst, abort, \port$1
   wire [7:0] \$106 ;
   wire [6:0] \$107 ;
   wire [9:0] \$108 ;
-  wire [10:0] \$109 ;
+  wire [13:0] \$109 ;
   wire [16:0] \$11 ;
-  wire [13:0] \$110 ;
-  wire [14:0] \$111 ;
+  wire [14:0] \$110 ;
+  wire [15:0] \$111 ;
   wire [6:0] \$112 ;
   wire [9:0] \$113 ;
-  wire [10:0] \$114 ;
-  wire [13:0] \$115 ;
-  wire [14:0] \$116 ;
+  wire [13:0] \$114 ;
+  wire [14:0] \$115 ;
+  wire [15:0] \$116 ;
   wire [6:0] \$117 ;
   wire [9:0] \$118 ;
-  wire [10:0] \$119 ;
+  wire [13:0] \$119 ;
   wire \$12 ;
-  wire [13:0] \$120 ;
-  wire [14:0] \$121 ;
+  wire [14:0] \$120 ;
+  wire [15:0] \$121 ;
   wire [6:0] \$122 ;
   wire [2:0] \$123 ;
   wire \$124 ;
@@ -4286,37 +4508,57 @@ module \hdsim_core.core.datapath.encoder.pattern (foot, core_rst, abort, \port$1
   reg \stage$14  = 1'h0;
   reg [2:0] \stage$15  = 3'h0;
   reg [1:0] \stage$16  = 2'h0;
-  reg [2:0] \stage$17  = 3'h0;
-  reg [2:0] \stage$18  = 3'h0;
-  reg [2:0] \stage$19  = 3'h0;
-  reg [6:0] \stage$20  = 7'h00;
+  reg [5:0] \stage$17  = 6'h00;
+  reg [6:0] \stage$18  = 7'h00;
+  reg [7:0] \stage$19  = 8'h00;
+  reg [5:0] \stage$20  = 6'h00;
   reg [6:0] \stage$21  = 7'h00;
-  reg [6:0] \stage$22  = 7'h00;
-  reg [6:0] \stage$23  = 7'h00;
-  reg [6:0] \stage$24  = 7'h00;
+  reg [7:0] \stage$22  = 8'h00;
+  reg [4:0] \stage$23  = 5'h00;
+  reg [5:0] \stage$24  = 6'h00;
   reg [6:0] \stage$25  = 7'h00;
-  reg [2:0] \stage$26  = 3'h0;
-  reg \stage$28  = 1'h0;
-  reg [2:0] \stage$29  = 3'h0;
-  reg \stage$34  = 1'h0;
-  reg \stage$35  = 1'h0;
-  reg \stage$37  = 1'h0;
+  reg [9:0] \stage$26  = 10'h000;
+  reg [14:0] \stage$27  = 15'h0000;
+  reg [15:0] \stage$28  = 16'h0000;
+  reg [6:0] \stage$29  = 7'h00;
+  reg [9:0] \stage$30  = 10'h000;
+  reg [14:0] \stage$31  = 15'h0000;
+  reg [15:0] \stage$32  = 16'h0000;
+  reg [6:0] \stage$33  = 7'h00;
+  reg [9:0] \stage$34  = 10'h000;
+  reg [14:0] \stage$35  = 15'h0000;
+  reg [15:0] \stage$36  = 16'h0000;
+  reg [6:0] \stage$37  = 7'h00;
   reg \stage$38  = 1'h0;
+  reg \stage$39  = 1'h0;
   reg [4:0] \stage$4  = 5'h00;
   reg \stage$40  = 1'h0;
-  reg \stage$41  = 1'h0;
-  reg [3:0] \stage$43  = 4'h0;
+  reg [2:0] \stage$41  = 3'h0;
+  reg [1:0] \stage$42  = 2'h0;
+  reg \stage$43  = 1'h0;
+  reg [2:0] \stage$44  = 3'h0;
   reg [1:0] \stage$45  = 2'h0;
-  reg [17:0] \stage$46  = 18'h00000;
-  reg [1:0] \stage$47  = 2'h0;
-  reg [3:0] \stage$48  = 4'h0;
+  reg [2:0] \stage$46  = 3'h0;
+  reg \stage$48  = 1'h0;
+  reg [2:0] \stage$49  = 3'h0;
   reg \stage$5  = 1'h0;
-  reg \stage$50  = 1'h0;
-  reg \stage$51  = 1'h0;
-  reg signed [11:0] \stage$53  = 12'h000;
-  reg [12:0] \stage$54  = 13'h0000;
+  reg \stage$54  = 1'h0;
+  reg \stage$55  = 1'h0;
+  reg \stage$57  = 1'h0;
+  reg \stage$58  = 1'h0;
   reg [3:0] \stage$6  = 4'h0;
+  reg \stage$60  = 1'h0;
+  reg \stage$61  = 1'h0;
+  reg [3:0] \stage$63  = 4'h0;
+  reg [1:0] \stage$65  = 2'h0;
+  reg [17:0] \stage$66  = 18'h00000;
+  reg [1:0] \stage$67  = 2'h0;
+  reg [3:0] \stage$68  = 4'h0;
   reg [7:0] \stage$7  = 8'h00;
+  reg \stage$70  = 1'h0;
+  reg \stage$71  = 1'h0;
+  reg signed [11:0] \stage$73  = 12'h000;
+  reg [12:0] \stage$74  = 13'h0000;
   reg [7:0] \stage$8  = 8'h00;
   reg [7:0] \stage$9  = 8'h00;
   wire [4:0] steepness;
@@ -4375,39 +4617,39 @@ module \hdsim_core.core.datapath.encoder.pattern (foot, core_rst, abort, \port$1
   assign \$100  = ^ \$99 ;
   assign \$102  = ^ \$101 ;
   assign \$104  = ^ \$103 ;
-  assign \$105  = { stage, 1'h0 } + { stage, 2'h0 };
-  assign \$106  = { \stage$4 , 1'h0 } + { \stage$4 , 2'h0 };
-  assign \$107  = { \stage$6 , 1'h0 } + { \stage$6 , 2'h0 };
+  assign \$105  = \stage$17  + \stage$18 ;
+  assign \$106  = \stage$20  + \stage$21 ;
+  assign \$107  = \stage$23  + \stage$24 ;
   assign \$108  = \stage$7  + { \stage$7 , 1'h0 };
-  assign \$109  = \$108  + { \stage$7 , 2'h0 };
-  assign \$110  = \$109  + { \stage$7 , 5'h00 };
-  assign \$111  = \$110  + { \stage$7 , 6'h00 };
-  assign \$112  = \stage$20  >> \stage$19 ;
+  assign \$109  = { \stage$7 , 2'h0 } + { \stage$7 , 5'h00 };
+  assign \$110  = \$109  + { \stage$7 , 6'h00 };
+  assign \$111  = \stage$26  + \stage$27 ;
+  assign \$112  = \stage$28 [14:8] >> \stage$25 [6:4];
   assign \$113  = \stage$8  + { \stage$8 , 1'h0 };
-  assign \$114  = \$113  + { \stage$8 , 2'h0 };
-  assign \$115  = \$114  + { \stage$8 , 5'h00 };
-  assign \$116  = \$115  + { \stage$8 , 6'h00 };
-  assign \$117  = \stage$22  >> \stage$19 ;
+  assign \$114  = { \stage$8 , 2'h0 } + { \stage$8 , 5'h00 };
+  assign \$115  = \$114  + { \stage$8 , 6'h00 };
+  assign \$116  = \stage$30  + \stage$31 ;
+  assign \$117  = \stage$32 [14:8] >> \stage$25 [6:4];
   assign \$118  = \stage$9  + { \stage$9 , 1'h0 };
-  assign \$119  = \$118  + { \stage$9 , 2'h0 };
-  assign \$120  = \$119  + { \stage$9 , 5'h00 };
-  assign \$121  = \$120  + { \stage$9 , 6'h00 };
-  assign \$122  = \stage$24  >> \stage$19 ;
-  assign \$123  = \stage$28  ? \stage$18  : \stage$17 ;
-  assign \$124  = ! \stage$21 ;
-  assign \$125  = \stage$21  | { 6'h00, \$124  };
-  assign \$127  = \stage$12  < 2'h3;
-  assign \$128  = { 1'h1, \stage$45  } << \stage$43 ;
+  assign \$119  = { \stage$9 , 2'h0 } + { \stage$9 , 5'h00 };
+  assign \$120  = \$119  + { \stage$9 , 6'h00 };
+  assign \$121  = \stage$34  + \stage$35 ;
+  assign \$122  = \stage$36 [14:8] >> \stage$25 [6:4];
+  assign \$123  = \stage$48  ? \stage$22 [7:5] : \stage$19 [7:5];
+  assign \$124  = ! \stage$29 ;
+  assign \$125  = \stage$29  | { 6'h00, \$124  };
+  assign \$127  = \stage$41  < 2'h3;
+  assign \$128  = { 1'h1, \stage$65  } << \stage$63 ;
   assign \$129  = steepness > 2'h2;
   assign \$130  = steepness - 1'h1;
   assign \$131  = \$129  ? \$130  : 6'h01;
-  assign \$132  = - \stage$46 [10:0];
-  assign \$133  = \stage$51  ? \$132  : { 1'h0, \stage$46 [10:0] };
-  assign \$134  = 1'h1 << \stage$48 ;
-  assign \$136  = 3'h5 + \stage$15 [1:0];
-  assign e = \$135  ? \$136  : { 1'h0, \stage$15  };
-  assign steepness = \stage$43  + { \stage$47 , 1'h0 };
-  assign foot = $signed(\stage$53 ) - $signed({ 1'h0, \stage$54  });
+  assign \$132  = - \stage$66 [10:0];
+  assign \$133  = \stage$71  ? \$132  : { 1'h0, \stage$66 [10:0] };
+  assign \$134  = 1'h1 << \stage$68 ;
+  assign \$136  = 3'h5 + \stage$44 [1:0];
+  assign e = \$135  ? \$136  : { 1'h0, \stage$44  };
+  assign steepness = \stage$63  + { \stage$67 , 1'h0 };
+  assign foot = $signed(\stage$73 ) - $signed({ 1'h0, \stage$74  });
   always @(posedge core_clk)
     stage <= { \$10 , \$8 , \$6 , \$4 , \$2  };
   always @(posedge core_clk)
@@ -4437,196 +4679,236 @@ module \hdsim_core.core.datapath.encoder.pattern (foot, core_rst, abort, \port$1
   always @(posedge core_clk)
     \stage$16  <= { \$104 , \$102  };
   always @(posedge core_clk)
-    \stage$17  <= \$105 [7:5];
+    \stage$17  <= { stage, 1'h0 };
   always @(posedge core_clk)
-    \stage$18  <= \$106 [7:5];
+    \stage$18  <= { stage, 2'h0 };
   always @(posedge core_clk)
-    \stage$19  <= \$107 [6:4];
+    \stage$19  <= \$105 ;
   always @(posedge core_clk)
-    \stage$20  <= \$111 [14:8];
+    \stage$20  <= { \stage$4 , 1'h0 };
   always @(posedge core_clk)
-    \stage$21  <= \$112 ;
+    \stage$21  <= { \stage$4 , 2'h0 };
   always @(posedge core_clk)
-    \stage$22  <= \$116 [14:8];
+    \stage$22  <= \$106 ;
   always @(posedge core_clk)
-    \stage$23  <= \$117 ;
+    \stage$23  <= { \stage$6 , 1'h0 };
   always @(posedge core_clk)
-    \stage$24  <= \$121 [14:8];
+    \stage$24  <= { \stage$6 , 2'h0 };
   always @(posedge core_clk)
-    \stage$25  <= \$122 ;
+    \stage$25  <= \$107 ;
   always @(posedge core_clk)
-    \stage$26  <= \stage$17 ;
+    \stage$26  <= \$108 ;
   always @(posedge core_clk)
-    \stage$27  <= \stage$26 ;
+    \stage$27  <= \$110 ;
   always @(posedge core_clk)
-    \stage$28  <= \stage$5 ;
+    \stage$28  <= \$111 ;
   always @(posedge core_clk)
-    \stage$29  <= \$123 ;
+    \stage$29  <= \$112 ;
   always @(posedge core_clk)
-    \stage$30  <= \stage$29 ;
+    \stage$30  <= \$113 ;
   always @(posedge core_clk)
-    \stage$31  <= \$125 ;
+    \stage$31  <= \$115 ;
   always @(posedge core_clk)
-    \stage$32  <= \stage$23 ;
+    \stage$32  <= \$116 ;
   always @(posedge core_clk)
-    \stage$33  <= \stage$25 ;
+    \stage$33  <= \$117 ;
   always @(posedge core_clk)
-    \stage$34  <= \$126 ;
+    \stage$34  <= \$118 ;
   always @(posedge core_clk)
-    \stage$35  <= \stage$34 ;
+    \stage$35  <= \$120 ;
   always @(posedge core_clk)
-    \stage$36  <= \stage$35 ;
+    \stage$36  <= \$121 ;
   always @(posedge core_clk)
-    \stage$37  <= \stage$11 ;
+    \stage$37  <= \$122 ;
   always @(posedge core_clk)
-    \stage$38  <= \stage$37 ;
+    \stage$38  <= \stage$5 ;
   always @(posedge core_clk)
-    \stage$39  <= \stage$38 ;
+    \stage$39  <= \stage$10 ;
   always @(posedge core_clk)
-    \stage$40  <= \$127 ;
+    \stage$40  <= \stage$11 ;
   always @(posedge core_clk)
-    \stage$41  <= \stage$40 ;
+    \stage$41  <= \stage$12 ;
   always @(posedge core_clk)
-    \stage$42  <= \stage$41 ;
+    \stage$42  <= \stage$13 ;
   always @(posedge core_clk)
-    \stage$43  <= e;
+    \stage$43  <= \stage$14 ;
+  always @(posedge core_clk)
+    \stage$44  <= \stage$15 ;
   always @(posedge core_clk)
     \stage$45  <= \stage$16 ;
   always @(posedge core_clk)
-    \stage$46  <= \$128 ;
+    \stage$46  <= \stage$19 [7:5];
   always @(posedge core_clk)
-    \stage$47  <= \stage$13 ;
+    \stage$47  <= \stage$46 ;
   always @(posedge core_clk)
-    \stage$48  <= \$131 [3:0];
+    \stage$48  <= \stage$38 ;
   always @(posedge core_clk)
-    \stage$50  <= \stage$14 ;
+    \stage$49  <= \$123 ;
   always @(posedge core_clk)
-    \stage$51  <= \stage$50 ;
+    \stage$50  <= \stage$49 ;
   always @(posedge core_clk)
-    \stage$52  <= \stage$48 ;
+    \stage$51  <= \$125 ;
   always @(posedge core_clk)
-    \stage$53  <= \$133 ;
+    \stage$52  <= \stage$33 ;
   always @(posedge core_clk)
-    \stage$54  <= \$134 [13:1];
-  assign word = { \port$1256$3 , \port$1299$0  };
-  assign channels__0 = \stage$27 ;
-  assign channels__1 = \stage$30 ;
-  assign offsets__0 = \stage$31 ;
-  assign offsets__1 = \stage$32 ;
-  assign offsets__2 = \stage$33 ;
-  assign level = \stage$36 ;
-  assign negate = \stage$39 ;
-  assign gated = \stage$42 ;
-  assign width = \stage$52 ;
+    \stage$53  <= \stage$37 ;
+  always @(posedge core_clk)
+    \stage$54  <= \$126 ;
+  always @(posedge core_clk)
+    \stage$55  <= \stage$54 ;
+  always @(posedge core_clk)
+    \stage$56  <= \stage$55 ;
+  always @(posedge core_clk)
+    \stage$57  <= \stage$40 ;
+  always @(posedge core_clk)
+    \stage$58  <= \stage$57 ;
+  always @(posedge core_clk)
+    \stage$59  <= \stage$58 ;
+  always @(posedge core_clk)
+    \stage$60  <= \$127 ;
+  always @(posedge core_clk)
+    \stage$61  <= \stage$60 ;
+  always @(posedge core_clk)
+    \stage$62  <= \stage$61 ;
+  always @(posedge core_clk)
+    \stage$63  <= e;
+  always @(posedge core_clk)
+    \stage$65  <= \stage$45 ;
+  always @(posedge core_clk)
+    \stage$66  <= \$128 ;
+  always @(posedge core_clk)
+    \stage$67  <= \stage$42 ;
+  always @(posedge core_clk)
+    \stage$68  <= \$131 [3:0];
+  always @(posedge core_clk)
+    \stage$70  <= \stage$43 ;
+  always @(posedge core_clk)
+    \stage$71  <= \stage$70 ;
+  always @(posedge core_clk)
+    \stage$72  <= \stage$68 ;
+  always @(posedge core_clk)
+    \stage$73  <= \$133 ;
+  always @(posedge core_clk)
+    \stage$74  <= \$134 [13:1];
+  assign word = { \port$1268$3 , \port$1312$0  };
+  assign channels__0 = \stage$47 ;
+  assign channels__1 = \stage$50 ;
+  assign offsets__0 = \stage$51 ;
+  assign offsets__1 = \stage$52 ;
+  assign offsets__2 = \stage$53 ;
+  assign level = \stage$56 ;
+  assign negate = \stage$59 ;
+  assign gated = \stage$62 ;
+  assign width = \stage$72 ;
   assign { \$1 [16:9], \$1 [7], \$1 [5], \$1 [2:1] } = 12'h000;
-  assign { \$1 [8], \$1 [6], \$1 [4:3], \$1 [0] } = { \port$1256$3 [0], \port$1299$0 [6], \port$1299$0 [4:3], \port$1299$0 [0] };
+  assign { \$1 [8], \$1 [6], \$1 [4:3], \$1 [0] } = { \port$1268$3 [0], \port$1312$0 [6], \port$1312$0 [4:3], \port$1312$0 [0] };
   assign { \$3 [15:14], \$3 [12:10], \$3 [6:4] } = 8'h00;
-  assign { \$3 [16], \$3 [13], \$3 [9:7], \$3 [3:0] } = { \port$1256$3 [8], \port$1256$3 [5], \port$1256$3 [1:0], \port$1299$0 [7], \port$1299$0 [3:0] };
+  assign { \$3 [16], \$3 [13], \$3 [9:7], \$3 [3:0] } = { \port$1268$3 [8], \port$1268$3 [5], \port$1268$3 [1:0], \port$1312$0 [7], \port$1312$0 [3:0] };
   assign { \$5 [15], \$5 [13:12], \$5 [8], \$5 [6], \$5 [4], \$5 [2:1] } = 8'h00;
-  assign { \$5 [16], \$5 [14], \$5 [11:9], \$5 [7], \$5 [5], \$5 [3], \$5 [0] } = { \port$1256$3 [8], \port$1256$3 [6], \port$1256$3 [3:1], \port$1299$0 [7], \port$1299$0 [5], \port$1299$0 [3], \port$1299$0 [0] };
+  assign { \$5 [16], \$5 [14], \$5 [11:9], \$5 [7], \$5 [5], \$5 [3], \$5 [0] } = { \port$1268$3 [8], \port$1268$3 [6], \port$1268$3 [3:1], \port$1312$0 [7], \port$1312$0 [5], \port$1312$0 [3], \port$1312$0 [0] };
   assign { \$7 [16:15], \$7 [11], \$7 [6:4], \$7 [2] } = 7'h00;
-  assign { \$7 [14:12], \$7 [10:7], \$7 [3], \$7 [1:0] } = { \port$1256$3 [6:4], \port$1256$3 [2:0], \port$1299$0 [7], \port$1299$0 [3], \port$1299$0 [1:0] };
+  assign { \$7 [14:12], \$7 [10:7], \$7 [3], \$7 [1:0] } = { \port$1268$3 [6:4], \port$1268$3 [2:0], \port$1312$0 [7], \port$1312$0 [3], \port$1312$0 [1:0] };
   assign { \$9 [8], \$9 [5:1] } = 6'h00;
-  assign { \$9 [16:9], \$9 [7:6], \$9 [0] } = { \port$1256$3 [8:1], \port$1299$0 [7:6], \port$1299$0 [0] };
+  assign { \$9 [16:9], \$9 [7:6], \$9 [0] } = { \port$1268$3 [8:1], \port$1312$0 [7:6], \port$1312$0 [0] };
   assign { \$11 [16], \$11 [10], \$11 [7:6], \$11 [4], \$11 [1:0] } = 7'h00;
-  assign { \$11 [15:11], \$11 [9:8], \$11 [5], \$11 [3:2] } = { \port$1256$3 [7:3], \port$1256$3 [1:0], \port$1299$0 [5], \port$1299$0 [3:2] };
+  assign { \$11 [15:11], \$11 [9:8], \$11 [5], \$11 [3:2] } = { \port$1268$3 [7:3], \port$1268$3 [1:0], \port$1312$0 [5], \port$1312$0 [3:2] };
   assign { \$13 [13], \$13 [11:10], \$13 [7], \$13 [5] } = 5'h00;
-  assign { \$13 [16:14], \$13 [12], \$13 [9:8], \$13 [6], \$13 [4:0] } = { \port$1256$3 [8:6], \port$1256$3 [4], \port$1256$3 [1:0], \port$1299$0 [6], \port$1299$0 [4:0] };
+  assign { \$13 [16:14], \$13 [12], \$13 [9:8], \$13 [6], \$13 [4:0] } = { \port$1268$3 [8:6], \port$1268$3 [4], \port$1268$3 [1:0], \port$1312$0 [6], \port$1312$0 [4:0] };
   assign { \$15 [16:14], \$15 [11], \$15 [8], \$15 [6], \$15 [4:2] } = 9'h000;
-  assign { \$15 [13:12], \$15 [10:9], \$15 [7], \$15 [5], \$15 [1:0] } = { \port$1256$3 [5:4], \port$1256$3 [2:1], \port$1299$0 [7], \port$1299$0 [5], \port$1299$0 [1:0] };
+  assign { \$15 [13:12], \$15 [10:9], \$15 [7], \$15 [5], \$15 [1:0] } = { \port$1268$3 [5:4], \port$1268$3 [2:1], \port$1312$0 [7], \port$1312$0 [5], \port$1312$0 [1:0] };
   assign { \$17 [16:11], \$17 [9], \$17 [5], \$17 [2:1] } = 10'h000;
-  assign { \$17 [10], \$17 [8:6], \$17 [4:3], \$17 [0] } = { \port$1256$3 [2], \port$1256$3 [0], \port$1299$0 [7:6], \port$1299$0 [4:3], \port$1299$0 [0] };
+  assign { \$17 [10], \$17 [8:6], \$17 [4:3], \$17 [0] } = { \port$1268$3 [2], \port$1268$3 [0], \port$1312$0 [7:6], \port$1312$0 [4:3], \port$1312$0 [0] };
   assign { \$19 [15:11], \$19 [7:5], \$19 [3], \$19 [1:0] } = 11'h000;
-  assign { \$19 [16], \$19 [10:8], \$19 [4], \$19 [2] } = { \port$1256$3 [8], \port$1256$3 [2:0], \port$1299$0 [4], \port$1299$0 [2] };
+  assign { \$19 [16], \$19 [10:8], \$19 [4], \$19 [2] } = { \port$1268$3 [8], \port$1268$3 [2:0], \port$1312$0 [4], \port$1312$0 [2] };
   assign { \$21 [16:14], \$21 [12:11], \$21 [8], \$21 [4], \$21 [1:0] } = 9'h000;
-  assign { \$21 [13], \$21 [10:9], \$21 [7:5], \$21 [3:2] } = { \port$1256$3 [5], \port$1256$3 [2:1], \port$1299$0 [7:5], \port$1299$0 [3:2] };
+  assign { \$21 [13], \$21 [10:9], \$21 [7:5], \$21 [3:2] } = { \port$1268$3 [5], \port$1268$3 [2:1], \port$1312$0 [7:5], \port$1312$0 [3:2] };
   assign { \$23 [13:11], \$23 [9:8], \$23 [5], \$23 [3:1] } = 9'h000;
-  assign { \$23 [16:14], \$23 [10], \$23 [7:6], \$23 [4], \$23 [0] } = { \port$1256$3 [8:6], \port$1256$3 [2], \port$1299$0 [7:6], \port$1299$0 [4], \port$1299$0 [0] };
+  assign { \$23 [16:14], \$23 [10], \$23 [7:6], \$23 [4], \$23 [0] } = { \port$1268$3 [8:6], \port$1268$3 [2], \port$1312$0 [7:6], \port$1312$0 [4], \port$1312$0 [0] };
   assign { \$25 [15], \$25 [12:10], \$25 [8], \$25 [6:3] } = 9'h000;
-  assign { \$25 [16], \$25 [14:13], \$25 [9], \$25 [7], \$25 [2:0] } = { \port$1256$3 [8], \port$1256$3 [6:5], \port$1256$3 [1], \port$1299$0 [7], \port$1299$0 [2:0] };
+  assign { \$25 [16], \$25 [14:13], \$25 [9], \$25 [7], \$25 [2:0] } = { \port$1268$3 [8], \port$1268$3 [6:5], \port$1268$3 [1], \port$1312$0 [7], \port$1312$0 [2:0] };
   assign { \$27 [15], \$27 [12], \$27 [10], \$27 [7], \$27 [3:2], \$27 [0] } = 7'h00;
-  assign { \$27 [16], \$27 [14:13], \$27 [11], \$27 [9:8], \$27 [6:4], \$27 [1] } = { \port$1256$3 [8], \port$1256$3 [6:5], \port$1256$3 [3], \port$1256$3 [1:0], \port$1299$0 [6:4], \port$1299$0 [1] };
+  assign { \$27 [16], \$27 [14:13], \$27 [11], \$27 [9:8], \$27 [6:4], \$27 [1] } = { \port$1268$3 [8], \port$1268$3 [6:5], \port$1268$3 [3], \port$1268$3 [1:0], \port$1312$0 [6:4], \port$1312$0 [1] };
   assign { \$29 [16], \$29 [14:13], \$29 [10], \$29 [8], \$29 [6:5], \$29 [3:0] } = 11'h000;
-  assign { \$29 [15], \$29 [12:11], \$29 [9], \$29 [7], \$29 [4] } = { \port$1256$3 [7], \port$1256$3 [4:3], \port$1256$3 [1], \port$1299$0 [7], \port$1299$0 [4] };
+  assign { \$29 [15], \$29 [12:11], \$29 [9], \$29 [7], \$29 [4] } = { \port$1268$3 [7], \port$1268$3 [4:3], \port$1268$3 [1], \port$1312$0 [7], \port$1312$0 [4] };
   assign { \$31 [13:10], \$31 [8], \$31 [6], \$31 [2] } = 7'h00;
-  assign { \$31 [16:14], \$31 [9], \$31 [7], \$31 [5:3], \$31 [1:0] } = { \port$1256$3 [8:6], \port$1256$3 [1], \port$1299$0 [7], \port$1299$0 [5:3], \port$1299$0 [1:0] };
+  assign { \$31 [16:14], \$31 [9], \$31 [7], \$31 [5:3], \$31 [1:0] } = { \port$1268$3 [8:6], \port$1268$3 [1], \port$1312$0 [7], \port$1312$0 [5:3], \port$1312$0 [1:0] };
   assign { \$33 [16:14], \$33 [12:10], \$33 [8:7], \$33 [5], \$33 [3] } = 10'h000;
-  assign { \$33 [13], \$33 [9], \$33 [6], \$33 [4], \$33 [2:0] } = { \port$1256$3 [5], \port$1256$3 [1], \port$1299$0 [6], \port$1299$0 [4], \port$1299$0 [2:0] };
+  assign { \$33 [13], \$33 [9], \$33 [6], \$33 [4], \$33 [2:0] } = { \port$1268$3 [5], \port$1268$3 [1], \port$1312$0 [6], \port$1312$0 [4], \port$1312$0 [2:0] };
   assign { \$35 [16], \$35 [13], \$35 [9], \$35 [7:6], \$35 [4:0] } = 10'h000;
-  assign { \$35 [15:14], \$35 [12:10], \$35 [8], \$35 [5] } = { \port$1256$3 [7:6], \port$1256$3 [4:2], \port$1256$3 [0], \port$1299$0 [5] };
+  assign { \$35 [15:14], \$35 [12:10], \$35 [8], \$35 [5] } = { \port$1268$3 [7:6], \port$1268$3 [4:2], \port$1268$3 [0], \port$1312$0 [5] };
   assign { \$37 [16], \$37 [14:12], \$37 [9:8], \$37 [6], \$37 [3:2], \$37 [0] } = 10'h000;
-  assign { \$37 [15], \$37 [11:10], \$37 [7], \$37 [5:4], \$37 [1] } = { \port$1256$3 [7], \port$1256$3 [3:2], \port$1299$0 [7], \port$1299$0 [5:4], \port$1299$0 [1] };
+  assign { \$37 [15], \$37 [11:10], \$37 [7], \$37 [5:4], \$37 [1] } = { \port$1268$3 [7], \port$1268$3 [3:2], \port$1312$0 [7], \port$1312$0 [5:4], \port$1312$0 [1] };
   assign { \$39 [13], \$39 [7:6], \$39 [4] } = 4'h0;
-  assign { \$39 [16:14], \$39 [12:8], \$39 [5], \$39 [3:0] } = { \port$1256$3 [8:6], \port$1256$3 [4:0], \port$1299$0 [5], \port$1299$0 [3:0] };
+  assign { \$39 [16:14], \$39 [12:8], \$39 [5], \$39 [3:0] } = { \port$1268$3 [8:6], \port$1268$3 [4:0], \port$1312$0 [5], \port$1312$0 [3:0] };
   assign { \$41 [16], \$41 [10:7], \$41 [5], \$41 [3:2] } = 8'h00;
-  assign { \$41 [15:11], \$41 [6], \$41 [4], \$41 [1:0] } = { \port$1256$3 [7:3], \port$1299$0 [6], \port$1299$0 [4], \port$1299$0 [1:0] };
+  assign { \$41 [15:11], \$41 [6], \$41 [4], \$41 [1:0] } = { \port$1268$3 [7:3], \port$1312$0 [6], \port$1312$0 [4], \port$1312$0 [1:0] };
   assign { \$43 [16], \$43 [14], \$43 [11:10], \$43 [8], \$43 [6], \$43 [2] } = 7'h00;
-  assign { \$43 [15], \$43 [13:12], \$43 [9], \$43 [7], \$43 [5:3], \$43 [1:0] } = { \port$1256$3 [7], \port$1256$3 [5:4], \port$1256$3 [1], \port$1299$0 [7], \port$1299$0 [5:3], \port$1299$0 [1:0] };
+  assign { \$43 [15], \$43 [13:12], \$43 [9], \$43 [7], \$43 [5:3], \$43 [1:0] } = { \port$1268$3 [7], \port$1268$3 [5:4], \port$1268$3 [1], \port$1312$0 [7], \port$1312$0 [5:3], \port$1312$0 [1:0] };
   assign { \$45 [16], \$45 [12:0] } = 14'h0000;
-  assign \$45 [15:13] = \port$1256$3 [7:5];
+  assign \$45 [15:13] = \port$1268$3 [7:5];
   assign { \$47 [12:8], \$47 [6:5], \$47 [3], \$47 [1:0] } = 10'h000;
-  assign { \$47 [16:13], \$47 [7], \$47 [4], \$47 [2] } = { \port$1256$3 [8:5], \port$1299$0 [7], \port$1299$0 [4], \port$1299$0 [2] };
+  assign { \$47 [16:13], \$47 [7], \$47 [4], \$47 [2] } = { \port$1268$3 [8:5], \port$1312$0 [7], \port$1312$0 [4], \port$1312$0 [2] };
   assign { \$49 [16], \$49 [14], \$49 [9], \$49 [7], \$49 [4:2] } = 7'h00;
-  assign { \$49 [15], \$49 [13:10], \$49 [8], \$49 [6:5], \$49 [1:0] } = { \port$1256$3 [7], \port$1256$3 [5:2], \port$1256$3 [0], \port$1299$0 [6:5], \port$1299$0 [1:0] };
+  assign { \$49 [15], \$49 [13:10], \$49 [8], \$49 [6:5], \$49 [1:0] } = { \port$1268$3 [7], \port$1268$3 [5:2], \port$1268$3 [0], \port$1312$0 [6:5], \port$1312$0 [1:0] };
   assign { \$51 [14:13], \$51 [9:6], \$51 [4:0] } = 11'h000;
-  assign { \$51 [16:15], \$51 [12:10], \$51 [5] } = { \port$1256$3 [8:7], \port$1256$3 [4:2], \port$1299$0 [5] };
+  assign { \$51 [16:15], \$51 [12:10], \$51 [5] } = { \port$1268$3 [8:7], \port$1268$3 [4:2], \port$1312$0 [5] };
   assign { \$53 [16], \$53 [8], \$53 [6], \$53 [3:2] } = 5'h00;
-  assign { \$53 [15:9], \$53 [7], \$53 [5:4], \$53 [1:0] } = { \port$1256$3 [7:1], \port$1299$0 [7], \port$1299$0 [5:4], \port$1299$0 [1:0] };
+  assign { \$53 [15:9], \$53 [7], \$53 [5:4], \$53 [1:0] } = { \port$1268$3 [7:1], \port$1312$0 [7], \port$1312$0 [5:4], \port$1312$0 [1:0] };
   assign { \$55 [16:15], \$55 [13], \$55 [11:7], \$55 [5:3], \$55 [1:0] } = 13'h0000;
-  assign { \$55 [14], \$55 [12], \$55 [6], \$55 [2] } = { \port$1256$3 [6], \port$1256$3 [4], \port$1299$0 [6], \port$1299$0 [2] };
+  assign { \$55 [14], \$55 [12], \$55 [6], \$55 [2] } = { \port$1268$3 [6], \port$1268$3 [4], \port$1312$0 [6], \port$1312$0 [2] };
   assign { \$57 [15:12], \$57 [10:8], \$57 [4], \$57 [2:0] } = 11'h000;
-  assign { \$57 [16], \$57 [11], \$57 [7:5], \$57 [3] } = { \port$1256$3 [8], \port$1256$3 [3], \port$1299$0 [7:5], \port$1299$0 [3] };
+  assign { \$57 [16], \$57 [11], \$57 [7:5], \$57 [3] } = { \port$1268$3 [8], \port$1268$3 [3], \port$1312$0 [7:5], \port$1312$0 [3] };
   assign { \$59 [15:11], \$59 [8], \$59 [4:3], \$59 [1] } = 9'h000;
-  assign { \$59 [16], \$59 [10:9], \$59 [7:5], \$59 [2], \$59 [0] } = { \port$1256$3 [8], \port$1256$3 [2:1], \port$1299$0 [7:5], \port$1299$0 [2], \port$1299$0 [0] };
+  assign { \$59 [16], \$59 [10:9], \$59 [7:5], \$59 [2], \$59 [0] } = { \port$1268$3 [8], \port$1268$3 [2:1], \port$1312$0 [7:5], \port$1312$0 [2], \port$1312$0 [0] };
   assign { \$61 [16], \$61 [13], \$61 [6:2], \$61 [0] } = 8'h00;
-  assign { \$61 [15:14], \$61 [12:7], \$61 [1] } = { \port$1256$3 [7:6], \port$1256$3 [4:0], \port$1299$0 [7], \port$1299$0 [1] };
+  assign { \$61 [15:14], \$61 [12:7], \$61 [1] } = { \port$1268$3 [7:6], \port$1268$3 [4:0], \port$1312$0 [7], \port$1312$0 [1] };
   assign { \$63 [16:13], \$63 [9:8], \$63 [4], \$63 [2:1] } = 9'h000;
-  assign { \$63 [12:10], \$63 [7:5], \$63 [3], \$63 [0] } = { \port$1256$3 [4:2], \port$1299$0 [7:5], \port$1299$0 [3], \port$1299$0 [0] };
+  assign { \$63 [12:10], \$63 [7:5], \$63 [3], \$63 [0] } = { \port$1268$3 [4:2], \port$1312$0 [7:5], \port$1312$0 [3], \port$1312$0 [0] };
   assign { \$65 [14:13], \$65 [11], \$65 [5], \$65 [1] } = 5'h00;
-  assign { \$65 [16:15], \$65 [12], \$65 [10:6], \$65 [4:2], \$65 [0] } = { \port$1256$3 [8:7], \port$1256$3 [4], \port$1256$3 [2:0], \port$1299$0 [7:6], \port$1299$0 [4:2], \port$1299$0 [0] };
+  assign { \$65 [16:15], \$65 [12], \$65 [10:6], \$65 [4:2], \$65 [0] } = { \port$1268$3 [8:7], \port$1268$3 [4], \port$1268$3 [2:0], \port$1312$0 [7:6], \port$1312$0 [4:2], \port$1312$0 [0] };
   assign { \$67 [16], \$67 [14:13], \$67 [11], \$67 [9:4], \$67 [1:0] } = 12'h000;
-  assign { \$67 [15], \$67 [12], \$67 [10], \$67 [3:2] } = { \port$1256$3 [7], \port$1256$3 [4], \port$1256$3 [2], \port$1299$0 [3:2] };
+  assign { \$67 [15], \$67 [12], \$67 [10], \$67 [3:2] } = { \port$1268$3 [7], \port$1268$3 [4], \port$1268$3 [2], \port$1312$0 [3:2] };
   assign { \$69 [14], \$69 [10:8], \$69 [6], \$69 [4:0] } = 10'h000;
-  assign { \$69 [16:15], \$69 [13:11], \$69 [7], \$69 [5] } = { \port$1256$3 [8:7], \port$1256$3 [5:3], \port$1299$0 [7], \port$1299$0 [5] };
+  assign { \$69 [16:15], \$69 [13:11], \$69 [7], \$69 [5] } = { \port$1268$3 [8:7], \port$1268$3 [5:3], \port$1312$0 [7], \port$1312$0 [5] };
   assign { \$71 [12], \$71 [10:9], \$71 [6], \$71 [3], \$71 [1:0] } = 7'h00;
-  assign { \$71 [16:13], \$71 [11], \$71 [8:7], \$71 [5:4], \$71 [2] } = { \port$1256$3 [8:5], \port$1256$3 [3], \port$1256$3 [0], \port$1299$0 [7], \port$1299$0 [5:4], \port$1299$0 [2] };
+  assign { \$71 [16:13], \$71 [11], \$71 [8:7], \$71 [5:4], \$71 [2] } = { \port$1268$3 [8:5], \port$1268$3 [3], \port$1268$3 [0], \port$1312$0 [7], \port$1312$0 [5:4], \port$1312$0 [2] };
   assign { \$73 [12], \$73 [10:9], \$73 [4], \$73 [2] } = 5'h00;
-  assign { \$73 [16:13], \$73 [11], \$73 [8:5], \$73 [3], \$73 [1:0] } = { \port$1256$3 [8:5], \port$1256$3 [3], \port$1256$3 [0], \port$1299$0 [7:5], \port$1299$0 [3], \port$1299$0 [1:0] };
+  assign { \$73 [16:13], \$73 [11], \$73 [8:5], \$73 [3], \$73 [1:0] } = { \port$1268$3 [8:5], \port$1268$3 [3], \port$1268$3 [0], \port$1312$0 [7:5], \port$1312$0 [3], \port$1312$0 [1:0] };
   assign { \$75 [16:15], \$75 [13], \$75 [10:9], \$75 [6:5], \$75 [3:1] } = 10'h000;
-  assign { \$75 [14], \$75 [12:11], \$75 [8:7], \$75 [4], \$75 [0] } = { \port$1256$3 [6], \port$1256$3 [4:3], \port$1256$3 [0], \port$1299$0 [7], \port$1299$0 [4], \port$1299$0 [0] };
+  assign { \$75 [14], \$75 [12:11], \$75 [8:7], \$75 [4], \$75 [0] } = { \port$1268$3 [6], \port$1268$3 [4:3], \port$1268$3 [0], \port$1312$0 [7], \port$1312$0 [4], \port$1312$0 [0] };
   assign { \$77 [15:12], \$77 [9:3], \$77 [0] } = 12'h000;
-  assign { \$77 [16], \$77 [11:10], \$77 [2:1] } = { \port$1256$3 [8], \port$1256$3 [3:2], \port$1299$0 [2:1] };
+  assign { \$77 [16], \$77 [11:10], \$77 [2:1] } = { \port$1268$3 [8], \port$1268$3 [3:2], \port$1312$0 [2:1] };
   assign { \$79 [14], \$79 [12:10], \$79 [8:7], \$79 [5], \$79 [2], \$79 [0] } = 9'h000;
-  assign { \$79 [16:15], \$79 [13], \$79 [9], \$79 [6], \$79 [4:3], \$79 [1] } = { \port$1256$3 [8:7], \port$1256$3 [5], \port$1256$3 [1], \port$1299$0 [6], \port$1299$0 [4:3], \port$1299$0 [1] };
+  assign { \$79 [16:15], \$79 [13], \$79 [9], \$79 [6], \$79 [4:3], \$79 [1] } = { \port$1268$3 [8:7], \port$1268$3 [5], \port$1268$3 [1], \port$1312$0 [6], \port$1312$0 [4:3], \port$1312$0 [1] };
   assign { \$81 [16:14], \$81 [12:11], \$81 [9:7] } = 8'h00;
-  assign { \$81 [13], \$81 [10], \$81 [6:0] } = { \port$1256$3 [5], \port$1256$3 [2], \port$1299$0 [6:0] };
+  assign { \$81 [13], \$81 [10], \$81 [6:0] } = { \port$1268$3 [5], \port$1268$3 [2], \port$1312$0 [6:0] };
   assign { \$83 [14], \$83 [12:11], \$83 [9], \$83 [7:6], \$83 [2], \$83 [0] } = 8'h00;
-  assign { \$83 [16:15], \$83 [13], \$83 [10], \$83 [8], \$83 [5:3], \$83 [1] } = { \port$1256$3 [8:7], \port$1256$3 [5], \port$1256$3 [2], \port$1256$3 [0], \port$1299$0 [5:3], \port$1299$0 [1] };
+  assign { \$83 [16:15], \$83 [13], \$83 [10], \$83 [8], \$83 [5:3], \$83 [1] } = { \port$1268$3 [8:7], \port$1268$3 [5], \port$1268$3 [2], \port$1268$3 [0], \port$1312$0 [5:3], \port$1312$0 [1] };
   assign { \$85 [14:13], \$85 [9:6], \$85 [4], \$85 [1] } = 8'h00;
-  assign { \$85 [16:15], \$85 [12:10], \$85 [5], \$85 [3:2], \$85 [0] } = { \port$1256$3 [8:7], \port$1256$3 [4:2], \port$1299$0 [5], \port$1299$0 [3:2], \port$1299$0 [0] };
+  assign { \$85 [16:15], \$85 [12:10], \$85 [5], \$85 [3:2], \$85 [0] } = { \port$1268$3 [8:7], \port$1268$3 [4:2], \port$1312$0 [5], \port$1312$0 [3:2], \port$1312$0 [0] };
   assign { \$87 [16], \$87 [12:11], \$87 [9], \$87 [7], \$87 [4:3], \$87 [1] } = 8'h00;
-  assign { \$87 [15:13], \$87 [10], \$87 [8], \$87 [6:5], \$87 [2], \$87 [0] } = { \port$1256$3 [7:5], \port$1256$3 [2], \port$1256$3 [0], \port$1299$0 [6:5], \port$1299$0 [2], \port$1299$0 [0] };
+  assign { \$87 [15:13], \$87 [10], \$87 [8], \$87 [6:5], \$87 [2], \$87 [0] } = { \port$1268$3 [7:5], \port$1268$3 [2], \port$1268$3 [0], \port$1312$0 [6:5], \port$1312$0 [2], \port$1312$0 [0] };
   assign { \$89 [14:13], \$89 [10:9], \$89 [7:5], \$89 [3:2], \$89 [0] } = 10'h000;
-  assign { \$89 [16:15], \$89 [12:11], \$89 [8], \$89 [4], \$89 [1] } = { \port$1256$3 [8:7], \port$1256$3 [4:3], \port$1256$3 [0], \port$1299$0 [4], \port$1299$0 [1] };
+  assign { \$89 [16:15], \$89 [12:11], \$89 [8], \$89 [4], \$89 [1] } = { \port$1268$3 [8:7], \port$1268$3 [4:3], \port$1268$3 [0], \port$1312$0 [4], \port$1312$0 [1] };
   assign { \$91 [16:15], \$91 [11:8], \$91 [5:3], \$91 [1] } = 10'h000;
-  assign { \$91 [14:12], \$91 [7:6], \$91 [2], \$91 [0] } = { \port$1256$3 [6:4], \port$1299$0 [7:6], \port$1299$0 [2], \port$1299$0 [0] };
+  assign { \$91 [14:12], \$91 [7:6], \$91 [2], \$91 [0] } = { \port$1268$3 [6:4], \port$1312$0 [7:6], \port$1312$0 [2], \port$1312$0 [0] };
   assign { \$93 [14], \$93 [12:11], \$93 [8:3], \$93 [1:0] } = 11'h000;
-  assign { \$93 [16:15], \$93 [13], \$93 [10:9], \$93 [2] } = { \port$1256$3 [8:7], \port$1256$3 [5], \port$1256$3 [2:1], \port$1299$0 [2] };
+  assign { \$93 [16:15], \$93 [13], \$93 [10:9], \$93 [2] } = { \port$1268$3 [8:7], \port$1268$3 [5], \port$1268$3 [2:1], \port$1312$0 [2] };
   assign { \$95 [12:9], \$95 [6], \$95 [3] } = 6'h00;
-  assign { \$95 [16:13], \$95 [8:7], \$95 [5:4], \$95 [2:0] } = { \port$1256$3 [8:5], \port$1256$3 [0], \port$1299$0 [7], \port$1299$0 [5:4], \port$1299$0 [2:0] };
+  assign { \$95 [16:13], \$95 [8:7], \$95 [5:4], \$95 [2:0] } = { \port$1268$3 [8:5], \port$1268$3 [0], \port$1312$0 [7], \port$1312$0 [5:4], \port$1312$0 [2:0] };
   assign { \$97 [11:9], \$97 [6:4], \$97 [2], \$97 [0] } = 8'h00;
-  assign { \$97 [16:12], \$97 [8:7], \$97 [3], \$97 [1] } = { \port$1256$3 [8:4], \port$1256$3 [0], \port$1299$0 [7], \port$1299$0 [3], \port$1299$0 [1] };
+  assign { \$97 [16:12], \$97 [8:7], \$97 [3], \$97 [1] } = { \port$1268$3 [8:4], \port$1268$3 [0], \port$1312$0 [7], \port$1312$0 [3], \port$1312$0 [1] };
   assign { \$99 [14:13], \$99 [10], \$99 [7], \$99 [4:2], \$99 [0] } = 8'h00;
-  assign { \$99 [16:15], \$99 [12:11], \$99 [9:8], \$99 [6:5], \$99 [1] } = { \port$1256$3 [8:7], \port$1256$3 [4:3], \port$1256$3 [1:0], \port$1299$0 [6:5], \port$1299$0 [1] };
+  assign { \$99 [16:15], \$99 [12:11], \$99 [9:8], \$99 [6:5], \$99 [1] } = { \port$1268$3 [8:7], \port$1268$3 [4:3], \port$1268$3 [1:0], \port$1312$0 [6:5], \port$1312$0 [1] };
   assign { \$101 [16:15], \$101 [13:5], \$101 [3], \$101 [0] } = 13'h0000;
-  assign { \$101 [14], \$101 [4], \$101 [2:1] } = { \port$1256$3 [6], \port$1299$0 [4], \port$1299$0 [2:1] };
+  assign { \$101 [14], \$101 [4], \$101 [2:1] } = { \port$1268$3 [6], \port$1312$0 [4], \port$1312$0 [2:1] };
   assign { \$103 [12], \$103 [10], \$103 [8], \$103 [6], \$103 [4:3], \$103 [0] } = 7'h00;
-  assign { \$103 [16:13], \$103 [11], \$103 [9], \$103 [7], \$103 [5], \$103 [2:1] } = { \port$1256$3 [8:5], \port$1256$3 [3], \port$1256$3 [1], \port$1299$0 [7], \port$1299$0 [5], \port$1299$0 [2:1] };
-  assign \$126  = \stage$10 ;
-  assign \$135  = \stage$10 ;
+  assign { \$103 [16:13], \$103 [11], \$103 [9], \$103 [7], \$103 [5], \$103 [2:1] } = { \port$1268$3 [8:5], \port$1268$3 [3], \port$1268$3 [1], \port$1312$0 [7], \port$1312$0 [5], \port$1312$0 [2:1] };
+  assign \$126  = \stage$39 ;
+  assign \$135  = \stage$39 ;
 endmodule
 
-module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \port$1298$30 , reading, addresses__0, addresses__1, addresses__2, addresses__3, stage, \stage$11 , \stage$13 , \stage$15 , core_clk);
+module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \port$1311$30 , reading, addresses__0, addresses__1, addresses__2, addresses__3, stage, \stage$11 , \stage$13 , \stage$15 , core_clk);
   reg time_zero;
   initial time_zero = 0;
   input core_rst;
@@ -4635,8 +4917,8 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
   wire abort;
   input [23:0] part;
   wire [23:0] part;
-  input [1:0] \port$1298$30 ;
-  wire [1:0] \port$1298$30 ;
+  input [1:0] \port$1311$30 ;
+  wire [1:0] \port$1311$30 ;
   input [3:0] reading;
   wire [3:0] reading;
   input [8:0] addresses__0;
@@ -4720,7 +5002,7 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
   (* no_rw_check = 1 *)
   (* scratch = 1 *)
   reg [23:0] copy0 [383:0];
-  initial begin : clear_166950
+  initial begin : clear_174517
     integer i;
     for (i = 0; i <= 383; i = i + 1) copy0[i] = 0;
   end
@@ -4738,7 +5020,7 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
   (* no_rw_check = 1 *)
   (* scratch = 1 *)
   reg [23:0] copy1 [383:0];
-  initial begin : clear_178328
+  initial begin : clear_185895
     integer i;
     for (i = 0; i <= 383; i = i + 1) copy1[i] = 0;
   end
@@ -4756,7 +5038,7 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
   (* no_rw_check = 1 *)
   (* scratch = 1 *)
   reg [23:0] copy2 [383:0];
-  initial begin : clear_189722
+  initial begin : clear_197289
     integer i;
     for (i = 0; i <= 383; i = i + 1) copy2[i] = 0;
   end
@@ -4774,7 +5056,7 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
   (* no_rw_check = 1 *)
   (* scratch = 1 *)
   reg [23:0] copy3 [383:0];
-  initial begin : clear_201116
+  initial begin : clear_208683
     integer i;
     for (i = 0; i <= 383; i = i + 1) copy3[i] = 0;
   end
@@ -4789,9 +5071,9 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
     end
   end
   assign \read__data$16  = _3_;
-  assign \$1  = \port$1298$30 [1] | \$signal ;
-  assign \$2  = \port$1298$30 [0] & \$1 ;
-  assign \$3  = \port$1298$30 [1] ? 1'h1 : \$signal ;
+  assign \$1  = \port$1311$30 [1] | \$signal ;
+  assign \$2  = \port$1311$30 [0] & \$1 ;
+  assign \$3  = \port$1311$30 [1] ? 1'h1 : \$signal ;
   assign \$4  = \$signal$8  == 9'h17f;
   assign \$5  = \$signal$8  + 1'h1;
   assign \$6  = \$4  ? 10'h000 : \$5 ;
@@ -4843,7 +5125,7 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
   always @* begin
     if (time_zero) begin end
     \$13  = \$signal ;
-    if (\port$1298$30 [0]) begin
+    if (\port$1311$30 [0]) begin
       \$13  = \$3 ;
     end
     if (abort) begin
@@ -4866,8 +5148,8 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
       \$14  = 9'h000;
     end
   end
-  assign valid = \port$1298$30 [0];
-  assign last = \port$1298$30 [1];
+  assign valid = \port$1311$30 [0];
+  assign last = \port$1311$30 [1];
   assign \$signature__data  = gathered;
   assign \$signature__en  = full;
   assign read__addr = \$signature__addr ;
@@ -4930,7 +5212,7 @@ module \hdsim_core.core.datapath.encoder_store (core_rst, access__word, access__
   wire [7:0] stage;
   (* no_rw_check = 1 *)
   reg [7:0] ram [511:0];
-  initial begin : clear_216266
+  initial begin : clear_223833
     integer i;
     for (i = 0; i <= 511; i = i + 1) ram[i] = 0;
   end
@@ -4966,17 +5248,17 @@ module \hdsim_core.core.datapath.encoder_store (core_rst, access__word, access__
   assign \$signature__en  = access__poke;
 endmodule
 
-module \hdsim_core.core.datapath.loader (samples__valid, \release , core_rst, samples__payload, abort, busy, samples__ready, beat, core_clk);
+module \hdsim_core.core.datapath.loader (samples__payload, samples__valid, \release , core_rst, abort, busy, samples__ready, beat, core_clk);
   reg time_zero;
   initial time_zero = 0;
+  input [23:0] samples__payload;
+  wire [23:0] samples__payload;
   input samples__valid;
   wire samples__valid;
   input \release ;
   wire \release ;
   input core_rst;
   wire core_rst;
-  input [23:0] samples__payload;
-  wire [23:0] samples__payload;
   input abort;
   wire abort;
   output busy;
@@ -4988,25 +5270,24 @@ module \hdsim_core.core.datapath.loader (samples__valid, \release , core_rst, sa
   wire [32:0] beat;
   input core_clk;
   wire core_clk;
-  wire [6:0] \$1 ;
+  wire \$1 ;
   reg \$10 ;
   reg \$11 ;
-  reg [5:0] \$12 ;
-  reg [2:0] \$13 ;
-  reg \$14 ;
-  wire [6:0] \$2 ;
-  wire [3:0] \$3 ;
-  wire [3:0] \$4 ;
+  reg \$12 ;
+  reg \$13 ;
+  reg [8:0] \$14 ;
+  reg \$15 ;
+  reg [5:0] \$16 ;
+  wire \$2 ;
+  wire [9:0] \$3 ;
+  wire [9:0] \$4 ;
   wire \$5 ;
-  wire \$6 ;
-  wire \$7 ;
-  reg \$8 ;
-  reg \$9 ;
-  reg [5:0] \$signal  = 6'h00;
-  wire \$signal$11 ;
-  reg \$signal$14  = 1'h1;
-  wire \$signal$7 ;
-  wire \$signal$9 ;
+  wire [6:0] \$6 ;
+  wire [6:0] \$7 ;
+  wire \$8 ;
+  wire \$9 ;
+  reg \$signal  = 1'h1;
+  reg [8:0] \$signal$10  = 9'h17f;
   wire \beat.final ;
   wire [5:0] \beat.index ;
   wire \beat.last ;
@@ -5014,67 +5295,45 @@ module \hdsim_core.core.datapath.loader (samples__valid, \release , core_rst, sa
   wire signed [11:0] \beat.samples[0] ;
   wire signed [11:0] \beat.samples[1] ;
   wire \beat.valid ;
-  reg [2:0] channel = 3'h0;
+  reg ending = 1'h0;
+  reg [5:0] index = 6'h00;
   wire signed [11:0] \samples__payload[0] ;
   wire signed [11:0] \samples__payload[1] ;
   reg [23:0] stage = 24'h000000;
-  reg \stage$10  = 1'h0;
-  reg [5:0] \stage$4  = 6'h00;
+  reg \stage$4  = 1'h0;
   reg \stage$6  = 1'h0;
-  reg \stage$8  = 1'h0;
   wire signed [11:0] \stage[0] ;
   wire signed [11:0] \stage[1] ;
-  assign \$1  = \$signal  + 1'h1;
-  assign \$2  = \$signal$9  ? 7'h00 : \$1 ;
-  assign \$3  = channel + 1'h1;
-  assign \$4  = \$signal$11  ? 4'h0 : \$3 ;
-  assign \$5  = ~ \$signal$11 ;
-  assign \$signal$7  = samples__valid & \$signal$14 ;
-  assign \$6  = \$signal  == 6'h3f;
-  assign \$signal$9  = \$signal$7  & \$6 ;
-  assign \$7  = channel == 3'h5;
-  assign \$signal$11  = \$signal$9  & \$7 ;
+  wire taken;
+  assign \$1  = taken & ending;
+  assign \$2  = ~ ending;
+  assign \$3  = \$signal$10  - 1'h1;
+  assign \$4  = ending ? 10'h17f : \$3 ;
+  assign \$5  = \$signal$10  == 1'h1;
+  assign \$6  = index + 1'h1;
+  assign \$7  = beat[31] ? 7'h00 : \$6 ;
+  assign taken = samples__valid & \$signal ;
+  assign \$8  = index == 6'h3f;
+  assign \$9  = beat[30] & \$8 ;
   always @(posedge core_clk)
     stage <= samples__payload;
   always @(posedge core_clk)
-    \stage$4  <= \$signal ;
+    \stage$4  <= \$10 ;
   always @(posedge core_clk)
-    \stage$6  <= \$8 ;
+    \stage$6  <= \$11 ;
   always @(posedge core_clk)
-    \stage$8  <= \$9 ;
+    busy <= \$12 ;
   always @(posedge core_clk)
-    \stage$10  <= \$10 ;
+    \$signal  <= \$13 ;
   always @(posedge core_clk)
-    busy <= \$11 ;
+    \$signal$10  <= \$14 ;
   always @(posedge core_clk)
-    \$signal  <= \$12 ;
+    ending <= \$15 ;
   always @(posedge core_clk)
-    channel <= \$13 ;
-  always @(posedge core_clk)
-    \$signal$14  <= \$14 ;
+    index <= \$16 ;
   always @* begin
     if (time_zero) begin end
-    \$8  = \$signal$7 ;
-    if (abort) begin
-      \$8  = 1'h0;
-    end
-    if (core_rst) begin
-      \$8  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$9  = \$signal$9 ;
-    if (abort) begin
-      \$9  = 1'h0;
-    end
-    if (core_rst) begin
-      \$9  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$10  = \$signal$11 ;
+    \$10  = taken;
     if (abort) begin
       \$10  = 1'h0;
     end
@@ -5084,63 +5343,86 @@ module \hdsim_core.core.datapath.loader (samples__valid, \release , core_rst, sa
   end
   always @* begin
     if (time_zero) begin end
-    \$11  = busy;
-    if (\$signal$7 ) begin
-      \$11  = 1'h1;
+    \$11  = \$1 ;
+    if (abort) begin
+      \$11  = 1'h0;
+    end
+    if (core_rst) begin
+      \$11  = 1'h0;
+    end
+  end
+  always @* begin
+    if (time_zero) begin end
+    \$12  = busy;
+    if (taken) begin
+      \$12  = 1'h1;
     end
     if (\release ) begin
-      \$11  = 1'h0;
+      \$12  = 1'h0;
     end
     if (abort) begin
-      \$11  = 1'h0;
+      \$12  = 1'h0;
     end
     if (core_rst) begin
-      \$11  = 1'h0;
+      \$12  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$12  = \$signal ;
-    if (\$signal$7 ) begin
-      \$12  = \$2 [5:0];
-    end
-    if (abort) begin
-      \$12  = 6'h00;
-    end
-    if (core_rst) begin
-      \$12  = 6'h00;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$13  = channel;
-    if (\$signal$9 ) begin
-      \$13  = \$4 [2:0];
-    end
-    if (abort) begin
-      \$13  = 3'h0;
-    end
-    if (core_rst) begin
-      \$13  = 3'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$14  = \$signal$14 ;
-    if (\$signal$9 ) begin
-      \$14  = \$5 ;
+    \$13  = \$signal ;
+    if (taken) begin
+      \$13  = \$2 ;
     end
     if (\release ) begin
-      \$14  = 1'h1;
+      \$13  = 1'h1;
     end
     if (abort) begin
-      \$14  = 1'h1;
+      \$13  = 1'h1;
     end
     if (core_rst) begin
-      \$14  = 1'h1;
+      \$13  = 1'h1;
     end
   end
-  assign samples__ready = \$signal$14 ;
+  always @* begin
+    if (time_zero) begin end
+    \$14  = \$signal$10 ;
+    if (taken) begin
+      \$14  = \$4 [8:0];
+    end
+    if (abort) begin
+      \$14  = 9'h17f;
+    end
+    if (core_rst) begin
+      \$14  = 9'h17f;
+    end
+  end
+  always @* begin
+    if (time_zero) begin end
+    \$15  = ending;
+    if (taken) begin
+      \$15  = \$5 ;
+    end
+    if (abort) begin
+      \$15  = 1'h0;
+    end
+    if (core_rst) begin
+      \$15  = 1'h0;
+    end
+  end
+  always @* begin
+    if (time_zero) begin end
+    \$16  = index;
+    if (beat[30]) begin
+      \$16  = \$7 [5:0];
+    end
+    if (abort) begin
+      \$16  = 6'h00;
+    end
+    if (core_rst) begin
+      \$16  = 6'h00;
+    end
+  end
+  assign samples__ready = \$signal ;
   assign \stage[0]  = stage[11:0];
   assign \stage[1]  = stage[23:12];
   assign \samples__payload[0]  = samples__payload[11:0];
@@ -5152,32 +5434,32 @@ module \hdsim_core.core.datapath.loader (samples__valid, \release , core_rst, sa
   assign \beat.valid  = beat[30];
   assign \beat.last  = beat[31];
   assign \beat.final  = beat[32];
-  assign beat[32] = \stage$10 ;
-  assign beat[31] = \stage$8 ;
-  assign beat[30] = \stage$6 ;
-  assign beat[29:24] = \stage$4 ;
+  assign beat[31] = \$9 ;
+  assign beat[29:24] = index;
+  assign beat[32] = \stage$6 ;
+  assign beat[30] = \stage$4 ;
   assign beat[23:0] = stage;
 endmodule
 
-module \hdsim_core.core.datapath.scale (results__ready, \port$550$0 , core_rst, abort, \erased$45 , start, \row$42 , \port$1559$0 , row, saturated, enable, results__payload, tick, results__valid, core_clk);
+module \hdsim_core.core.datapath.scale (results__ready, \port$558$0 , core_rst, abort, \erased$47 , start, \row$44 , \port$1623$0 , row, saturated, enable, results__payload, tick, results__valid, core_clk);
   reg time_zero;
   initial time_zero = 0;
   input results__ready;
   wire results__ready;
-  input \port$550$0 ;
-  wire \port$550$0 ;
+  input \port$558$0 ;
+  wire \port$558$0 ;
   input core_rst;
   wire core_rst;
   input abort;
   wire abort;
-  input \erased$45 ;
-  wire \erased$45 ;
+  input \erased$47 ;
+  wire \erased$47 ;
   input start;
   wire start;
-  input [12:0] \row$42 ;
-  wire [12:0] \row$42 ;
-  input [7:0] \port$1559$0 ;
-  wire [7:0] \port$1559$0 ;
+  input [12:0] \row$44 ;
+  wire [12:0] \row$44 ;
+  input [7:0] \port$1623$0 ;
+  wire [7:0] \port$1623$0 ;
   output [8:0] row;
   reg [8:0] row = 9'h000;
   output saturated;
@@ -5213,7 +5495,9 @@ module \hdsim_core.core.datapath.scale (results__ready, \port$550$0 , core_rst, 
   reg \$26 ;
   reg \$27 ;
   reg \$28 ;
+  reg \$29 ;
   wire [9:0] \$3 ;
+  reg \$30 ;
   wire \$4 ;
   wire \$5 ;
   reg [8:0] \$6 ;
@@ -5226,23 +5510,23 @@ module \hdsim_core.core.datapath.scale (results__ready, \port$550$0 , core_rst, 
   wire signed [8:0] centre;
   wire signed [7:0] element;
   wire erased;
-  wire \erased$46 ;
+  wire \erased$48 ;
   wire [8:0] index;
   wire [16:0] item;
   wire signed [7:0] \item.element ;
   wire signed [8:0] \item.raw ;
   wire last;
   wire signed [8:0] raw;
-  wire signed [8:0] \raw$40 ;
-  wire [16:0] \results__payload$51 ;
-  wire signed [7:0] \results__payload$51.element ;
-  wire signed [8:0] \results__payload$51.raw ;
+  wire signed [8:0] \raw$42 ;
+  wire [16:0] \results__payload$53 ;
+  wire signed [7:0] \results__payload$53.element ;
+  wire signed [8:0] \results__payload$53.raw ;
   wire signed [7:0] \results__payload.element ;
   wire [8:0] \results__payload.index ;
   wire \results__payload.last ;
   wire signed [8:0] \results__payload.raw ;
-  wire \results__ready$56 ;
-  wire \results__valid$54 ;
+  wire \results__ready$58 ;
+  wire \results__valid$56 ;
   wire \saturated$6 ;
   wire [3:0] shift;
   reg stage = 1'h0;
@@ -5264,21 +5548,23 @@ module \hdsim_core.core.datapath.scale (results__ready, \port$550$0 , core_rst, 
   reg \stage$25  = 1'h0;
   reg \stage$26  = 1'h0;
   reg \stage$27  = 1'h0;
+  reg \stage$28  = 1'h0;
+  reg \stage$29  = 1'h0;
   (* init = 1'h0 *)
-  wire \stage$28 ;
-  reg signed [8:0] \stage$29  = 9'h000;
+  wire \stage$30 ;
   reg signed [8:0] \stage$31  = 9'h000;
-  reg signed [8:0] \stage$32  = 9'h000;
   reg signed [8:0] \stage$33  = 9'h000;
   reg signed [8:0] \stage$34  = 9'h000;
+  reg signed [8:0] \stage$35  = 9'h000;
+  reg signed [8:0] \stage$36  = 9'h000;
   reg \stage$9  = 1'h0;
-  wire \start$37 ;
-  wire [17:0] \tick$38 ;
-  wire \tick$38.first ;
-  wire [8:0] \tick$38.index ;
-  wire \tick$38.last ;
-  wire [5:0] \tick$38.step ;
-  wire \tick$38.valid ;
+  wire \start$39 ;
+  wire [17:0] \tick$40 ;
+  wire \tick$40.first ;
+  wire [8:0] \tick$40.index ;
+  wire \tick$40.last ;
+  wire [5:0] \tick$40.step ;
+  wire \tick$40.valid ;
   wire \tick.first ;
   wire [8:0] \tick.index ;
   wire \tick.last ;
@@ -5333,25 +5619,29 @@ module \hdsim_core.core.datapath.scale (results__ready, \port$550$0 , core_rst, 
   always @(posedge core_clk)
     \stage$27  <= \$27 ;
   always @(posedge core_clk)
-    enable <= \$28 ;
+    \stage$28  <= \$28 ;
   always @(posedge core_clk)
-    \stage$29  <= { \port$550$0 , \port$1559$0  };
+    \stage$29  <= \$29 ;
   always @(posedge core_clk)
-    \stage$31  <= \stage$29 ;
+    enable <= \$30 ;
   always @(posedge core_clk)
-    \stage$32  <= \stage$31 ;
+    \stage$31  <= { \port$558$0 , \port$1623$0  };
   always @(posedge core_clk)
-    \stage$33  <= \stage$32 ;
+    \stage$33  <= \stage$31 ;
   always @(posedge core_clk)
     \stage$34  <= \stage$33 ;
+  always @(posedge core_clk)
+    \stage$35  <= \stage$34 ;
+  always @(posedge core_clk)
+    \stage$36  <= \stage$35 ;
   \hdsim_core.core.datapath.scale.scaler  scaler (
     .abort(abort),
     .core_clk(core_clk),
     .core_rst(core_rst),
     .erased(erased),
-    .\port$1301$0 (\row$42 ),
-    .\port$1559$0 (\port$1559$0 ),
-    .\port$550$0 (\port$550$0 ),
+    .\port$1314$0 (\row$44 ),
+    .\port$1623$0 (\port$1623$0 ),
+    .\port$558$0 (\port$558$0 ),
     .\stage$16 (element),
     .\stage$17 (\saturated$6 )
   );
@@ -5362,7 +5652,7 @@ module \hdsim_core.core.datapath.scale (results__ready, \port$550$0 , core_rst, 
     .core_rst(core_rst),
     .index(index),
     .last(last),
-    .results__payload(\results__payload$51 ),
+    .results__payload(\results__payload$53 ),
     .results__ready(results__ready),
     .results__valid(results__valid),
     .start(start),
@@ -5602,58 +5892,78 @@ module \hdsim_core.core.datapath.scale (results__ready, \port$550$0 , core_rst, 
       \$28  = 1'h0;
     end
   end
-  assign \stage$28  = enable;
-  assign raw = { \port$550$0 , \port$1559$0  };
-  assign \start$37  = start;
-  assign \tick$38  = tick;
+  always @* begin
+    if (time_zero) begin end
+    \$29  = \stage$28 ;
+    if (abort) begin
+      \$29  = 1'h0;
+    end
+    if (core_rst) begin
+      \$29  = 1'h0;
+    end
+  end
+  always @* begin
+    if (time_zero) begin end
+    \$30  = \stage$29 ;
+    if (abort) begin
+      \$30  = 1'h0;
+    end
+    if (core_rst) begin
+      \$30  = 1'h0;
+    end
+  end
+  assign \stage$30  = enable;
+  assign raw = { \port$558$0 , \port$1623$0  };
+  assign \start$39  = start;
+  assign \tick$40  = tick;
   assign address = row;
-  assign \raw$40  = { \port$550$0 , \port$1559$0  };
-  assign centre = \row$42 [8:0];
-  assign shift = \row$42 [12:9];
-  assign \erased$46  = 1'h0;
-  assign \results__valid$54  = results__valid;
-  assign \results__ready$56  = results__ready;
+  assign \raw$42  = { \port$558$0 , \port$1623$0  };
+  assign centre = \row$44 [8:0];
+  assign shift = \row$44 [12:9];
+  assign \erased$48  = 1'h0;
+  assign \results__valid$56  = results__valid;
+  assign \results__ready$58  = results__ready;
   assign \tick.valid  = tick[0];
   assign \tick.first  = tick[1];
   assign \tick.last  = tick[2];
   assign \tick.index  = tick[11:3];
   assign \tick.step  = tick[17:12];
-  assign \tick$38.valid  = tick[0];
-  assign \tick$38.first  = tick[1];
-  assign \tick$38.last  = tick[2];
-  assign \tick$38.index  = tick[11:3];
-  assign \tick$38.step  = tick[17:12];
+  assign \tick$40.valid  = tick[0];
+  assign \tick$40.first  = tick[1];
+  assign \tick$40.last  = tick[2];
+  assign \tick$40.index  = tick[11:3];
+  assign \tick$40.step  = tick[17:12];
   assign \item.raw  = item[8:0];
   assign \item.element  = item[16:9];
   assign \results__payload.index  = results__payload[8:0];
   assign \results__payload.raw  = results__payload[17:9];
   assign \results__payload.element  = results__payload[25:18];
   assign \results__payload.last  = results__payload[26];
-  assign \results__payload$51.raw  = \results__payload$51 [8:0];
-  assign \results__payload$51.element  = \results__payload$51 [16:9];
+  assign \results__payload$53.raw  = \results__payload$53 [8:0];
+  assign \results__payload$53.element  = \results__payload$53 [16:9];
   assign results__payload[26] = last;
-  assign results__payload[25:18] = \results__payload$51 [16:9];
-  assign results__payload[17:9] = \results__payload$51 [8:0];
+  assign results__payload[25:18] = \results__payload$53 [16:9];
+  assign results__payload[17:9] = \results__payload$53 [8:0];
   assign results__payload[8:0] = index;
   assign item[16:9] = element;
-  assign item[8:0] = \stage$34 ;
+  assign item[8:0] = \stage$36 ;
   assign \$5  = 1'h0;
-  assign erased = \erased$45 ;
+  assign erased = \erased$47 ;
 endmodule
 
-module \hdsim_core.core.datapath.scale.scaler (\port$550$0 , erased, core_rst, abort, \port$1301$0 , \port$1559$0 , \stage$16 , \stage$17 , core_clk);
-  input \port$550$0 ;
-  wire \port$550$0 ;
+module \hdsim_core.core.datapath.scale.scaler (\port$558$0 , erased, core_rst, abort, \port$1314$0 , \port$1623$0 , \stage$16 , \stage$17 , core_clk);
+  input \port$558$0 ;
+  wire \port$558$0 ;
   input erased;
   wire erased;
   input core_rst;
   wire core_rst;
   input abort;
   wire abort;
-  input [12:0] \port$1301$0 ;
-  wire [12:0] \port$1301$0 ;
-  input [7:0] \port$1559$0 ;
-  wire [7:0] \port$1559$0 ;
+  input [12:0] \port$1314$0 ;
+  wire [12:0] \port$1314$0 ;
+  input [7:0] \port$1623$0 ;
+  wire [7:0] \port$1623$0 ;
   output signed [7:0] \stage$16 ;
   reg signed [7:0] \stage$16  = 8'h00;
   output \stage$17 ;
@@ -5700,7 +6010,7 @@ module \hdsim_core.core.datapath.scale.scaler (\port$550$0 , erased, core_rst, a
   reg signed [17:0] \stage$7  = 18'h00000;
   reg [1:0] \stage$8  = 2'h0;
   reg signed [17:0] \stage$9  = 18'h00000;
-  assign \$1  = $signed({ \port$550$0 , \port$1559$0  }) - $signed(\port$1301$0 [8:0]);
+  assign \$1  = $signed({ \port$558$0 , \port$1623$0  }) - $signed(\port$1314$0 [8:0]);
   assign \$2  = $signed({ stage, 8'h00 }) >>> { \stage$5 [3:2], 2'h0 };
   assign \$3  = $signed(\stage$7 ) >>> \stage$8 ;
   assign \$4  = $signed(\stage$9 ) + $signed(2'h1);
@@ -5726,7 +6036,7 @@ module \hdsim_core.core.datapath.scale.scaler (\port$550$0 , erased, core_rst, a
   always @(posedge core_clk)
     stage <= \$1 ;
   always @(posedge core_clk)
-    \stage$5  <= \port$1301$0 [12:9];
+    \stage$5  <= \port$1314$0 [12:9];
   always @(posedge core_clk)
     \stage$7  <= \$2 ;
   always @(posedge core_clk)
@@ -5747,9 +6057,9 @@ module \hdsim_core.core.datapath.scale.scaler (\port$550$0 , erased, core_rst, a
     \stage$16  <= \$17 ;
   always @(posedge core_clk)
     \stage$17  <= \$23 ;
-  assign raw = { \port$550$0 , \port$1559$0  };
-  assign centre = \port$1301$0 [8:0];
-  assign shift = \port$1301$0 [12:9];
+  assign raw = { \port$558$0 , \port$1623$0  };
+  assign centre = \port$1314$0 [8:0];
+  assign shift = \port$1314$0 [12:9];
   assign element = \stage$16 ;
   assign saturated = \stage$17 ;
 endmodule
@@ -5828,8 +6138,10 @@ module \hdsim_core.core.datapath.scale.sweep (results__ready, results__payload, 
   wire \$5 ;
   reg \$50 ;
   reg \$51 ;
-  reg [8:0] \$52 ;
+  reg \$52 ;
   reg \$53 ;
+  reg [8:0] \$54 ;
+  reg \$55 ;
   wire [2:0] \$6 ;
   wire [3:0] \$7 ;
   wire \$8 ;
@@ -5874,6 +6186,8 @@ module \hdsim_core.core.datapath.scale.sweep (results__ready, results__payload, 
   reg \stage$44  = 1'h0;
   reg \stage$45  = 1'h0;
   reg \stage$46  = 1'h0;
+  reg \stage$47  = 1'h0;
+  reg \stage$48  = 1'h0;
   wire taken;
   wire \tick.first ;
   wire [8:0] \tick.index ;
@@ -5883,6 +6197,8 @@ module \hdsim_core.core.datapath.scale.sweep (results__ready, results__payload, 
   reg [8:0] upcoming = 9'h000;
   (* init = 1'h0 *)
   wire w_en;
+  always @(posedge core_clk)
+    \stage$27  <= \$31 ;
   always @(posedge core_clk)
     \stage$28  <= \$32 ;
   always @(posedge core_clk)
@@ -5922,11 +6238,15 @@ module \hdsim_core.core.datapath.scale.sweep (results__ready, results__payload, 
   always @(posedge core_clk)
     \stage$46  <= \$50 ;
   always @(posedge core_clk)
-    arrived <= \$51 ;
+    \stage$47  <= \$51 ;
   always @(posedge core_clk)
-    index <= \$52 ;
+    \stage$48  <= \$52 ;
   always @(posedge core_clk)
-    last <= \$53 ;
+    arrived <= \$53 ;
+  always @(posedge core_clk)
+    index <= \$54 ;
+  always @(posedge core_clk)
+    last <= \$55 ;
   assign \$1  = | credits;
   assign \$2  = \$signal$1  & \$1 ;
   assign \$3  = ~ tick[0];
@@ -5970,8 +6290,6 @@ module \hdsim_core.core.datapath.scale.sweep (results__ready, results__payload, 
     \stage$25  <= \$29 ;
   always @(posedge core_clk)
     \stage$26  <= \$30 ;
-  always @(posedge core_clk)
-    \stage$27  <= \$31 ;
   \hdsim_core.core.datapath.scale.sweep.queue  queue (
     .abort(abort),
     .core_clk(core_clk),
@@ -5982,6 +6300,16 @@ module \hdsim_core.core.datapath.scale.sweep (results__ready, results__payload, 
     .w_en(arrived),
     .w_port__data(w_data)
   );
+  always @* begin
+    if (time_zero) begin end
+    \$32  = \stage$27 ;
+    if (abort) begin
+      \$32  = 1'h0;
+    end
+    if (core_rst) begin
+      \$32  = 1'h0;
+    end
+  end
   always @* begin
     if (time_zero) begin end
     \$33  = \stage$28 ;
@@ -6174,32 +6502,52 @@ module \hdsim_core.core.datapath.scale.sweep (results__ready, results__payload, 
   end
   always @* begin
     if (time_zero) begin end
-    \$52  = index;
-    if (\$17 ) begin
-      \$52  = 9'h000;
-    end else if (taken) begin
-      \$52  = \$18 [8:0];
-    end
+    \$52  = \stage$47 ;
     if (abort) begin
-      \$52  = 9'h000;
+      \$52  = 1'h0;
     end
     if (core_rst) begin
-      \$52  = 9'h000;
+      \$52  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$53  = last;
-    if (\$17 ) begin
-      \$53  = 1'h0;
-    end else if (taken) begin
-      \$53  = \$19 ;
-    end
+    \$53  = \stage$48 ;
     if (abort) begin
       \$53  = 1'h0;
     end
     if (core_rst) begin
       \$53  = 1'h0;
+    end
+  end
+  always @* begin
+    if (time_zero) begin end
+    \$54  = index;
+    if (\$17 ) begin
+      \$54  = 9'h000;
+    end else if (taken) begin
+      \$54  = \$18 [8:0];
+    end
+    if (abort) begin
+      \$54  = 9'h000;
+    end
+    if (core_rst) begin
+      \$54  = 9'h000;
+    end
+  end
+  always @* begin
+    if (time_zero) begin end
+    \$55  = last;
+    if (\$17 ) begin
+      \$55  = 1'h0;
+    end else if (taken) begin
+      \$55  = \$19 ;
+    end
+    if (abort) begin
+      \$55  = 1'h0;
+    end
+    if (core_rst) begin
+      \$55  = 1'h0;
     end
   end
   always @* begin
@@ -6352,16 +6700,6 @@ module \hdsim_core.core.datapath.scale.sweep (results__ready, results__payload, 
       \$31  = 1'h0;
     end
   end
-  always @* begin
-    if (time_zero) begin end
-    \$32  = \stage$27 ;
-    if (abort) begin
-      \$32  = 1'h0;
-    end
-    if (core_rst) begin
-      \$32  = 1'h0;
-    end
-  end
   assign stage = arrived;
   assign w_en = arrived;
   assign item = w_data;
@@ -6445,7 +6783,7 @@ module \hdsim_core.core.datapath.scale.sweep.queue (r_en, r_data, core_rst, abor
   wire w_port__en;
   wire w_rdy;
   reg [16:0] storage [1:0];
-  initial begin : clear_261287
+  initial begin : clear_269782
     integer i;
     for (i = 0; i <= 1; i = i + 1) storage[i] = 0;
   end
@@ -7501,7 +7839,7 @@ module \hdsim_core.core.datapath.similarity.sweep.queue (r_data, r_en, core_rst,
   wire w_port__en;
   wire w_rdy;
   reg [24:0] storage [3:0];
-  initial begin : clear_285628
+  initial begin : clear_294123
     integer i;
     for (i = 0; i <= 3; i = i + 1) storage[i] = 0;
   end
@@ -7620,7 +7958,7 @@ module \hdsim_core.core.datapath.similarity.sweep.queue (r_data, r_en, core_rst,
   assign r_port__data = r_data;
 endmodule
 
-module \hdsim_core.core.framer (tuser, tlast, tvalid, core_clk, pause, samples__valid, tready, busy, core_rst, samples__payload, accepted, abort, faults, samples__ready, tdata);
+module \hdsim_core.core.framer (tuser, tlast, tvalid, core_clk, pause, samples__payload, samples__valid, tready, busy, core_rst, accepted, abort, faults, samples__ready, tdata);
   reg time_zero;
   initial time_zero = 0;
   input [15:0] tuser;
@@ -7633,6 +7971,8 @@ module \hdsim_core.core.framer (tuser, tlast, tvalid, core_clk, pause, samples__
   wire core_clk;
   input pause;
   wire pause;
+  output [23:0] samples__payload;
+  wire [23:0] samples__payload;
   output samples__valid;
   wire samples__valid;
   output tready;
@@ -7641,8 +7981,6 @@ module \hdsim_core.core.framer (tuser, tlast, tvalid, core_clk, pause, samples__
   wire busy;
   input core_rst;
   wire core_rst;
-  output [23:0] samples__payload;
-  reg [23:0] samples__payload = 24'h000000;
   output accepted;
   reg accepted = 1'h0;
   output abort;
@@ -7675,21 +8013,26 @@ module \hdsim_core.core.framer (tuser, tlast, tvalid, core_clk, pause, samples__
   wire \$116 ;
   wire \$117 ;
   wire \$118 ;
-  reg \$119 ;
+  wire \$119 ;
   wire \$12 ;
-  reg \$120 ;
-  reg [15:0] \$121 ;
+  wire \$120 ;
+  wire \$121 ;
   reg \$122 ;
-  reg [23:0] \$123 ;
-  reg \$124 ;
+  reg \$123 ;
+  reg [15:0] \$124 ;
   reg \$125 ;
-  reg [2:0] \$126 ;
-  reg [8:0] \$127 ;
-  reg \$128 ;
+  reg \$126 ;
+  reg [23:0] \$127 ;
+  reg [23:0] \$128 ;
   reg \$129 ;
   wire \$13 ;
   reg \$130 ;
-  reg [15:0] \$131 ;
+  reg [2:0] \$131 ;
+  reg [8:0] \$132 ;
+  reg \$133 ;
+  reg \$134 ;
+  reg \$135 ;
+  reg [15:0] \$136 ;
   wire \$14 ;
   wire \$15 ;
   wire \$16 ;
@@ -7775,10 +8118,10 @@ module \hdsim_core.core.framer (tuser, tlast, tvalid, core_clk, pause, samples__
   wire \$89 ;
   wire \$9 ;
   wire \$90 ;
-  wire [9:0] \$91 ;
+  wire \$91 ;
   wire \$92 ;
   wire \$93 ;
-  wire \$94 ;
+  wire [9:0] \$94 ;
   wire \$95 ;
   wire \$96 ;
   wire \$97 ;
@@ -7791,6 +8134,8 @@ module \hdsim_core.core.framer (tuser, tlast, tvalid, core_clk, pause, samples__
   wire \faults.short ;
   reg \final  = 1'h0;
   reg full = 1'h0;
+  reg [23:0] held = 24'h000000;
+  reg [23:0] \held$13  = 24'h000000;
   reg in_range = 1'h0;
   reg \inside  = 1'h0;
   wire labelled;
@@ -7798,179 +8143,157 @@ module \hdsim_core.core.framer (tuser, tlast, tvalid, core_clk, pause, samples__
   wire signed [11:0] \samples__payload[0] ;
   wire signed [11:0] \samples__payload[1] ;
   reg [15:0] tag = 16'h0000;
-  reg [15:0] \tag$22  = 16'h0000;
-  wire [7:0] \tag$22.domain ;
-  wire [7:0] \tag$22.label ;
+  reg [15:0] \tag$24  = 16'h0000;
+  wire [7:0] \tag$24.domain ;
+  wire [7:0] \tag$24.label ;
   wire [7:0] \tag.domain ;
   wire [7:0] \tag.label ;
+  reg turn = 1'h0;
   assign \$1  = tready & tvalid;
   assign \$2  = tuser[7:0] < 3'h7;
   assign \$3  = tuser[15:8] < 3'h4;
   assign \$4  = \$2  & \$3 ;
-  assign \$5  = ~ discarding;
-  assign \$6  = full & \$5 ;
-  assign \$7  = ~ abort;
-  assign \$8  = \$6  & \$7 ;
-  assign \$9  = ~ pause;
-  assign \$10  = \inside  | \$9 ;
-  assign \$11  = \$8  & \$10 ;
-  assign \$12  = \$11  & samples__ready;
-  assign \$13  = last == \final ;
-  assign \$14  = ~ in_range;
-  assign \$19  = \$12  & \$18 ;
-  assign \$20  = \$19  & last;
-  assign \$21  = ~ discarding;
-  assign \$22  = full & \$21 ;
-  assign \$23  = ~ abort;
-  assign \$24  = \$22  & \$23 ;
-  assign \$25  = ~ pause;
-  assign \$26  = \inside  | \$25 ;
-  assign \$27  = \$24  & \$26 ;
-  assign \$28  = \$27  & samples__ready;
-  assign \$29  = last == \final ;
-  assign \$30  = ~ in_range;
-  assign \$35  = ~ \$34 ;
-  assign \$36  = \$28  & \$35 ;
-  assign \$37  = ~ discarding;
-  assign \$38  = full & \$37 ;
-  assign \$39  = ~ abort;
-  assign \$40  = \$38  & \$39 ;
-  assign \$41  = ~ pause;
-  assign \$42  = \inside  | \$41 ;
-  assign \$43  = \$40  & \$42 ;
-  assign \$44  = \$43  & samples__ready;
-  assign \$45  = \$44  & last;
-  assign \$46  = ~ \final ;
-  assign \$47  = \$45  & \$46 ;
-  assign \$48  = ~ discarding;
-  assign \$49  = full & \$48 ;
-  assign \$50  = ~ abort;
-  assign \$51  = \$49  & \$50 ;
-  assign \$52  = ~ pause;
-  assign \$53  = \inside  | \$52 ;
-  assign \$54  = \$51  & \$53 ;
-  assign \$55  = \$54  & samples__ready;
-  assign \$56  = ~ last;
-  assign \$57  = \$55  & \$56 ;
-  assign \$58  = \$57  & \final ;
-  assign \$59  = ~ discarding;
-  assign \$60  = full & \$59 ;
-  assign \$61  = ~ abort;
-  assign \$62  = \$60  & \$61 ;
-  assign \$63  = ~ pause;
-  assign \$64  = \inside  | \$63 ;
-  assign \$65  = \$62  & \$64 ;
-  assign \$66  = \$65  & samples__ready;
-  assign \$67  = \$66  & last;
-  assign \$68  = \$67  & \final ;
-  assign \$69  = ~ in_range;
-  assign \$72  = ~ discarding;
-  assign \$73  = full & \$72 ;
-  assign \$74  = ~ abort;
-  assign \$75  = \$73  & \$74 ;
-  assign \$76  = ~ pause;
-  assign \$77  = \inside  | \$76 ;
-  assign \$78  = \$75  & \$77 ;
-  assign \$79  = \$78  & samples__ready;
-  assign \$80  = last | \final ;
-  assign \$81  = \$79  & \$80 ;
-  assign \$82  = ~ discarding;
-  assign \$83  = full & \$82 ;
-  assign \$84  = ~ abort;
-  assign \$85  = \$83  & \$84 ;
-  assign \$86  = ~ pause;
-  assign \$87  = \inside  | \$86 ;
-  assign \$88  = \$85  & \$87 ;
-  assign \$89  = \$88  & samples__ready;
-  assign \$90  = ~ last;
-  assign \$91  = beat + 1'h1;
-  assign \$92  = beat == 9'h17e;
-  assign \$93  = discarding & full;
-  assign \$94  = \$93  & last;
-  assign \$95  = ~ discarding;
-  assign \$96  = full & \$95 ;
-  assign \$97  = ~ abort;
-  assign \$98  = \$96  & \$97 ;
-  assign \$99  = ~ pause;
-  assign \$100  = \inside  | \$99 ;
-  assign \$101  = \$98  & \$100 ;
-  assign \$102  = last == \final ;
-  assign \$103  = ~ in_range;
-  assign samples__valid = \$101  & \$107 ;
-  assign \$108  = ~ full;
-  assign \$109  = \$108  | discarding;
-  assign \$110  = ~ discarding;
-  assign \$111  = full & \$110 ;
-  assign \$112  = ~ abort;
-  assign \$113  = \$111  & \$112 ;
-  assign \$114  = ~ pause;
-  assign \$115  = \inside  | \$114 ;
-  assign \$116  = \$113  & \$115 ;
-  assign \$117  = \$116  & samples__ready;
-  assign tready = \$109  | \$117 ;
-  assign \$118  = full | \inside ;
-  assign busy = \$118  | discarding;
+  assign \$5  = ~ turn;
+  assign \$6  = ! turn;
+  assign \$8  = ~ discarding;
+  assign \$9  = full & \$8 ;
+  assign \$10  = ~ abort;
+  assign \$11  = \$9  & \$10 ;
+  assign \$12  = ~ pause;
+  assign \$13  = \inside  | \$12 ;
+  assign \$14  = \$11  & \$13 ;
+  assign \$15  = \$14  & samples__ready;
+  assign \$16  = last == \final ;
+  assign \$17  = ~ in_range;
+  assign \$22  = \$15  & \$21 ;
+  assign \$23  = \$22  & last;
+  assign \$24  = ~ discarding;
+  assign \$25  = full & \$24 ;
+  assign \$26  = ~ abort;
+  assign \$27  = \$25  & \$26 ;
+  assign \$28  = ~ pause;
+  assign \$29  = \inside  | \$28 ;
+  assign \$30  = \$27  & \$29 ;
+  assign \$31  = \$30  & samples__ready;
+  assign \$32  = last == \final ;
+  assign \$33  = ~ in_range;
+  assign \$38  = ~ \$37 ;
+  assign \$39  = \$31  & \$38 ;
+  assign \$40  = ~ discarding;
+  assign \$41  = full & \$40 ;
+  assign \$42  = ~ abort;
+  assign \$43  = \$41  & \$42 ;
+  assign \$44  = ~ pause;
+  assign \$45  = \inside  | \$44 ;
+  assign \$46  = \$43  & \$45 ;
+  assign \$47  = \$46  & samples__ready;
+  assign \$48  = \$47  & last;
+  assign \$49  = ~ \final ;
+  assign \$50  = \$48  & \$49 ;
+  assign \$51  = ~ discarding;
+  assign \$52  = full & \$51 ;
+  assign \$53  = ~ abort;
+  assign \$54  = \$52  & \$53 ;
+  assign \$55  = ~ pause;
+  assign \$56  = \inside  | \$55 ;
+  assign \$57  = \$54  & \$56 ;
+  assign \$58  = \$57  & samples__ready;
+  assign \$59  = ~ last;
+  assign \$60  = \$58  & \$59 ;
+  assign \$61  = \$60  & \final ;
+  assign \$62  = ~ discarding;
+  assign \$63  = full & \$62 ;
+  assign \$64  = ~ abort;
+  assign \$65  = \$63  & \$64 ;
+  assign \$66  = ~ pause;
+  assign \$67  = \inside  | \$66 ;
+  assign \$68  = \$65  & \$67 ;
+  assign \$69  = \$68  & samples__ready;
+  assign \$70  = \$69  & last;
+  assign \$71  = \$70  & \final ;
+  assign \$72  = ~ in_range;
+  assign \$75  = ~ discarding;
+  assign \$76  = full & \$75 ;
+  assign \$77  = ~ abort;
+  assign \$78  = \$76  & \$77 ;
+  assign \$79  = ~ pause;
+  assign \$80  = \inside  | \$79 ;
+  assign \$81  = \$78  & \$80 ;
+  assign \$82  = \$81  & samples__ready;
+  assign \$83  = last | \final ;
+  assign \$84  = \$82  & \$83 ;
+  assign \$85  = ~ discarding;
+  assign \$86  = full & \$85 ;
+  assign \$87  = ~ abort;
+  assign \$88  = \$86  & \$87 ;
+  assign \$89  = ~ pause;
+  assign \$90  = \inside  | \$89 ;
+  assign \$91  = \$88  & \$90 ;
+  assign \$92  = \$91  & samples__ready;
+  assign \$93  = ~ last;
+  assign \$94  = beat + 1'h1;
+  assign \$95  = beat == 9'h17e;
+  assign \$96  = discarding & full;
+  assign \$97  = \$96  & last;
+  assign samples__payload = turn ? held : \held$13 ;
+  assign \$98  = ~ discarding;
+  assign \$99  = full & \$98 ;
+  assign \$100  = ~ abort;
+  assign \$101  = \$99  & \$100 ;
+  assign \$102  = ~ pause;
+  assign \$103  = \inside  | \$102 ;
+  assign \$104  = \$101  & \$103 ;
+  assign \$105  = last == \final ;
+  assign \$106  = ~ in_range;
+  assign samples__valid = \$104  & \$110 ;
+  assign \$111  = ~ full;
+  assign \$112  = \$111  | discarding;
+  assign \$113  = ~ discarding;
+  assign \$114  = full & \$113 ;
+  assign \$115  = ~ abort;
+  assign \$116  = \$114  & \$115 ;
+  assign \$117  = ~ pause;
+  assign \$118  = \inside  | \$117 ;
+  assign \$119  = \$116  & \$118 ;
+  assign \$120  = \$119  & samples__ready;
+  assign tready = \$112  | \$120 ;
+  assign \$121  = full | \inside ;
+  assign busy = \$121  | discarding;
   always @(posedge core_clk)
-    full <= \$119 ;
+    full <= \$122 ;
   always @(posedge core_clk)
-    last <= \$120 ;
+    last <= \$123 ;
   always @(posedge core_clk)
-    tag <= \$121 ;
+    tag <= \$124 ;
   always @(posedge core_clk)
-    in_range <= \$122 ;
+    in_range <= \$125 ;
   always @(posedge core_clk)
-    samples__payload <= \$123 ;
+    turn <= \$126 ;
   always @(posedge core_clk)
-    accepted <= \$124 ;
+    held <= \$127 ;
   always @(posedge core_clk)
-    abort <= \$125 ;
+    \held$13  <= \$128 ;
   always @(posedge core_clk)
-    faults <= \$126 ;
+    accepted <= \$129 ;
   always @(posedge core_clk)
-    beat <= \$127 ;
+    abort <= \$130 ;
   always @(posedge core_clk)
-    \final  <= \$128 ;
+    faults <= \$131 ;
   always @(posedge core_clk)
-    \inside  <= \$129 ;
+    beat <= \$132 ;
   always @(posedge core_clk)
-    discarding <= \$130 ;
+    \final  <= \$133 ;
   always @(posedge core_clk)
-    \tag$22  <= \$131 ;
+    \inside  <= \$134 ;
+  always @(posedge core_clk)
+    discarding <= \$135 ;
+  always @(posedge core_clk)
+    \tag$24  <= \$136 ;
   always @* begin
     if (time_zero) begin end
-    \$119  = full;
+    \$122  = full;
     if (tready) begin
-      \$119  = tvalid;
-    end
-    if (core_rst) begin
-      \$119  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$120  = last;
-    if (\$1 ) begin
-      \$120  = tlast;
-    end
-    if (core_rst) begin
-      \$120  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$121  = tag;
-    if (\$1 ) begin
-      \$121  = tuser;
-    end
-    if (core_rst) begin
-      \$121  = 16'h0000;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$122  = in_range;
-    if (\$1 ) begin
-      \$122  = \$4 ;
+      \$122  = tvalid;
     end
     if (core_rst) begin
       \$122  = 1'h0;
@@ -7978,121 +8301,165 @@ module \hdsim_core.core.framer (tuser, tlast, tvalid, core_clk, pause, samples__
   end
   always @* begin
     if (time_zero) begin end
-    \$123  = samples__payload;
+    \$123  = last;
     if (\$1 ) begin
-      \$123 [11:0] = tdata[11:0];
-      \$123 [23:12] = tdata[27:16];
+      \$123  = tlast;
     end
     if (core_rst) begin
-      \$123  = 24'h000000;
+      \$123  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$124  = \$20 ;
+    \$124  = tag;
+    if (\$1 ) begin
+      \$124  = tuser;
+    end
     if (core_rst) begin
-      \$124  = 1'h0;
+      \$124  = 16'h0000;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$125  = \$36 ;
+    \$125  = in_range;
+    if (\$1 ) begin
+      \$125  = \$4 ;
+    end
     if (core_rst) begin
       \$125  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$126 [0] = \$47 ;
-    \$126 [1] = \$58 ;
-    \$126 [2] = \$71 ;
+    \$126  = turn;
+    if (\$1 ) begin
+      \$126  = \$5 ;
+    end
     if (core_rst) begin
-      \$126  = 3'h0;
+      \$126  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$127  = beat;
-    if (\$81 ) begin
-      \$127  = 9'h000;
-    end else if (\$89 ) begin
-      \$127  = \$91 [8:0];
-    end
-    if (core_rst) begin
-      \$127  = 9'h000;
+    \$127  = held;
+    if (\$6 ) begin
+      \$127  = { tdata[27:16], tdata[11:0] };
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$128  = \final ;
-    if (\$81 ) begin
-      \$128  = 1'h0;
-    end else if (\$89 ) begin
-      \$128  = \$92 ;
-    end
-    if (core_rst) begin
-      \$128  = 1'h0;
+    \$128  = \held$13 ;
+    if (\$7 ) begin
+      \$128  = { tdata[27:16], tdata[11:0] };
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$129  = \inside ;
-    if (\$81 ) begin
-      \$129  = 1'h0;
-    end else if (\$89 ) begin
-      \$129  = 1'h1;
-    end
+    \$129  = \$23 ;
     if (core_rst) begin
       \$129  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$130  = discarding;
-    if (\$81 ) begin
-      \$130  = \$90 ;
-    end
-    if (\$94 ) begin
-      \$130  = 1'h0;
-    end
+    \$130  = \$39 ;
     if (core_rst) begin
       \$130  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$131  = \tag$22 ;
-    if (\$81 ) begin
-      \$131  = tag;
+    \$131 [0] = \$50 ;
+    \$131 [1] = \$61 ;
+    \$131 [2] = \$74 ;
+    if (core_rst) begin
+      \$131  = 3'h0;
+    end
+  end
+  always @* begin
+    if (time_zero) begin end
+    \$132  = beat;
+    if (\$84 ) begin
+      \$132  = 9'h000;
+    end else if (\$92 ) begin
+      \$132  = \$94 [8:0];
     end
     if (core_rst) begin
-      \$131  = 16'h0000;
+      \$132  = 9'h000;
+    end
+  end
+  always @* begin
+    if (time_zero) begin end
+    \$133  = \final ;
+    if (\$84 ) begin
+      \$133  = 1'h0;
+    end else if (\$92 ) begin
+      \$133  = \$95 ;
+    end
+    if (core_rst) begin
+      \$133  = 1'h0;
+    end
+  end
+  always @* begin
+    if (time_zero) begin end
+    \$134  = \inside ;
+    if (\$84 ) begin
+      \$134  = 1'h0;
+    end else if (\$92 ) begin
+      \$134  = 1'h1;
+    end
+    if (core_rst) begin
+      \$134  = 1'h0;
+    end
+  end
+  always @* begin
+    if (time_zero) begin end
+    \$135  = discarding;
+    if (\$84 ) begin
+      \$135  = \$93 ;
+    end
+    if (\$97 ) begin
+      \$135  = 1'h0;
+    end
+    if (core_rst) begin
+      \$135  = 1'h0;
+    end
+  end
+  always @* begin
+    if (time_zero) begin end
+    \$136  = \tag$24 ;
+    if (\$84 ) begin
+      \$136  = tag;
+    end
+    if (core_rst) begin
+      \$136  = 16'h0000;
     end
   end
   assign labelled = 1'h0;
   assign \tag.label  = tag[7:0];
   assign \tag.domain  = tag[15:8];
-  assign \samples__payload[0]  = samples__payload[11:0];
-  assign \samples__payload[1]  = samples__payload[23:12];
   assign \faults.short  = faults[0];
   assign \faults.long  = faults[1];
   assign \faults.label  = faults[2];
-  assign \tag$22.label  = \tag$22 [7:0];
-  assign \tag$22.domain  = \tag$22 [15:8];
-  assign \$15  = 1'h0;
-  assign \$16  = 1'h0;
-  assign \$17  = 1'h1;
-  assign \$18  = \$13 ;
-  assign \$31  = 1'h0;
-  assign \$32  = 1'h0;
-  assign \$33  = 1'h1;
-  assign \$34  = \$29 ;
-  assign \$70  = 1'h0;
-  assign \$71  = 1'h0;
-  assign \$104  = 1'h0;
-  assign \$105  = 1'h0;
-  assign \$106  = 1'h1;
-  assign \$107  = \$102 ;
+  assign \tag$24.label  = \tag$24 [7:0];
+  assign \tag$24.domain  = \tag$24 [15:8];
+  assign \samples__payload[0]  = samples__payload[11:0];
+  assign \samples__payload[1]  = samples__payload[23:12];
+  assign \$7  = turn;
+  assign \$18  = 1'h0;
+  assign \$19  = 1'h0;
+  assign \$20  = 1'h1;
+  assign \$21  = \$16 ;
+  assign \$34  = 1'h0;
+  assign \$35  = 1'h0;
+  assign \$36  = 1'h1;
+  assign \$37  = \$32 ;
+  assign \$73  = 1'h0;
+  assign \$74  = 1'h0;
+  assign \$107  = 1'h0;
+  assign \$108  = 1'h0;
+  assign \$109  = 1'h1;
+  assign \$110  = \$105 ;
 endmodule
 
 module \hdsim_core.core.reporter (core_clk, elements__valid, scores__payload, elements__ready, scores__ready, result__ready, core_rst, trace, elements__payload, result__payload, result__valid, scores__valid, tvalid, o__payload, o__ready);
