@@ -24,7 +24,7 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy hdsim
 	$(BIN)/lint-imports --no-cache
 
-rtl: $(VENV)/.core  ## the Verilog of the presets in rtl/
+rtl: $(VENV)/.dev  ## the Verilog of the presets in rtl/
 	$(BIN)/python -m hdsim.export.presets rtl
 
 bench: $(VENV)/.bench  ## every feature timed beside its peers

@@ -14,6 +14,7 @@ _HOMES = {
     "InputError": "hdsim.core.errors",
     "Smore": "hdsim.methods.smore",
     "cosimulate": "hdsim.cosim",
+    "describe_model": "hdsim.methods.description",
     "evaluate": "hdsim.methods.evaluation",
     "export_model": "hdsim.export",
     "load_data": "hdsim.data",

@@ -43,13 +43,14 @@ def explore(
     **options: Any,
 ) -> int:
     """Sweep designs, and find the smallest that meets a target."""
+    from hdsim.core.files import read_toml
     from hdsim.faults.plan import several
-    from hdsim.methods.settings import configured_model, read_settings
+    from hdsim.methods.settings import configured_model
     from hdsim.report.tables import print_table
     from hdsim.studies import explore as study
     from hdsim.studies.explore_report import answer, design_table, stage_table, write_exploration
 
-    fixed = read_settings(config) if config else {}
+    fixed = read_toml(config) if config else {}
     options = {name: fixed[name] for name in ("method", "dim", "bits") if name in fixed} | {
         name: value for name, value in options.items() if value is not None
     }

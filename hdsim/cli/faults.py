@@ -55,9 +55,9 @@ def faults(
     **options: Any,
 ) -> int:
     """Measure the accuracy that memory faults cost each width."""
+    from hdsim.core.files import read_toml
     from hdsim.faults import run_campaign
     from hdsim.methods.registry import load_model
-    from hdsim.methods.settings import read_settings
     from hdsim.report.faults import summary, verdict, width_tables
     from hdsim.report.tables import print_table
 
@@ -69,7 +69,7 @@ def faults(
         dataset = read(data, schema=estimator.schema_)
     else:
         estimator.set_params(random_state=options.setdefault("seed", estimator.random_state))
-        if ctx.params["config"] and "bits" in read_settings(ctx.params["config"]):
+        if ctx.params["config"] and "bits" in read_toml(ctx.params["config"]):
             options.setdefault("bits", estimator.bits)
         dataset = read(data)
     if output:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,14 @@ def print_notes(notes: Iterable[str]) -> None:
 
 
 def check_output(output: Path | None, *inputs: str | Path) -> None:
-    """Refuse to write over a file that the command reads."""
-    if output and output.exists() and any(Path(path).exists() and output.samefile(path) for path in inputs):
-        raise InputError(f"the output {output} is also an input; choose another name")
+    """Refuse to write over a file that the command reads, or among the logs of a folder that it reads."""
+    if output is None:
+        return
+    for given in inputs:
+        source = Path(re.sub(r"^(dsads|uschad|pamap2):", "", str(given))).expanduser().resolve()
+        if output.exists() and source.exists() and output.samefile(source):
+            raise InputError(f"the output {output} is also an input; choose another name")
+        if source in output.resolve().parents and output.suffix.lower() in (".csv", ".tsv", ".parquet"):
+            raise InputError(
+                f"the output {output} would lie among the recordings in {given}; put it elsewhere"
+            )

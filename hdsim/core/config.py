@@ -105,6 +105,8 @@ class Config:
     def create(cls, *, encoder: str, encoder_options: dict[str, Any] | None = None, **settings: Any) -> Self:
         """Build a configuration from plain values, with the defaults that suit the encoder and the window."""
         spec = encoder_spec(encoder)
+        check_int("channels", settings["channels"], 1, LIMITS["channels"])
+        check_int("samples", settings["samples"], 1, LIMITS["samples per window"])
         options = {} if encoder_options is None else encoder_options
         check_keys(f"the {encoder} encoder", options, [field.name for field in fields(spec)])
         chosen = spec(**spec.suited(settings["channels"], settings["samples"]) | options)

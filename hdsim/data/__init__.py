@@ -2,5 +2,6 @@
 
 from hdsim.data.dataset import Dataset
 from hdsim.data.load import load_data
+from hdsim.data.matching import for_model
 
-__all__ = ["Dataset", "load_data"]
+__all__ = ["Dataset", "for_model", "load_data"]

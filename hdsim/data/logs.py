@@ -17,6 +17,7 @@ from hdsim.data.clock import find_gaps, is_other_rate
 from hdsim.data.columns import find_columns, is_known
 from hdsim.data.delimited import read_delimited
 from hdsim.data.frames import read_frame, read_parquet
+from hdsim.data.identifiers import without_identifiers
 from hdsim.data.names import Spellings, listed, natural_order, typed
 from hdsim.data.options import Options
 from hdsim.data.pattern import PathPattern
@@ -88,11 +89,12 @@ class _Log:
                 "expected; resample to one rate, or windows cover different spans"
             )
         runs = self._settle(self._settle(self.runs, "label", None, notes), "subject", 1, notes)
+        channels = self.channels or []
         if not self.options.wanted_channels():
-            notes += _doubtful_channels(runs, self.channels or [])
+            runs, channels = without_identifiers(runs, channels, notes)
         roles = ("label_column", "domain_column", "time_column")
         schema = {role: getattr(self.options, role) for role in roles} | {"step": step}
-        return Source(name, runs, self.channels, WINDOW, WINDOW // 2, notes=notes, schema=schema)
+        return Source(name, runs, channels, WINDOW, WINDOW // 2, notes=notes, schema=schema)
 
     def _settle(self, runs: list[Run], what: str, default: Any, notes: list[str]) -> list[Run]:
         """Give the runs' labels or subjects one type, and deal with those that have none."""
@@ -155,16 +157,3 @@ def _tables_below(folder: Path) -> Iterable[Path]:
         hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
         if file.suffix.lower() in _FOLDER_SUFFIXES and not hidden and file.is_file():
             yield file
-
-
-def _doubtful_channels(runs: list[Run], channels: list[str]) -> list[str]:
-    """A note on channels that behave like clocks, counters or identifiers, which would give labels away."""
-    steady = np.ones(len(channels), bool)
-    for run in runs:
-        steady[steady] = [
-            (run.values[1:, place] >= run.values[:-1, place]).all() for place in np.flatnonzero(steady)
-        ]
-        if not steady.any():
-            return []
-    names = listed(np.array(channels)[steady].tolist())
-    return [f"the channels {names} never fall within a run; if not sensors, leave them out with --channels"]

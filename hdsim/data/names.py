@@ -20,7 +20,7 @@ def fold(name: str) -> str:
 
 
 class Spellings:
-    """Gives "Walk", "walk" and "walk." one spelling. Short names, such as "a" and "A", stay apart."""
+    """Gives "Walk", "walk" and "walk." one spelling, as it does "S1" and "s1". "a" and "A" stay apart."""
 
     def __init__(self) -> None:
         self._chosen: dict[str, str] = {}
@@ -29,7 +29,7 @@ class Spellings:
     def choose(self, name: str) -> str:
         """The first spelling of `name` that was offered."""
         key = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
-        chosen = self._chosen.setdefault(key, name) if len(key) > 2 else name
+        chosen = self._chosen.setdefault(key, name) if len(key) > 2 or not key.isalpha() else name
         if chosen != name:
             self.replaced[name] = chosen
         return chosen

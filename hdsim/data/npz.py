@@ -45,14 +45,15 @@ def read_npz(path: Path, options: Options) -> Dataset:
                 "missing or infinite values in a row; fill them or drop the window"
             )
         X[index], filled = values.T, filled + count
+    domains, groups = assign_domains(np.ones(len(X), int) if domains is None else domains, options)
     return Dataset(
         X=X,
         y=y,
-        domains=assign_domains(np.ones(len(X), int) if domains is None else domains, options.groups),
+        domains=domains,
         recordings=np.full(len(X), path.name),
         starts=starts,
         name=path.name,
-        schema=make_schema(names, X.shape[2], hop),
+        schema=make_schema(names, X.shape[2], hop, groups, options),
         notes=(f"filled {filled:,} missing or infinite values by interpolation",) if filled else (),
     )
 

@@ -27,13 +27,21 @@ def fold_kind(data: Dataset) -> str:
     return LEAVE_ONE_DOMAIN_OUT if len(np.unique(data.domains)) > 1 else CONTIGUOUS
 
 
-def folds(data: Dataset) -> list[Fold]:
+def folds(data: Dataset, only: Any = None) -> list[Fold]:
     """One fold for each domain or, with one domain, up to five that take a stretch of every class.
 
-    Training windows that share a sample with a test window are left out of that fold.
+    Training windows that share a sample with a test window are left out of that fold. `only` names
+    the one domain whose fold is wanted.
     """
     if data.y is None:
         raise InputError(f"{data.name} has no labels to test against; give --label-column or --pattern")
+    if only is not None:
+        train, test = holdout(data, only)
+        if not len(train):
+            raise InputError(
+                f"domain {only!r} is all of {data.name}, so none is left to train on; leave out --holdout"
+            )
+        return [Fold(data.domains[test[:1]].tolist()[0], train, test)]
     if fold_kind(data) == LEAVE_ONE_DOMAIN_OUT:
         return [Fold(name, *holdout(data, name)) for name in np.unique(data.domains).tolist()]
 

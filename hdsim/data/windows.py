@@ -99,21 +99,25 @@ def cut(source: Source, options: Options) -> Dataset:
 
     X = np.concatenate(pieces, out=np.empty((sum(counts), width, window), np.float32))
     subjects = np.repeat([run.subject for run in kept], counts)
+    domains, groups = assign_domains(subjects, options, source.domain_of)
     return Dataset(
         X=X,
         y=None if kept[0].label is None else np.repeat([run.label for run in kept], counts),
-        domains=assign_domains(subjects, options.groups, source.domain_of),
+        domains=domains,
         recordings=np.repeat([run.recording for run in kept], counts),
         starts=np.concatenate(starts),
         name=source.name,
-        schema={**make_schema(source.channels, window, hop), **source.schema},
+        schema={**make_schema(source.channels, window, hop, groups, options), **source.schema},
         notes=tuple(notes),
     )
 
 
-def make_schema(channels: Sequence[str] | None, window: int, hop: int) -> dict[str, Any]:
-    """The part of a schema that every source has."""
-    return {"channels": channels and list(channels), "window": int(window), "hop": int(hop)}
+def make_schema(
+    channels: Sequence[str] | None, window: int, hop: int, groups: dict[str, int] | None, options: Options
+) -> dict[str, Any]:
+    """The part of a schema that every source has. Channels read for a model take the model's names."""
+    names = (options.schema or {}).get("channels") or channels
+    return {"channels": names and list(names), "window": int(window), "hop": int(hop), "groups": groups}
 
 
 def check_shape(name: str, windows: int, channels: int, samples: int, options: Options) -> None:
@@ -149,16 +153,25 @@ def fill_short_gaps(values: np.ndarray) -> tuple[np.ndarray, int]:
 
 
 def assign_domains(
-    subjects: np.ndarray, groups: int | None, domain_of: Mapping[Any, int] | None = None
-) -> np.ndarray:
-    """Each window's domain: one of `groups` even groups of subjects, else `domain_of`, else the subject."""
-    names, index = np.unique(subjects, return_inverse=True)
-    if groups is not None:
-        if groups > len(names):
-            raise InputError(f"--groups must be at most the number of subjects, {len(names)}, got {groups}")
-        order = sorted(range(len(names)), key=lambda place: natural_order(names[place]))
-        return np.argsort(order)[index] * groups // len(names) + 1
-    return np.array([domain_of[name] for name in names.tolist()])[index] if domain_of else subjects
+    subjects: np.ndarray, options: Options, domain_of: Mapping[Any, int] | None = None
+) -> tuple[np.ndarray, dict[str, int] | None]:
+    """Each window's domain, and the group of each subject if they were grouped.
+
+    Subjects go into `options.groups` even groups, or else into those that the model was trained with, so that
+    a domain's number means the same people. Failing both, `domain_of` or the subject gives the domain.
+    """
+    unique, index = np.unique(subjects, return_inverse=True)
+    names, groups = unique.tolist(), (options.schema or {}).get("groups")
+    if options.groups is not None:
+        if options.groups > len(names):
+            raise InputError(
+                f"--groups must be at most the number of subjects, {len(names)}, got {options.groups}"
+            )
+        ordered = sorted(names, key=natural_order)
+        groups = {str(name): place * options.groups // len(names) + 1 for place, name in enumerate(ordered)}
+    if groups and any(str(name) in groups for name in names):
+        return np.array([groups.get(str(name), f"subject {name}") for name in names])[index], groups
+    return np.array([domain_of[name] for name in names])[index] if domain_of else subjects, None
 
 
 def _windowing(source: Source, options: Options) -> tuple[int, int]:

@@ -5,17 +5,15 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from sklearn.utils.validation import check_is_fitted
-
 from hdsim.core.checks import check_choice, check_int
 from hdsim.core.errors import InputError
 from hdsim.core.estimator import WindowClassifier
-from hdsim.data import Dataset, splits
+from hdsim.data import Dataset, for_model, splits
 from hdsim.export import hls, verilog
 from hdsim.export.folder import write_folder
 from hdsim.export.templating import render
 from hdsim.export.vectors import MOST_VALUES, MOST_WINDOWS, invented_windows, make_vectors
-from hdsim.methods.base import HDClassifier
+from hdsim.methods.base import hardware_model
 from hdsim.rtl.hardware import Hardware
 
 FORMATS = {"verilog": verilog, "hls": hls}
@@ -53,14 +51,12 @@ def export_model(
     model. `lanes`, `samples_per_beat` and `learning` are those of `Hardware`; the last two need "verilog".
     """
     check_choice("format", format, FORMATS)
-    if not isinstance(model, HDClassifier):
-        raise InputError(f"only HDC models have hardware, and {model.method} is a CNN; train an HDC method")
-    check_is_fitted(model)
+    config = hardware_model(model).config
     if format == "hls" and (learning or samples_per_beat is not None):
         raise InputError("the HLS design only infers, on one sample a beat; use the verilog format for more")
     if data is None and holdout is not None:
         raise InputError(f"the domain {holdout} must come from a data set; name one too")
-    target, config = FORMATS[format], model.model_.config
+    target = FORMATS[format]
     hardware = Hardware.suited(
         config, lanes=lanes, samples_per_beat=1 if format == "hls" else samples_per_beat, learning=learning
     )
@@ -71,7 +67,7 @@ def export_model(
         X = invented_windows(model.model_, windows)
     else:
         data = data if holdout is None else data.subset(splits.holdout(data, holdout)[1])
-        X = model._checked(data.X[splits.spread(data, windows)])
+        X = model._checked(for_model(data, model).X[splits.spread(data, windows)])
     vectors = make_vectors(model.model_, X)
     header = render(
         "hdsim_model.h",

@@ -15,6 +15,7 @@ from hdsim.core.checks import check_choice, check_int, check_keys
 from hdsim.core.config import DATAPATH, Config
 from hdsim.core.cpu_engine import CpuEngine
 from hdsim.core.engine import Engine
+from hdsim.core.errors import InputError
 from hdsim.core.estimator import Training, WindowClassifier, plain
 from hdsim.core.model import InputScaling, Model
 from hdsim.core.predictor import Predictor
@@ -103,6 +104,7 @@ class HDClassifier(TransformerMixin, WindowClassifier):
         if hasattr(self, "model_"):
             resolved = plain(self.model_.config.to_dict())
             settings["encoder_options"], settings["random_state"] = resolved["encoder_options"], self.seed_
+            settings |= {name: resolved[name] for name in ("encoder", "dim", "bits")}
             settings["datapath"] = {name: resolved[name] for name in DATAPATH}
         return settings
 
@@ -194,3 +196,12 @@ class HDClassifier(TransformerMixin, WindowClassifier):
         self.__dict__.update({name: state[name] for name in self._SAVED})
         self._deploy(Model.from_arrays(config, arrays))
         self.recall_ = Recall.from_arrays(self.model_, arrays)
+
+
+def hardware_model(estimator: WindowClassifier) -> Model:
+    """The trained model of a fixed-point HDC estimator, the only kind that hardware runs."""
+    if not isinstance(estimator, HDClassifier):
+        raise InputError(f"only HDC models run on the hardware, got the CNN {estimator.method!r}")
+    check_is_fitted(estimator)
+    _ = estimator.model_.config.class_bits
+    return estimator.model_

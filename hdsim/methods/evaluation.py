@@ -60,26 +60,22 @@ def train(model: WindowClassifier, data: Dataset, holdout: Any = None) -> Any:
     """A copy of `model` trained on `data`, less the domain `holdout`. It remembers how the data were read."""
     if holdout is None:
         return fit_rows(model, data, slice(None))
-    return fit_rows(model, data, *splits.holdout(data, holdout))
+    _, rows, test = splits.folds(data, holdout)[0]
+    return fit_rows(model, data, rows, test)
 
 
 def evaluate(model: WindowClassifier, data: Dataset, holdout: Any = None) -> Evaluation:
     """Leave each domain out in turn, or only `holdout`. One domain is cut into contiguous folds."""
-    y = labels_of(data)
-    folds = splits.folds(data)
-    if holdout is not None:
-        rows, test = splits.holdout(data, holdout)
-        folds = [splits.Fold(data.domains[test[:1]].tolist()[0], rows, test)]
-    classes = np.unique(y)
+    classes, y = np.unique(labels_of(data), return_inverse=True)
     confusion, results, notes = np.zeros((len(classes), len(classes)), int), [], list(data.notes)
-    for name, rows, test in track(folds, "folds"):
+    for name, rows, test in track(splits.folds(data, holdout), "folds"):
         fitted = fit_rows(model, data, rows, test)
-        truth, predicted = y[test], fitted.predict(data.X[test])
-        confusion += confusion_matrix(truth, predicted, labels=classes)
+        truth, predicted = y[test], classes.searchsorted(fitted.predict(data.X[test]))
+        confusion += confusion_matrix(truth, predicted, labels=np.arange(len(classes)))
         f1 = f1_score(truth, predicted, labels=np.unique(truth), average="macro")
         results.append(FoldResult(name, len(test), float(np.mean(truth == predicted)), float(f1)))
         notes += fitted.notes_
-        if unseen := np.setdiff1d(truth, fitted.classes_).tolist():
+        if unseen := np.setdiff1d(classes[truth], fitted.classes_).tolist():
             notes.append(f"fold {name} holds the only windows of the classes {unseen}, which count as errors")
     return Evaluation(
         accuracy=float(np.mean([fold.accuracy for fold in results])),

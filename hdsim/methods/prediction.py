@@ -4,12 +4,17 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from hdsim.core.config import COSINE_BITS
 from hdsim.core.estimator import WindowClassifier
+from hdsim.core.model import InputScaling
 from hdsim.core.predictor import Predictor
-from hdsim.data import Dataset, splits
+from hdsim.data import Dataset, for_model, splits
+from hdsim.data.names import listed
 from hdsim.methods.base import HDClassifier
+
+ODD_SPREAD = 6
 
 
 @dataclass(frozen=True)
@@ -41,11 +46,13 @@ def predict(model: WindowClassifier, data: Dataset, holdout: Any = None) -> Pred
     """Label every window of `data`, or those of the domain `holdout`, and check that its units look right."""
     if holdout is not None:
         data = data.subset(splits.holdout(data, holdout)[1])
+    check_is_fitted(model)
+    data = for_model(data, model)
     notes, ood, similarities = list(data.notes), None, None
     if isinstance(model, HDClassifier):
         windows, predictor = model._checked(data.X), Predictor(model.model_)
         scores, similarities, ood = predictor.infer(windows)
-        notes += _saturation_notes(predictor.saturations["input"] / windows.size, model.input_saturation_)
+        notes += _unit_notes(model, data, predictor.saturations["input"] / windows.size)
     else:
         scores = model.scores(data.X)
     labels = model.classes_[scores.argmax(axis=1)]
@@ -62,15 +69,21 @@ def predict(model: WindowClassifier, data: Dataset, holdout: Any = None) -> Pred
 
 
 def _accuracy(predicted: np.ndarray, truth: np.ndarray) -> float:
-    # A file whose labels all look like numbers may meet a model whose labels are text.
+    # One unknown label that is text makes them all text.
     if "U" in (predicted.dtype.kind, truth.dtype.kind):
         predicted, truth = predicted.astype(str), truth.astype(str)
     return float(np.mean(predicted == truth))
 
 
-def _saturation_notes(share: float, trained: float) -> list[str]:
-    if share <= min(3 * trained + 0.05, (1 + trained) / 2):
-        return []
-    return [
-        f"{share:.0%} of samples saturate, against {trained:.1%} in training; check the units of the channels"
-    ]
+def _unit_notes(model: HDClassifier, data: Dataset, saturated: float) -> list[str]:
+    """Signs that the readings are in other units than those of training."""
+    notes, trained, config = [], model.input_saturation_, model.model_.config
+    if saturated > min(3 * trained + 0.05, (1 + trained) / 2):
+        notes.append(f"{saturated:.0%} of samples saturate, against {trained:.1%} in training")
+    before, now = model.model_.scaling.gain, InputScaling.measure(config, data.X).gain
+    spread = np.divide(before, now, out=np.ones(len(now)), where=(before > 0) & (now > 0))
+    for odd, word in ((spread > ODD_SPREAD, "more"), (spread < 1 / ODD_SPREAD, "less")):
+        if odd.any():
+            names = listed(np.array(data.channels)[odd].tolist(), 6)
+            notes.append(f"the channels {names} vary over {ODD_SPREAD} times {word} than in training")
+    return [f"{'; '.join(notes)}; unless the activities explain that, check the units"] if notes else []
