@@ -86,12 +86,14 @@ def updates(b):
 
 def large_errors(b):
     """REGRESS starts from zero, so its step reaches the clamp only if the host then writes the models."""
-    golden, rows = b.engine.golden, b.rows[:2]
+    golden, windows = b.engine.golden, b.windows.golden
+    H = golden.encode(windows, b.rows)
+    rows = np.abs(H.astype(int)).sum(axis=1).argmax(keepdims=True)
+    signs = (-1) ** np.arange(b.config.classes)[:, None] * np.sign(H[rows]).astype(int)
     b.core.command(Command.REGRESS)
-    b.fill(b.noise(0))
+    b.fill(signs * ((1 << b.config.accumulator_bits - 1) - 1))
     b.core.send(b.X[rows], b.windows.rtl.tags[rows])
-    H, labels = golden.encode(b.windows.golden, b.rows), b.windows.golden.labels
-    regress(b.config, golden.models[0], H, labels, rows)
+    regress(b.config, golden.models[windows.domains[rows[0]]], H, windows.labels, rows)
     b.check()
 
 

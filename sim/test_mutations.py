@@ -70,6 +70,7 @@ MUTATIONS = {
         "selection: erasing ignores it": ("rows.py", " & self.selected)", ")"),
     },
     "rbf-smore": {
+        "saturation: a step is not clamped": ("learner.py", "wanted < -STEP_LIMIT", "0"),
         "off by one: the threshold's rank": (
             "threshold.py",
             "windows - self.outliers",

@@ -23,7 +23,7 @@ from hdsim.cosim.driver import Driver, simulated_core
 from hdsim.cosim.lockstep import Lockstep
 from hdsim.cosim.simulators import SIMULATORS
 from hdsim.data import Dataset, splits
-from hdsim.methods.base import HDClassifier
+from hdsim.methods.base import HDClassifier, hardware_model
 from hdsim.rtl.frames import parse_results, result_words
 from hdsim.rtl.hardware import Hardware
 from hdsim.rtl.registers import Command, Register
@@ -80,10 +80,9 @@ def cosimulate(
     waveform: where to leave a waveform of the first window that differs, if one does.
     """
     check_choice("simulator", simulator, SIMULATORS)
-    if not isinstance(model, HDClassifier):
-        raise InputError(f"only HDC models have RTL, got a {model.method} model; train another method")
+    config, model = hardware_model(model).config, cast(HDClassifier, model)
     if windows is not None:
-        check_int("windows", windows, 1, 1 << 40)
+        check_int("windows", windows, 1, 10**9)
     if holdout is not None or train:
         if not isinstance(data, Dataset) or (train and data.y is None):
             raise InputError(
@@ -91,9 +90,7 @@ def cosimulate(
             )
         data = data if holdout is None else data.subset(splits.holdout(data, holdout)[1])
     X = model._checked(data.X if isinstance(data, Dataset) else data)
-    hardware = Hardware.suited(
-        model.model_.config, lanes=lanes, samples_per_beat=samples_per_beat, learning=train
-    )
+    hardware = Hardware.suited(config, lanes=lanes, samples_per_beat=samples_per_beat, learning=train)
     count = windows or _suited_count(model, hardware, simulator)
     if isinstance(data, Dataset):
         data = data.subset(splits.spread(data, count))
@@ -106,7 +103,7 @@ def cosimulate(
         model, counts = _train(model, cast(Dataset, data), hardware, simulator, tally)
         updates, regenerations, latency = counts
     else:
-        with simulated_core(model.model_.config, hardware, simulator) as core:
+        with simulated_core(config, hardware, simulator) as core:
             core.load(model.model_.images())
             latency = _infer(core, model.model_, X, tally)
     first, recorded = tally.first, None
