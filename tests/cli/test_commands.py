@@ -108,3 +108,14 @@ def test_bad_input_gets_one_line(run, tmp_path, line, cause):
     out, err = run(line, status=2)
     assert cause in err and err.count("\n") == 1 and not out
     assert (tmp_path / "broken.hdsim").read_text() == "not a model"
+
+
+def test_the_demo_runs_to_the_end(run, require, tmp_path):
+    require("verilator")
+    result, _ = run("demo -o out --json")
+    assert result["golden"]["accuracy"] > 0.85
+    assert abs(result["golden"]["accuracy"] - result["reference"]["accuracy"]) < 0.02
+    assert (result["cosimulation"]["windows"], result["cosimulation"]["mismatches"]) == (773, 0)
+    assert len(result["campaign"]["rows"]) == 2 * 4 * 5
+    assert "Width against fault rate" in (tmp_path / "out/report.html").read_text()
+    assert hdsim.load_model("out/watch.hdsim").domains_.tolist() == [1, 2, 3, 4]

@@ -1,5 +1,7 @@
 import contextlib
+import json
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -64,3 +66,13 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     with pytest.raises(ValueError, match="pickle"):
         write_model_file(tmp_path / "m", {}, {"objects": np.array([{}])})
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("m", "old")]
+
+
+@pytest.mark.parametrize("name", ["accord-taps", "baseline-ngram", "domino-rbf", "smore-ngram"])
+def test_files_of_format_1_open_whole(name):
+    vectors = Path(__file__).parents[2] / "golden" / "vectors"
+    frozen, data = (json.loads((vectors / f"{file}.json").read_text()) for file in (name, "data"))
+    model = load_model(Path(__file__).with_name("stored") / f"v1-{name}.hdsim")
+    assert model.scores(data["queries"]).tolist() == frozen["trace"]["score"]
+    assert frozen["settings"].items() <= model.configuration().items()
+    assert model.with_bits(8).partial_fit(data["X"], data["y"]).score(data["X"], data["y"]) > 0.5

@@ -73,7 +73,7 @@ def test_bad_input_gets_one_line_and_writes_nothing(run, tmp_path, command, comp
 
 def test_a_cnn_is_refused(tmp_path):
     pytest.importorskip("torch")
-    with pytest.raises(InputError, match="rsc is a CNN"):
+    with pytest.raises(InputError, match="the CNN 'rsc'"):
         export_model(make_model("rsc"), tmp_path)
 
 
