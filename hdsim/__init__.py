@@ -16,6 +16,7 @@ _HOMES = {
     "cosimulate": "hdsim.cosim",
     "describe_model": "hdsim.methods.description",
     "evaluate": "hdsim.methods.evaluation",
+    "explore": "hdsim.studies.explore",
     "export_model": "hdsim.export",
     "load_data": "hdsim.data",
     "load_model": "hdsim.methods.registry",

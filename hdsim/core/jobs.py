@@ -11,7 +11,7 @@ import sqlite3
 import threading
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
@@ -105,7 +105,6 @@ class Runner:
                         f"{path} must be a result store of format {STORE_FORMAT}, got format {found}; "
                         "upgrade hdsim or name another file"
                     )
-                store.execute("PRAGMA journal_mode = WAL")
                 store.execute("PRAGMA synchronous = NORMAL")
                 yield store
         except sqlite3.DatabaseError as error:
@@ -193,5 +192,10 @@ def _on_cluster(address: str, work: Callable[..., Any], pending: dict[str, Job])
             client.submit(work, *(sent[id(argument)] for argument in job), pure=False): key
             for key, job in pending.items()
         }
-        for future in distributed.as_completed(futures, loop=client.loop):
-            yield futures[future], future.result()
+        try:
+            for future in distributed.as_completed(futures, loop=client.loop):
+                yield futures[future], future.result()
+        except (distributed.KilledWorker, CancelledError, distributed.comm.CommClosedError) as error:
+            raise ToolError(
+                f"the cluster lost a job ({type(error).__name__}); see its logs, and run this again to resume"
+            ) from None

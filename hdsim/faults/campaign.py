@@ -7,11 +7,13 @@ from typing import Any
 import numba
 import numpy as np
 
+from hdsim.core.checks import check_keys
+from hdsim.core.config import DATAPATH
 from hdsim.core.errors import InputError
 from hdsim.core.estimator import WindowClassifier, plain
 from hdsim.core.jobs import Runner
 from hdsim.core.versions import versions
-from hdsim.data import Dataset, splits
+from hdsim.data import Dataset, for_model, splits
 from hdsim.faults import deployment
 from hdsim.faults.measurement import Cell, measure
 from hdsim.faults.models import Fault
@@ -36,6 +38,7 @@ def run_campaign(
     work runs and is kept; by default on this machine's cores and in hdsim's cache.
     """
     settled, runner = _settled(Plan(**plan), model), runner or Runner()
+    data = for_model(data, model) if _trained(model) else data
     folds = _folds(model, data, holdout)
     dims, archives = _deploy(model, data, folds, settled, runner)
     make_bench = TrainingBench if settled.fault == "training" else Bench
@@ -69,7 +72,7 @@ def run_campaign(
     return Campaign(
         data=data.name,
         method=model.method,
-        settings=plain(example.configuration()),
+        configuration=plain(example.configuration()),
         config=plain(example.model_.config.to_dict()) if isinstance(example, HDClassifier) else None,
         quantizer=deployment.quantizer(model),
         folds=[fold.name for fold in folds],
@@ -99,11 +102,12 @@ def _settled(plan: Plan, model: WindowClassifier) -> Plan:
         if training or in_rtl or set(plan.equal) - {"dim"}:
             raise InputError("training faults, RTL replays and equal bits need an HDC model, got a CNN")
         bits, memory = (8,), ("weights",)
-    elif model.bits is None:
+    elif (own := model.configuration())["bits"] is None:
         raise InputError("a float model has no stored bits to strike; train it with bits from 1 to 16")
     else:
-        bits = bits or ((model.bits,) if _trained(model) else WIDTHS)
-        protect = (model.configuration()["datapath"] or {}).get("protect", protect)
+        bits = bits or ((own["bits"],) if _trained(model) else WIDTHS)
+        check_keys("datapath", datapath := own["datapath"] or {}, DATAPATH)
+        protect = datapath.get("protect", protect)
     if _trained(model) and (training or set(plan.equal) - {"dim"}):
         raise InputError("training faults and equal bits need new training runs; give a method, not a model")
     if training:
@@ -130,17 +134,17 @@ def _folds(model: WindowClassifier, data: Dataset, holdout: Any) -> list[splits.
             f"{data.name} must have labels that the model knows, such as {model.classes_.tolist()[0]!r}; "
             f"got {labels[:1].tolist()[0]!r}"
         )
-    if holdout is not None:
-        train, test = splits.holdout(data, holdout)
-        return [splits.Fold(data.domains[test[:1]].tolist()[0], train, test)]
-    return [splits.Fold("all", np.arange(0), np.arange(len(data)))] if _trained(model) else splits.folds(data)
+    if not _trained(model):
+        return splits.folds(data, holdout)
+    test = np.arange(len(data)) if holdout is None else splits.holdout(data, holdout)[1]
+    return [splits.Fold("all" if holdout is None else data.domains[test[:1]].tolist()[0], test[:0], test)]
 
 
 def _deploy(
     model: Any, data: Dataset, folds: list[splits.Fold], plan: Plan, runner: Runner
 ) -> tuple[dict[tuple[str, int], int], list[dict[int, bytes]]]:
     """The dimension of each (equal, bits), and for each fold the archive of models of each dimension."""
-    dim, narrowest = getattr(model, "dim", 0), plan.bits[0]
+    dim, narrowest = model.configuration().get("dim", 0), plan.bits[0]
     dims = {(equal, bits): dim for equal in plan.equal for bits in plan.bits}
     if _trained(model):
         widths = {bits: deployment.at_width(model, bits) for bits in plan.bits}

@@ -31,7 +31,7 @@ def sized(model: Any, dim: int, widths: tuple[int, ...]) -> Any:
 
 def at_width(model: Any, bits: int) -> Any:
     """The trained `model` with a class memory of `bits` bits."""
-    if not isinstance(model, HDClassifier) or model.bits == bits:
+    if not isinstance(model, HDClassifier) or model.model_.config.bits == bits:
         return model
     return model.with_bits(bits)
 

@@ -7,6 +7,7 @@ from typing import Any
 from hdsim.core.checks import check_choice, check_int, check_real
 from hdsim.core.errors import InputError
 from hdsim.core.protection import PROTECTIONS
+from hdsim.cosim.simulators import SIMULATORS
 from hdsim.faults.models import Fault
 
 WIDTHS = (1, 2, 4, 8)
@@ -77,7 +78,7 @@ class Plan:
         check_int("spot_check", self.spot_check, 0, MAX_TRIALS)
         if self.replay is not None:
             check_int("replay", self.replay, 0, MAX_TRIALS - 1)
-        check_choice("simulator", self.simulator, ("native", "verilator", "icarus"))
+        check_choice("simulator", self.simulator, SIMULATORS)
         check_int("windows", self.windows, 1, 1 << 30)
 
 

@@ -1,5 +1,6 @@
 """Any trial again, from its seed: as memory images or in the RTL."""
 
+import random
 from collections.abc import Iterator
 from itertools import product
 from typing import Any, cast
@@ -43,15 +44,19 @@ def replay_rows(cells: list[Cell], plan: Plan) -> list[Replay]:
 
 
 def _chosen(cells: list[Cell], plan: Plan) -> list[tuple[int, int, int]]:
-    """The (row, trial, fold) of each replay. Spot checks pass over fault maps that invert nothing."""
+    """The (row, trial, fold) of each replay. Spot checks take maps that invert nothing last."""
     chosen = set()
     if plan.replay is not None:
         chosen |= set(product(range(len(cells)), [plan.replay], range(len(cells[0].benches))))
     if plan.spot_check:
-        flips = [np.array(cell.outcomes)[:, :, 1] for cell in cells]
-        struck = np.vstack([np.insert(np.argwhere(each), 0, row, axis=1) for row, each in enumerate(flips)])
-        picked = np.random.default_rng(plan.seed).permutation(struck)[: plan.spot_check]
-        chosen |= {(row, trial, fold) for row, trial, fold in picked.tolist()}
+        flips = {
+            (row, trial, fold): count
+            for row, cell in enumerate(cells)
+            for trial, folds in enumerate(cell.outcomes)
+            for fold, (_, count) in enumerate(folds)
+        }
+        maps = random.Random(plan.seed).sample(list(flips), len(flips))
+        chosen |= set(sorted(maps, key=lambda each: not flips[each])[: plan.spot_check])
     return sorted(chosen)
 
 

@@ -66,12 +66,12 @@ class Campaign:
     """The rows of a campaign, and all that it takes to run it again.
 
     `by_memory` and `by_bit` hold the rows of the sensitivity analysis. `quantizer` says how each width's
-    class memory was made, and `settings` are the estimator's.
+    class memory was made, and `configuration` is the estimator's.
     """
 
     data: str
     method: str
-    settings: dict[str, Any]
+    configuration: dict[str, Any]
     config: dict[str, Any] | None
     quantizer: str
     folds: list[Any]

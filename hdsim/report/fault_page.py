@@ -105,7 +105,7 @@ def write_campaign(campaign: Campaign, folder: str | os.PathLike[str]) -> Path:
     saved = campaign.to_dict()
     settings = [
         Folded(Table(["setting", "value"], list(saved[part].items()), part.capitalize()))
-        for part in ("plan", "settings", "config", "versions")
+        for part in ("plan", "configuration", "config", "versions")
         if saved[part]
     ]
     sections = [*campaign_sections(campaign), Section("How it was run", settings)]

@@ -54,11 +54,13 @@ def summary(campaign: Campaign) -> str:
 
 
 def verdict(campaign: Campaign) -> list[str]:
-    """The outcome of the replays in the RTL, if there were any."""
-    if not campaign.replays:
+    """The outcome of the replays in the RTL, if any were asked for."""
+    plan = campaign.plan
+    if not plan.spot_check and plan.replay is None:
         return []
+    total = len(campaign.folds) * sum(row.trials for row in campaign.rows)
     replayed = (
-        f"RTL ({campaign.plan.simulator}): {len(campaign.replays)} fault maps replayed on "
+        f"RTL ({plan.simulator}): {len(campaign.replays)} of {total:,} fault maps replayed on "
         f"{sum(replay.windows for replay in campaign.replays)} windows, {campaign.mismatches} mismatches."
     )
     failures = [

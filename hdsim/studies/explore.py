@@ -56,7 +56,7 @@ class Point:
 class Exploration:
     """Every design, smallest first. `best` is the first that meets the targets, or None if none does.
 
-    `stages` are the observed ranges of that design, or else of the most accurate under faults.
+    `configuration` holds its settings, and `stages` its observed ranges or else the most accurate design's.
     """
 
     data: str
@@ -68,6 +68,7 @@ class Exploration:
     max_cycles: int | None
     points: list[Point]
     best: Point | None
+    configuration: dict[str, Any] | None
     stages: list[Stage]
     notes: list[str]
 
@@ -122,6 +123,7 @@ def explore(
         add(model, bits=chosen.bits, protect=chosen.protect)
 
     points = _marked(sorted((point for point, _ in measured), key=_size))
+    best = _smallest(points, target, max_cycles)
     return Exploration(
         data=data.name,
         rate=rate,
@@ -131,7 +133,8 @@ def explore(
         min_accuracy=target,
         max_cycles=max_cycles,
         points=points,
-        best=_smallest(points, target, max_cycles),
+        best=best,
+        configuration=best.settings if best else None,
         stages=stages,
         notes=list(data.notes),
     )
@@ -165,7 +168,7 @@ def _points(
     }
     for row in campaign.rows:
         config = Config.create(**campaign.config | whole | {"bits": row.bits, "protect": row.protect})
-        datapath = campaign.settings["datapath"] | {"protect": row.protect}
+        datapath = campaign.configuration["datapath"] | {"protect": row.protect}
         for count in lanes:
             cost = estimate(config, Hardware.suited(config, lanes=count))
             yield Point(
@@ -183,7 +186,7 @@ def _points(
                 memory_bits=cost.memory_bits,
                 cycles=cost.cycles,
                 luts=cost.luts,
-                settings=campaign.settings | {"bits": row.bits, "datapath": datapath},
+                settings=campaign.configuration | {"bits": row.bits, "datapath": datapath},
             )
 
 

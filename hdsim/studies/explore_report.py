@@ -126,8 +126,11 @@ def write_exploration(result: Exploration, folder: str | os.PathLike[str]) -> Pa
     write_text(page.with_suffix(".json"), json.dumps(saved, indent=1) + "\n")
     flat = [{name: value for name, value in vars(p).items() if name != "settings"} for p in result.points]
     write_csv(page.with_suffix(".csv"), flat)
+    design = page.with_name("design.toml")
     if result.best:
-        write_design(page.with_name("design.toml"), result.best)
+        write_design(design, result.best)
+    else:
+        design.unlink(missing_ok=True)  # An earlier sweep's answer must not pass for this one's.
     caption = (
         "Filled marks are on the Pareto front of both accuracies, memory and latency. The steps are "
         "the front of the two axes alone, and the dotted line is the target."

@@ -1,3 +1,4 @@
+import os
 import sqlite3
 from contextlib import closing
 
@@ -5,7 +6,7 @@ import numpy as np
 import pytest
 
 from hdsim.core import jobs
-from hdsim.core.errors import InputError
+from hdsim.core.errors import InputError, ToolError
 from hdsim.core.jobs import Runner
 
 calls = []
@@ -80,3 +81,16 @@ def test_a_malformed_scheduler_address_is_one_error():
     pytest.importorskip("distributed")
     with pytest.raises(InputError, match="no Dask scheduler"):
         Runner(resume=False, scheduler="nonsense://").map(bytes, [(2,)], "")
+
+
+def test_a_job_that_takes_its_worker_down_is_one_error():
+    distributed = pytest.importorskip("distributed")
+    local = {
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        "worker_dashboard_address": "127.0.0.1:0",
+    }
+    with distributed.LocalCluster(n_workers=1, **local) as cluster:
+        cluster.scheduler.allowed_failures = 0
+        with pytest.raises(ToolError, match="again to resume"):
+            Runner(resume=False, scheduler=cluster.scheduler_address).map(os._exit, [(1,)], "")

@@ -154,6 +154,12 @@ def test_a_cnn_is_struck_in_its_weights(data):
     assert corrected.loss == 0 < corrected.flips
 
 
+def test_settings_changed_after_training_do_not_relabel_rows(data):
+    model = train(MODEL, data, holdout=1)
+    before = run(data, model, rates=0.1, trials=2).rows
+    assert run(data, model.set_params(bits=1, dim=8), rates=0.1, trials=2).rows == before
+
+
 def test_testing_on_training_domains_is_pointed_out(data, trained):
     plan = {"rates": 0.1, "trials": 2}
     assert "trained on domains named 2, 3" in run(data, trained, **plan).notes[-1]
@@ -192,6 +198,7 @@ def test_a_saved_campaign_loads_and_a_later_version_is_refused(data, trained, tm
         (MODEL, {"fault": "count:100000"}, "lower its number"),
         (MODEL, {"fault": "count:3", "rates": 0.1}, "give no rates"),
         (MODEL, {"fault": "training", "protect": "parity"}, "no check bits"),
+        (Domino(datapath="secded"), {}, "table of settings"),
         (Domino(bits=None), {}, "float model"),
     ],
 )
