@@ -1,7 +1,7 @@
 """Every feature, for every method and encoder, through Python and the command line.
 
-The generated shapes are ones on which nothing was tuned. A cold command starts with no compiled kernels, builds or
-stored results; a warm one is its second run.
+The generated shapes are ones on which nothing was tuned. A cold command starts with no compiled kernels,
+builds or stored results; a warm one is its second run.
 """
 
 import itertools
