@@ -50,7 +50,7 @@ def _correct(by_class: np.ndarray, truth: np.ndarray) -> int:
             score = by_class[m, window]
             best[window] = m if score > highest[window] else best[window]
             highest[window] = max(score, highest[window])
-    return np.count_nonzero(best == truth)
+    return int(np.count_nonzero(best == truth))
 
 
 class Bench:

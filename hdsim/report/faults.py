@@ -76,7 +76,7 @@ def width_tables(campaign: Campaign) -> Iterator[Table]:
     for title, curves in panels(campaign).items():
         first, last = [curve[0] for curve in curves], [curve[-1] for curve in curves]
         tolerated = map(campaign.tolerated, curves)
-        rows = [
+        rows: list[list[Any]] = [
             ["no faults", *(f"{100 * row.fault_free:.1f}" for row in first)],
             *([level_label(level[0]), *map(_cell, level)] for level in zip(*curves, strict=True)),
             [f"worst at {level_label(last[0])}", *(f"{100 * row.worst_accuracy:.1f}" for row in last)],

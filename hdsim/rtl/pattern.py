@@ -1,12 +1,13 @@
 """Expands a `taps` dimension's number and key into what it computes."""
 
-from typing import Any
+from typing import cast
 
 from amaranth import Cat, Const, Module, Mux, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from hdsim.core.config import Config
+from hdsim.core.encoders.taps import Taps
 from hdsim.rtl.pipeline import named, registered, times
 
 MAX_WIDTH = 13
@@ -20,7 +21,7 @@ class Pattern(wiring.Component):
 
     def __init__(self, config: Config) -> None:
         self.config = config
-        self.spec: Any = config.encoder
+        self.spec = cast(Taps, config.encoder)
         super().__init__(
             {
                 "word": In(range(config.dim << self.spec.key_bits)),

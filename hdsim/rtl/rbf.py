@@ -139,7 +139,7 @@ class Rbf(Encoder):
         projection = running_sum(m, adder_tree(m, terms), registered(m, tick.first, summed), shape)
 
         turned = product(m, registered(m, projection, padding), Const(self.spec.gain(config)))
-        phase = registered(m, *self.numbers("phase"), summed + padding + 1 + PRODUCT_LATENCY)
+        phase = registered(m, self.numbers("phase")[0], summed + padding + 1 + PRODUCT_LATENCY)
         angle = (rounded(turned, GAIN_SHIFT, config.element_rounding) + phase)[:PHASE_BITS]
         m.submodules.sine = sine = Memory(shape=self.raw.shape(), depth=len(SINE), init=SINE.tolist())
         table = sine.read_port()

@@ -162,7 +162,7 @@ def _points(
     campaign: Campaign, model: HDClassifier, data: Dataset, lanes: tuple[int, ...]
 ) -> Iterator[Point]:
     assert campaign.config is not None and data.y is not None
-    whole = {
+    whole: dict[str, Any] = {
         "classes": len(np.unique(data.y)),
         "domains": len(np.unique(data.domains)) if model.uses_domains else 1,
     }
