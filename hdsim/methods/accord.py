@@ -46,14 +46,14 @@ class Accord(HDClassifier):
     def _streamed(self, training: Training, seed: int) -> Training:
         rows = np.sort(balanced_rows(training, seed)[:POOL_WINDOWS])
         labels = training.labels[rows]
-        if len(self.domains_) == 1:
-            self.notes_.append("there is one domain, so contiguous parts of each class stood in for domains")
         return Training(training.X[rows], labels, comparable_groups(labels, training.domains[rows]))
 
     def _schedule(self, trainer: Trainer) -> None:
         check_int("rounds", self.rounds, 0, 10_000)
         check_real("regeneration_rate", self.regeneration_rate, 0.001, 1)
         check_choice("regeneration", self.regeneration, ("agreement", "random", "none"))
+        if len(self.domains_) == 1:
+            self.notes_.append("there is one domain, so contiguous parts of each class stood in for domains")
 
         trainer.draw(trainer.dims, generation=0)
         for i in track(range(self.rounds), "rounds"):
