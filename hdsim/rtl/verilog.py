@@ -18,10 +18,13 @@ WAIVERS = {
 }
 _TRIGGER = re.compile(r"\\\$auto\$verilog_backend\S+ ")
 _CLEARED = re.compile(r"  initial begin\n(?:    (\S+ ?)\[(\d+)\] = \d+'[hd]0+;\n)+  end\n")
-_CLEARING = r"""  initial begin : clear_{number}
+# An FPGA's RAM starts at 0 anyway, and Yosys takes many minutes to unroll the loop for a large one.
+_CLEARING = r"""`ifndef SYNTHESIS
+  initial begin : clear_{number}
     integer i;
     for (i = 0; i <= {last}; i = i + 1) {memory}[i] = 0;
   end
+`endif
 """
 
 
