@@ -72,6 +72,8 @@ def _print(result: Any) -> None:
     lines = {
         "core": f"{'learning' if hardware['learning'] else 'inference'}, lanes: {hardware['lanes']}, "
         f"samples a beat: {hardware['samples_per_beat']} ({result.stream_bits}-bit stream)",
+        "same core": f"pass --lanes {hardware['lanes']} --samples-per-beat {hardware['samples_per_beat']} "
+        "to export or cosim",
         "memory": f"{cost.memory_bits:,} bits of model, {cost.buffer_bits:,} of window buffer",
         "accesses": f"{sum(cost.accesses.values()):,} bits a window (a stand-in for energy)",
         "cycles": f"{cost.cycles:,} from a window's first sample to its class",

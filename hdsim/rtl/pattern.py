@@ -1,6 +1,6 @@
 """Expands a `taps` dimension's number and key into what it computes."""
 
-from typing import cast
+from typing import Any, cast
 
 from amaranth import Cat, Const, Module, Mux, Value, signed
 from amaranth.lib import wiring

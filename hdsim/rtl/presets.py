@@ -1,13 +1,12 @@
 """Presets: a configuration and its hardware in one TOML file, for building a core without a model."""
 
 import os
-import tomllib
 from dataclasses import fields
-from pathlib import Path
 
 from hdsim.core.checks import check_keys
 from hdsim.core.config import Config
 from hdsim.core.errors import InputError
+from hdsim.core.files import read_toml
 from hdsim.rtl.hardware import Hardware
 
 _REQUIRED = ("method", "encoder", "channels", "samples", "classes", "dim")
@@ -15,10 +14,7 @@ _REQUIRED = ("method", "encoder", "channels", "samples", "classes", "dim")
 
 def load_preset(path: str | os.PathLike[str]) -> tuple[Config, Hardware]:
     """Read the settings of `Config.create`, and those of `Hardware` from the table `hardware`."""
-    try:
-        settings = tomllib.loads(Path(path).read_text(encoding="utf-8-sig"))
-    except (UnicodeDecodeError, tomllib.TOMLDecodeError) as error:
-        raise InputError(f"{path} must be TOML saved as UTF-8: {error}") from None
+    settings = read_toml(path)
     check_keys(str(path), settings, ["hardware", "encoder_options", *(f.name for f in fields(Config))])
     if missing := [name for name in _REQUIRED if name not in settings]:
         raise InputError(f"the preset {path} must also set {', '.join(missing)}")

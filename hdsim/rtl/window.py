@@ -11,7 +11,7 @@ from hdsim.core.config import Config
 from hdsim.rtl.hardware import Hardware, ceil_div
 from hdsim.rtl.pipeline import NO_COLLISIONS, registered
 
-#: Marks RAM whose initial contents are never read.
+#: Lets a synthesis script find the RAMs that hold only the current window.
 _SCRATCH = {"scratch": 1}
 
 

@@ -3,14 +3,11 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from sklearn.utils.validation import check_is_fitted
-
 from hdsim.core.checks import check_int
 from hdsim.core.config import Config
-from hdsim.core.errors import InputError
 from hdsim.core.estimator import WindowClassifier
 from hdsim.core.progress import track
-from hdsim.methods.base import HDClassifier
+from hdsim.methods.base import hardware_model
 from hdsim.rtl.frames import sample_slot
 from hdsim.rtl.top import MODULE, core_verilog
 from hdsim.synth.cost import Cost, estimate
@@ -65,7 +62,8 @@ def synthesise(
     placer's. Without `tools`, the answer is the cost model's. Memories are written at run time, so the
     figures hold for every model of the configuration.
     """
-    target, config = find_device(device), _configuration(model)
+    target = find_device(device)
+    config = model if isinstance(model, Config) else hardware_model(model).config
     check_int("seed", seed, 1, 2**31 - 1)
     hardware = choose_hardware(
         config, target, lanes=lanes, samples_per_beat=samples_per_beat, learning=learning
@@ -95,15 +93,6 @@ def synthesise(
         hardware=asdict(hardware),
         configuration=config.to_dict(),
     )
-
-
-def _configuration(model: WindowClassifier | Config) -> Config:
-    if isinstance(model, Config):
-        return model
-    if not isinstance(model, HDClassifier):
-        raise InputError(f"only HDC models have hardware, and {model.method} is a CNN; train an HDC method")
-    check_is_fitted(model)
-    return model.model_.config
 
 
 def _build(core: str, device: Device, single_port: bool, seed: int) -> Outcome:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from hdsim.core.errors import ToolError
 from hdsim.cosim.builds import cached
 from hdsim.cosim.simulators import run_tool
-from hdsim.synth.devices import Device
+from hdsim.synth.devices import ECP5, Device
 
 _UTILISATION = re.compile(r"^Info:\s+(\w+):\s+(\d+)/\s*\d+\s+\d+%", re.MULTILINE)
 
@@ -50,26 +50,39 @@ def run_yowasp(tool: str, arguments: list[str], folder: Path) -> str:
     try:
         return run_tool([sys.executable, "-c", program, *arguments], folder)
     except ToolError as error:
-        printed = str(error).partition("\n")[2]
+        # A failed assertion reaches only the log.
+        logged = [line for log in folder.glob("*.log") for line in log.read_text().splitlines()[-1:]]
+        printed = str(error).partition("\n")[2].strip() or "\n".join(logged)
         raise ToolError(f"{tool} failed in {folder}:\n{printed}") from None
 
 
 def map_design(verilog: str, top: str, device: Device, *, single_port: bool = False) -> Path:
     """A folder with the netlist as `netlist.json` and `netlist.v`, and `cells.json`.
 
-    `single_port` moves the window buffer to the UP5K's large RAMs, which cannot have initial contents.
+    `single_port` moves the window buffer to the UP5K's large RAMs.
     """
+    synthesis = f"{device.family.synthesis} -top {top} -run"
+    try:
+        return _map(verilog, top, [f"{synthesis} :check"], single_port)
+    except ToolError as error:
+        # Yosys 0.71's timing-aware LUT mapper fails an assertion on some designs, which its older one takes.
+        if device.family is not ECP5 or "ERROR: Assert" not in str(error):
+            raise
+        steps = [f"{synthesis} :map_luts", "abc -dress -lut 4; clean", f"{synthesis} map_cells:check"]
+        return _map(verilog, top, steps, single_port)
+
+
+def _map(verilog: str, top: str, steps: list[str], single_port: bool) -> Path:
     script = [
         "read_verilog design.v",
         f"hierarchy -top {top}",
-        *["proc; memory_collect; setparam -set INIT 1'bx a:scratch"] * single_port,
         *['setattr -set ram_style "huge" a:scratch'] * single_port,
-        f"{device.family.synthesis} -top {top} -run :check",
+        *steps,
         "opt_clean -purge; blackbox =A:whitebox; check -assert",
         "rename -wire t:*FF*",
         "tee -q -o cells.json stat -json",
         "write_json netlist.json",
-        "splitnets; write_verilog -noattr netlist.v",
+        "setundef -zero -params; splitnets; write_verilog -noattr netlist.v",
     ]
 
     def make(folder: Path) -> None:
