@@ -167,7 +167,8 @@ def _points(
         "domains": len(np.unique(data.domains)) if model.uses_domains else 1,
     }
     for row in campaign.rows:
-        config = Config.create(**dict(campaign.config, **whole, bits=row.bits, protect=row.protect))
+        whole |= {"bits": row.bits, "protect": row.protect}
+        config = Config.create(**campaign.config | whole)
         datapath = campaign.configuration["datapath"] | {"protect": row.protect}
         for count in lanes:
             cost = estimate(config, Hardware.suited(config, lanes=count))
