@@ -5,6 +5,7 @@ import click
 
 from hdsim.cli.options import data_options, json_option
 from hdsim.cli.output import print_json, print_notes
+from hdsim.cli.sweeps import runner_options
 
 
 @click.command()
@@ -20,6 +21,7 @@ from hdsim.cli.output import print_json, print_notes
     show_default=True,
     help="The folder for NAME.csv, NAME.json and NAME.svg.",
 )
+@runner_options
 @data_options
 @json_option
 def study(name: str, data: tuple[str, ...], output: Path, read: Any, as_json: bool, **options: Any) -> None:
@@ -48,7 +50,8 @@ def study(name: str, data: tuple[str, ...], output: Path, read: Any, as_json: bo
     else:
         results = [run_study(name, *datasets, output=output, **options)]
     if as_json:
-        print_json({"studies": {result.name: result.rows for result in results}}, configuration=options)
+        configuration = {key: options[key] for key in ("only", "seeds")}
+        print_json({"studies": {result.name: result.rows for result in results}}, configuration=configuration)
     else:
         for result in results:
             click.echo(f"{result.name}: {result.title}\n")

@@ -127,11 +127,12 @@ def test_bad_requests_are_refused_before_any_training(data):
         run_study("domains", replace(data, y=None))
 
 
-def test_command(source, tmp_path, monkeypatch):
-    monkeypatch.setenv("HDSIM_CACHE", str(tmp_path))
+def test_command(source, tmp_path):
     command = ["study", "regeneration", str(source), "--seeds", "1", "-o", str(tmp_path / "out")]
+    command += ["--store", str(tmp_path / "cells.sqlite")]
     shown = CliRunner().invoke(hdsim, command)
     assert shown.exit_code == 0, shown.output
+    assert (tmp_path / "cells.sqlite").exists()
     written = json.loads((tmp_path / "out" / "regeneration.json").read_text())
     assert f"{100 * written['rows'][0]['accuracy']:.1f}" in shown.stdout
     assert all(name in CliRunner().invoke(hdsim, ["study", "--help"]).stdout for name in STUDIES)
