@@ -129,13 +129,13 @@ def _work(
 ) -> str | bytes:
     if _code_digest(function.__module__, sources) != code:
         raise ToolError("a worker runs another version of hdsim; install the same one on every worker")
-    with _one_thread() if side_by_side else _one_at_a_time:
+    with one_thread() if side_by_side else _one_at_a_time:
         result = function(*job)
     return result if isinstance(result, bytes) else json.dumps(plain(result))
 
 
 @contextmanager
-def _one_thread() -> Iterator[None]:
+def one_thread() -> Iterator[None]:
     """Keep the golden model's kernels on the calling thread."""
     threads = numba.get_num_threads()
     numba.set_num_threads(1)
