@@ -76,7 +76,7 @@ ICE40 = Family(
     },
     ((256, 16), (512, 8), (1024, 4), (2048, 2)),
     slices_per_block=2,
-    relative_luts=0.85,
+    relative_luts=1.9,
 )
 XC7 = Family(
     "xc7",
@@ -99,7 +99,7 @@ XC7 = Family(
     {},
     _RAM_18K,
     slices_per_block=24,
-    relative_luts=0.6,
+    relative_luts=0.7,
 )
 
 

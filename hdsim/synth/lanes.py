@@ -6,8 +6,8 @@ from hdsim.rtl.hardware import MAX_LANES, Hardware, ceil_div, lane_work
 from hdsim.synth.cost import estimate
 from hdsim.synth.devices import Device
 
-#: More lanes are not worth their area once a window takes this long: 20 microseconds at 100 MHz.
-ENOUGH_CYCLES = 2000
+#: 35 microseconds at 100 MHz. Faster cores are built only on request, as they can be very slow to route.
+ENOUGH_CYCLES = 3500
 #: The share of the logic and multipliers that a core may take; a fuller device routes slowly and badly.
 BUDGET = 0.6
 WIDEST_BEAT = 21

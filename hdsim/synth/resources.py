@@ -15,26 +15,26 @@ from hdsim.synth.devices import Device, Family
 
 #: ECP5 look-up tables for one unit of each of `logic_terms`. `benchmarks/cost_model.py` fits and checks them.
 LUTS = {
-    "fixed": 1100,
-    "row bits": 0.8,
-    "parity bits": 0.8,
-    "secded bits": 4.0,
-    "small RAMs": 1.0,
-    "sum bits": 2.2,
-    "serialised bits": 1.0,
-    "smore": 900,
-    "ngram lanes": 5.0,
-    "ngram comparisons": 2.0,
-    "rbf": 600,
-    "rbf lanes": 16,
-    "rbf products": 1.3,
-    "taps": 700,
-    "taps lanes": 160,
-    "taps shifter": 1.0,
-    "learning": 6000,
-    "learning row bits": 1.0,
-    "learning rbf": 500,
-    "learning smore": 500,
+    "fixed": 998,
+    "row bits": 0.9,
+    "parity bits": 0.827,
+    "secded bits": 2.77,
+    "small RAMs": 0.634,
+    "sum bits": 1.9,
+    "serialised bits": 1.31,
+    "smore": 665,
+    "ngram lanes": 4.77,
+    "ngram comparisons": 1.44,
+    "rbf": 496,
+    "rbf lanes": 15.2,
+    "rbf products": 1.25,
+    "taps": 637,
+    "taps lanes": 184,
+    "taps shifter": 1.11,
+    "learning": 4530,
+    "learning row bits": 1.36,
+    "learning rbf": 714,
+    "learning smore": 751,
 }
 _SINGLE_PORT_SHAPE = (16384, 16)
 
@@ -122,7 +122,7 @@ def _multipliers(config: Config, hardware: Hardware) -> int:
     count = sum(share(codes, period)[0] for codes, _ in _banks(config)) + 3 * config.adaptive
     if spec.name == "rbf":
         count += hardware.lanes + hardware.samples_per_beat * ((1 << (spec.n - 1)) - 1) + 2
-    return count + 20 * hardware.learning
+    return count + 27 * hardware.learning
 
 
 def estimate_resources(config: Config, hardware: Hardware, device: Device) -> dict[str, int]:

@@ -57,7 +57,7 @@ def test_accesses_are_those_of_the_rams(config, monkeypatch):
 @pytest.mark.parametrize(
     ("preset", "device", "microseconds"),
     [
-        ("dsads-accord", "ecp5-45k", 20),
+        ("dsads-accord", "ecp5-45k", 50),
         ("dsads-accord-1bit", "ice40-up5k", 20_000),
         ("dsads-domino", "ecp5-85k", 1000),
         ("dsads-smore", "ecp5-85k", 1000),
