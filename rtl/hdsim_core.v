@@ -2633,10 +2633,12 @@ module \hdsim_core.core.datapath.calibration_store (core_rst, access__word, acce
   wire [12:0] stage;
   (* no_rw_check = 1 *)
   reg [12:0] ram [511:0];
+`ifndef SYNTHESIS
   initial begin : clear_69460
     integer i;
     for (i = 0; i <= 511; i = i + 1) ram[i] = 0;
   end
+`endif
   always @(posedge core_clk) begin
     if (\$signature__en )
       ram[access__row] <= \$signature__data ;
@@ -2722,10 +2724,12 @@ module \hdsim_core.core.datapath.class_store (core_rst, access__word, access__ro
   wire [31:0] \stage$19 ;
   (* no_rw_check = 1 *)
   reg [63:0] ram [511:0];
+`ifndef SYNTHESIS
   initial begin : clear_84390
     integer i;
     for (i = 0; i <= 511; i = i + 1) ram[i] = 0;
   end
+`endif
   always @(posedge core_clk) begin
     if (\$4 )
       ram[access__row][31:0] <= \$1 [31:0];
@@ -5003,10 +5007,12 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
   (* no_rw_check = 1 *)
   (* scratch = 1 *)
   reg [23:0] copy0 [383:0];
+`ifndef SYNTHESIS
   initial begin : clear_174517
     integer i;
     for (i = 0; i <= 383; i = i + 1) copy0[i] = 0;
   end
+`endif
   always @(posedge core_clk) begin
     if (full)
       copy0[\$signature__addr ] <= gathered;
@@ -5021,10 +5027,12 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
   (* no_rw_check = 1 *)
   (* scratch = 1 *)
   reg [23:0] copy1 [383:0];
+`ifndef SYNTHESIS
   initial begin : clear_185895
     integer i;
     for (i = 0; i <= 383; i = i + 1) copy1[i] = 0;
   end
+`endif
   always @(posedge core_clk) begin
     if (full)
       copy1[\$signature__addr$26 ] <= gathered;
@@ -5039,10 +5047,12 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
   (* no_rw_check = 1 *)
   (* scratch = 1 *)
   reg [23:0] copy2 [383:0];
+`ifndef SYNTHESIS
   initial begin : clear_197289
     integer i;
     for (i = 0; i <= 383; i = i + 1) copy2[i] = 0;
   end
+`endif
   always @(posedge core_clk) begin
     if (full)
       copy2[\$signature__addr$33 ] <= gathered;
@@ -5057,10 +5067,12 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
   (* no_rw_check = 1 *)
   (* scratch = 1 *)
   reg [23:0] copy3 [383:0];
+`ifndef SYNTHESIS
   initial begin : clear_208683
     integer i;
     for (i = 0; i <= 383; i = i + 1) copy3[i] = 0;
   end
+`endif
   always @(posedge core_clk) begin
     if (full)
       copy3[\$signature__addr$40 ] <= gathered;
@@ -5213,10 +5225,12 @@ module \hdsim_core.core.datapath.encoder_store (core_rst, access__word, access__
   wire [7:0] stage;
   (* no_rw_check = 1 *)
   reg [7:0] ram [511:0];
+`ifndef SYNTHESIS
   initial begin : clear_223833
     integer i;
     for (i = 0; i <= 511; i = i + 1) ram[i] = 0;
   end
+`endif
   always @(posedge core_clk) begin
     if (\$signature__en )
       ram[access__row] <= \$signature__data ;
@@ -6784,10 +6798,12 @@ module \hdsim_core.core.datapath.scale.sweep.queue (r_en, r_data, core_rst, abor
   wire w_port__en;
   wire w_rdy;
   reg [16:0] storage [1:0];
+`ifndef SYNTHESIS
   initial begin : clear_269782
     integer i;
     for (i = 0; i <= 1; i = i + 1) storage[i] = 0;
   end
+`endif
   always @(posedge core_clk) begin
     if (w_port__en)
       storage[w_port__addr] <= w_port__data;
@@ -7840,10 +7856,12 @@ module \hdsim_core.core.datapath.similarity.sweep.queue (r_data, r_en, core_rst,
   wire w_port__en;
   wire w_rdy;
   reg [24:0] storage [3:0];
+`ifndef SYNTHESIS
   initial begin : clear_294123
     integer i;
     for (i = 0; i <= 3; i = i + 1) storage[i] = 0;
   end
+`endif
   always @(posedge core_clk) begin
     if (w_port__en)
       storage[w_port__addr] <= w_port__data;
