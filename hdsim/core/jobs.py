@@ -15,6 +15,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import cache, partial
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,8 @@ from hdsim.core.progress import track
 STORE_FORMAT = 1
 #: The packages that compute results, unless a caller names others.
 SOURCES = ("core", "faults", "golden", "methods", "reference", "rivals")
+#: The libraries whose random numbers or rounding reach results, where they are installed.
+_LIBRARIES = ("numpy", "torch")
 
 Job = tuple[Any, ...]
 Finished = Generator[tuple[str, str | bytes], None, None]
@@ -117,18 +120,21 @@ def _digest(parts: Sequence[str]) -> str:
 
 @cache
 def _code_digest(module: str, sources: tuple[str, ...]) -> str:
-    """Identifies the source of these packages, and of `module` if it is hdsim's own."""
+    """Identifies the libraries, the source of these packages, and that of `module` if it is hdsim's own."""
     root = Path(__file__).parents[1]
     files = {path for package in sources for path in (root / package).rglob("*.py")} - {Path(__file__)}
     files |= set(root.parent.glob(module.replace(".", "/") + ".py"))
-    return _digest([path.read_text(encoding="utf-8") for path in sorted(files)])
+    libraries = [found.version for name in _LIBRARIES for found in metadata.distributions(name=name)]
+    return _digest([*libraries, *(path.read_text(encoding="utf-8") for path in sorted(files))])
 
 
 def _work(
     function: Callable[..., Any], sources: tuple[str, ...], code: str, side_by_side: bool, *job: Any
 ) -> str | bytes:
     if _code_digest(function.__module__, sources) != code:
-        raise ToolError("a worker runs another version of hdsim; install the same one on every worker")
+        raise ToolError(
+            "a worker runs other versions of hdsim, NumPy or PyTorch; install the same everywhere"
+        )
     with one_thread() if side_by_side else _one_at_a_time:
         result = function(*job)
     return result if isinstance(result, bytes) else json.dumps(plain(result))
