@@ -1,5 +1,6 @@
 """The tables and the figure of a study, from rows that hold `data`, `series`, `x` and each metric."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -80,7 +81,8 @@ def _scaled(rows: Rows, metric: str) -> np.ndarray:
 def _grid(axes: Axes, rows: Rows, metric: str) -> None:
     series = _by(rows, "series")
     values = np.array([_scaled(points, metric)[0] for points in series.values()])
-    heat_map(axes, values, list(series), list(_by(rows, "x")), top=100)
+    columns = [textwrap.fill(str(x), 7, break_long_words=False) for x in _by(rows, "x")]
+    heat_map(axes, values, list(series), columns, top=100)
 
 
 def _bars(axes: Axes, rows: Rows, metric: str) -> None:

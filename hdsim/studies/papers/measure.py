@@ -2,16 +2,14 @@
 
 import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
-import numba
 import numpy as np
 from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 from hdsim.core.estimator import WindowClassifier
+from hdsim.core.jobs import one_thread
 from hdsim.data import Dataset
 from hdsim.data.splits import Fold, spread
 from hdsim.methods.evaluation import fit_rows, labels_of
@@ -29,7 +27,7 @@ def accuracy_and_time(model: WindowClassifier, data: Dataset, fold: Fold, share:
     _warm_up(model, data)
     # With the training windows first, no copying is timed.
     arranged, count = data.subset(np.concatenate([fold.train, fold.test])), len(fold.train)
-    with _one_thread():
+    with one_thread(), threadpool_limits(1):
         start = time.process_time()
         fitted = fit_rows(model, arranged, slice(count), np.arange(count, len(arranged)))
         train_seconds = time.process_time() - start
@@ -69,17 +67,6 @@ def threshold_sweep(model: WindowClassifier, data: Dataset, fold: Fold, share: f
         {"series": "fixed", "x": str(value)} | point(smore.with_threshold(value)) for value in THRESHOLDS
     ]
     return [*fixed, calibrated | point(smore)]
-
-
-@contextmanager
-def _one_thread() -> Iterator[None]:
-    threads = numba.get_num_threads()
-    numba.set_num_threads(1)
-    try:
-        with threadpool_limits(1):
-            yield
-    finally:
-        numba.set_num_threads(threads)
 
 
 def _warm_up(model: WindowClassifier, data: Dataset) -> None:
