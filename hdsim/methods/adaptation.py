@@ -16,7 +16,7 @@ from hdsim.methods.sampling import MOST_GROUPS, balanced_rows, ranks_within
 
 EXAMPLES = 32  #: Each source keeps at most this many hypervectors of a class,
 MOST_ELEMENTS = 1 << 23  #: and down to `SIGHTINGS` if they would take more elements than this.
-SIGHTINGS = 8  #: Guessed labels wait until every class has this many, and a quarter of the mean.
+SIGHTINGS = 8  #: Guessed labels wait until every class has this many, and half the mean.
 #: An example's source: a group of training domains, or one of these.
 GUESSED, LABELLED = MOST_GROUPS, MOST_GROUPS + 1
 STAGES = (
@@ -75,7 +75,7 @@ class Recall(NamedTuple):
             np.resize(labelled[self.labels[labelled] == label], _room(model))
             for label in np.unique(self.labels[labelled])
         ]
-        if self.guesses.min() >= max(SIGHTINGS, self.guesses.mean() / 4):
+        if self.guesses.min() >= max(SIGHTINGS, self.guesses.mean() / 2):
             new.append(guessed[~np.isin(self.labels[guessed], self.labels[labelled])])
         if not new:
             return None
