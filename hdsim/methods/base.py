@@ -68,9 +68,14 @@ class HDClassifier(TransformerMixin, WindowClassifier):
         """
         return self._learn_from(self._checked(X), None, "adapted to unlabelled windows")
 
-    def partial_fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Adapt the trained class memory to one new person from labelled windows, adding to earlier calls."""
+    def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
+        """Adapt the trained class memory to one new person from labelled windows, adding to earlier calls.
+
+        `fit` must come first. `classes`, which scikit-learn passes, may name only classes that it saw.
+        """
         windows = self._checked(X)
+        if classes is not None:
+            self._known_labels(classes, np.size(classes))
         return self._learn_from(windows, self._known_labels(y, len(windows)), "adapted to labelled windows")
 
     def transform(self, X: ArrayLike) -> np.ndarray:

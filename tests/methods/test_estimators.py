@@ -133,3 +133,12 @@ def test_a_refused_fit_leaves_the_trained_model(make_windows):
     with pytest.raises(InputError):
         model.set_params(bits=0).fit(X, y + 10, domains)
     assert np.array_equal(model.predict(X), before)
+
+
+def test_partial_fit_takes_scikit_learns_classes(make_windows):
+    X, y, domains = make_windows()
+    told, untold = (Domino(dim=32).fit(X, y, domains) for _ in range(2))
+    told.partial_fit(X[:6], y[:6], classes=[0, 1, 2])
+    assert np.array_equal(told.scores(X), untold.partial_fit(X[:6], y[:6]).scores(X))
+    with pytest.raises(InputError):
+        told.partial_fit(X[:6], y[:6], classes=[0, 1, 2, 3])
