@@ -122,4 +122,6 @@ def _overlap(X: np.ndarray) -> tuple[int, np.ndarray]:
 
 
 def _continues(earlier: np.ndarray, later: np.ndarray, hop: int) -> np.ndarray:
-    return (earlier[:, :, hop:] == later[:, :, :-hop]).all(axis=(1, 2))
+    """Whether each later window begins as the earlier ends, with something other than padding."""
+    shared = earlier[:, :, hop:]
+    return (shared == later[:, :, :-hop]).all(axis=(1, 2)) & shared.any(axis=(1, 2))

@@ -8,6 +8,7 @@ import numpy as np
 from hdsim.core.errors import InputError
 from hdsim.data.dataset import Dataset
 from hdsim.data.names import listed
+from hdsim.data.overlap import positions
 
 LEAVE_ONE_DOMAIN_OUT = "leave-one-domain-out"
 CONTIGUOUS = "contiguous"
@@ -44,28 +45,35 @@ def folds(data: Dataset, only: Any = None) -> list[Fold]:
         return [Fold(data.domains[test[:1]].tolist()[0], train, test)]
     if fold_kind(data) == LEAVE_ONE_DOMAIN_OUT:
         return [Fold(name, *holdout(data, name)) for name in np.unique(data.domains).tolist()]
+    return _contiguous_folds(data, data.y)
 
-    # Lay the recordings end to end, far enough apart that windows of two cannot overlap.
+
+def _contiguous_folds(data: Dataset, y: np.ndarray) -> list[Fold]:
     samples = data.X.shape[2]
-    position = (
-        np.unique(data.recordings, return_inverse=True)[1] * (data.starts.max() + samples) + data.starts
-    )
+    # Lay the recordings end to end, far enough apart that windows of two cannot overlap.
+    recording = np.unique(data.recordings, return_inverse=True)[1]
+    stated = recording * (data.starts.max() + samples) + data.starts
+    # A file's word is not enough: its windows may be shuffled, or it may be a copy of another.
+    order = stated.argsort(kind="stable")
+    found = positions(data.X[order])[order.argsort()]
+
     part = np.empty(len(data), int)
-    for label in np.unique(data.y):
-        members = np.flatnonzero(data.y == label)
-        part[members[position[members].argsort()]] = (
+    for label in np.unique(y):
+        members = np.flatnonzero(y == label)
+        part[members[found[members].argsort(kind="stable")]] = (
             np.arange(len(members)) * _CONTIGUOUS_FOLDS // len(members)
         )
 
     result = []
     for number, held in enumerate(np.unique(part), 1):
-        test = np.flatnonzero(part == held)
-        taken = np.sort(position[test])
-        clear = taken.searchsorted(position - samples, "right") == taken.searchsorted(position + samples)
+        test, clear = np.flatnonzero(part == held), np.ones(len(data), bool)
+        for starts in (stated, found):
+            taken = np.sort(starts[test])
+            clear &= taken.searchsorted(starts - samples, "right") == taken.searchsorted(starts + samples)
         if not clear.any():
             raise InputError(
-                f"the {len(data)} windows of {data.name} are too few for folds that share no samples; "
-                "add recordings or lower --window"
+                f"the {len(data)} windows of {data.name} are too few, or repeat each other too much, for "
+                "folds that share no samples; add recordings or use shorter windows"
             )
         result.append(Fold(number, np.flatnonzero(clear), test))
     return result

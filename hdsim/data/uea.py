@@ -67,13 +67,13 @@ def read_ts(path: Path, options: Options) -> Source:
     check_shape(str(path), len(cases), cases[0].shape[1], window, options)
 
     value_of = typed(classes or ())
-    runs, filled = [], 0
+    runs, filled, digits = [], 0, len(str(len(cases)))
     for index, case in enumerate(cases):
         if len(case) != window:
             case, count = fill_short_gaps(case)
             case = _stretched(case, window)
             filled += count
-        runs.append(Run(case, value_of[labels[index]] if labels else None, 1, f"case {index + 1}"))
+        runs.append(Run(case, value_of[labels[index]] if labels else None, 1, f"case {index + 1:0{digits}}"))
     notes = []
     if changed := sum(len(case) != window for case in cases):
         notes.append(f"resampled {changed:,} cases of {min(lengths)} to {max(lengths)} samples to {window}")

@@ -53,3 +53,69 @@ def test_spread(watch):
     assert (len(set(few.y)), len(set(few.domains))) == (7, 5)
     assert len(set(zip(more.y, more.domains, strict=True))) == 35
     assert spread(watch, 10**6).tolist() == list(range(len(watch)))
+
+
+def shuffled_npz(folder, X, y):
+    order = np.random.default_rng(1).permutation(len(X))
+    np.savez(folder / "cut.npz", X=X[order], y=y[order])
+    return load_data(folder / "cut.npz"), order
+
+
+def assert_apart(data, starts):
+    """No fold trains on a sample that it tests, and none leaves out more than its edges."""
+    for _, train, test in folds(data):
+        assert np.abs(starts[train, None] - starts[test]).min() >= data.X.shape[2]
+        assert len(train) > 0.55 * len(data)
+
+
+CUTS = {
+    "every sample": np.arange(0, 3000),
+    "half a window": np.arange(0, 3000, 16),
+    "one sample shared": np.arange(0, 3000, 31),
+    "at random, some twice": np.sort(np.random.default_rng(0).integers(0, 3000, 500)),
+}
+
+
+@pytest.mark.parametrize("cut", CUTS)
+def test_shuffled_windows_share_no_samples(cut, tmp_path):
+    starts = CUTS[cut]
+    signal = np.random.default_rng(0).normal(size=(2, 3032))
+    X = np.stack([signal[:, start : start + 32] for start in starts])
+    data, order = shuffled_npz(tmp_path, X, starts // 1000)
+    assert_apart(data, starts[order])
+
+
+@pytest.mark.parametrize("form", ["coarse", "standardised"])
+def test_overlap_is_found_in_coarse_and_in_standardised_windows(form, tmp_path):
+    starts = CUTS["half a window"]
+    signal = np.random.default_rng(0).integers(-2, 3, size=(3, 3032))
+    X = np.stack([signal[:, start : start + 32] for start in starts])
+    if form == "standardised":
+        X = (X - X.mean(axis=2, keepdims=True)) / X.std(axis=2, keepdims=True)
+    data, order = shuffled_npz(tmp_path, X, starts // 1000)
+    assert_apart(data, starts[order])
+
+
+def test_a_copied_file_is_not_tested_against_itself(tmp_path):
+    rows = np.arange(3000)
+    log = pd.DataFrame({"label": rows // 1000, "ax": np.random.default_rng(0).normal(size=3000)})
+    for name in ("walk.csv", "walk (1).csv"):
+        log.to_csv(tmp_path / name)
+    data = load_data(tmp_path, window=32)
+    assert_apart(data, data.starts)
+
+
+@pytest.mark.parametrize("form", ["coarse", "padded", "idle", "waves", "features"])
+def test_windows_that_are_merely_alike_stay_in_order_and_in_training(form, tmp_path):
+    rng = np.random.default_rng(0)
+    noise = rng.normal(size=(500, 1, 64))
+    X = {
+        "coarse": noise.round(),
+        "padded": np.pad(noise, [(0, 0), (0, 0), (20, 20)]),
+        "idle": noise * (np.arange(500) % 2)[:, None, None],
+        "waves": np.sin(np.arange(64) + rng.uniform(0, 7, (500, 1, 1))) + noise / 50,
+        "features": noise[:, 0, :3] > 0,
+    }[form]
+    np.savez(tmp_path / "cut.npz", X=X, y=np.arange(500) % 2)
+    for number, (_, train, test) in enumerate(folds(load_data(tmp_path / "cut.npz"))):
+        assert (test.tolist(), len(train)) == (list(range(100 * number, 100 * number + 100)), 400)
