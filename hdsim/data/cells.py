@@ -1,26 +1,41 @@
 """A table's columns, and what their cells mean as numbers, names or times."""
 
 import re
-import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from hdsim.core.errors import InputError
+from hdsim.data.dates import in_seconds, written_times
 from hdsim.data.names import Spellings, clean_name, listed
 
 MISSING = ("", "-", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none")
 NUMBER = r"^[-+]?((\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?|(?i:inf|infinity|nan))$"
+THOUSANDS = r"^[-+]?[1-9]\d{0,2},\d{3}$"
 # One figure, however it is dressed: "(1.5)", "1 234,5", "9.8 m/s2".
 _FIGURE = r"^[^\pL\pN]*\pN[\pN\pZ.,']*([eE][-+]?\d+)?([^\pN]{1,8}2?)?$"
 _DOTTED_DATE = r"^\d+\.\d+\.\d{4}$"
-_THOUSANDS = r"^[-+]?[1-9]\d{0,2},\d{3}$"
 _LONGEST_NAME = 200
+
+
+class Stretches(NamedTuple):
+    """A column that holds `names[i]` from row `starts[i]` on."""
+
+    starts: np.ndarray
+    names: np.ndarray
+
+    def changes(self) -> np.ndarray:
+        """The rows whose name differs from that above."""
+        return self.starts[1:][self.names[1:] != self.names[:-1]]
+
+    def at(self, rows: np.ndarray) -> list[str]:
+        return self.names[self.starts.searchsorted(rows, "right") - 1].tolist()
 
 
 @dataclass(frozen=True)
@@ -42,12 +57,16 @@ class Table:
 
     def is_numeric(self, column: int) -> bool:
         """Whether most of a column's values are meant as numbers, well written or not."""
+        if self.is_dated(column):
+            return False
+        first = self.columns[column][:20]
         with suppress(pa.ArrowException):  # the usual case, quickly
-            if np.isfinite(self.columns[column][:20].cast(pa.string()).cast(pa.float64()).to_numpy()).all():
+            plain = first if pa.types.is_floating(first.type) else first.cast(pa.string()).cast(pa.float64())
+            if np.isfinite(plain.to_numpy()).all():
                 return True
         sample = self._sample(column)
         figures = _matches(sample, _FIGURE) & ~_matches(sample, _DOTTED_DATE) | _matches(sample, NUMBER)
-        return not pa.types.is_temporal(self.columns[column].type) and 2 * figures.sum() >= len(sample) > 0
+        return 2 * figures.sum() >= len(sample) > 0
 
     def is_dated(self, column: int) -> bool:
         """Whether a column holds dates or durations, typed or as pandas writes them."""
@@ -68,15 +87,21 @@ class Table:
             self._check_decimal_commas(columns, with_commas)
         return values.T
 
-    def names(self, column: int, spellings: Spellings) -> np.ndarray:
-        """A column of labels or subjects as an object array of tidy text, which is "" where missing."""
-        coded = self._text(column).fill_null("").combine_chunks().dictionary_encode()
+    def names(self, column: int, spellings: Spellings) -> Stretches:
+        """A column of labels or subjects as tidy text, which is "" where missing."""
+        cells = self.columns[column]
+        cells = cells if pa.types.is_integer(cells.type) else self._text(column)
+        unlike = pc.not_equal(cells[1:], cells[:-1]).fill_null(True).to_numpy()
+        starts = np.r_[0, np.flatnonzero(unlike) + 1]
+        coded = cells.take(starts).cast(pa.string()).fill_null("").combine_chunks().dictionary_encode()
         names, codes = [clean_name(name) for name in coded.dictionary.to_pylist()], coded.indices.to_numpy()
-        too_long = np.array([len(name) > _LONGEST_NAME for name in names])
-        self._refuse(column, too_long[codes], f"is longer than {_LONGEST_NAME} characters; shorten it")
-        for code in np.argsort(-np.bincount(codes), kind="stable"):
+        lengths = np.diff(starts, append=len(self))
+        if (too_long := np.array([len(name) > _LONGEST_NAME for name in names])).any():
+            complaint = f"is longer than {_LONGEST_NAME} characters; shorten it"
+            self._refuse(column, too_long[codes].repeat(lengths), complaint)
+        for code in np.argsort(-np.bincount(codes, lengths), kind="stable"):
             names[code] = "" if names[code].lower() == "nan" else spellings.choose(names[code])
-        return np.array(names, object)[codes]
+        return Stretches(starts, np.array(names, object)[codes])
 
     def times(self, column: int) -> np.ndarray:
         """A column of numbers as it is, or of dates or clock times in seconds; NaN where missing."""
@@ -86,17 +111,16 @@ class Table:
         if pa.types.is_duration(cells.type):
             return cells.to_numpy() / np.timedelta64(1, "s")
         if not pa.types.is_timestamp(cells.type):
+            with suppress(pa.ArrowInvalid):  # clean columns need no tidying
+                return in_seconds(self._text(column).cast(pa.timestamp("ns")).to_numpy())
             text = self._tidy(column)
-            try:
-                cells = text.cast(pa.timestamp("ns"))
-            except pa.ArrowInvalid:
-                # Failing to read a date is slow, so a column of other text is refused by its first rows.
-                for part in (text[: pc.index(text.is_valid(), True).as_py() + 20], text):
-                    seconds = _written_times(part)
-                    unread = np.isnan(seconds) & part.is_valid().to_numpy()
-                    self._refuse(column, unread, "is not a time; write a number, or like 2024-01-31 10:00:00")
-                return seconds
-        return _seconds(cells.to_numpy())
+            # Failing to read a date is slow, so a column of other text is refused by its first rows.
+            for part in (text[: pc.index(text.is_valid(), True).as_py() + 20], text):
+                seconds = written_times(part)
+                unread = np.isnan(seconds) & part.is_valid().to_numpy()
+                self._refuse(column, unread, "is not a time; write a number, or like 2024-01-31 10:00:00")
+            return seconds
+        return in_seconds(cells.to_numpy())
 
     def _numbers(self, column: int) -> tuple[np.ndarray, bool]:
         """The column as float64, and whether it took reading commas as decimal marks."""
@@ -124,7 +148,7 @@ class Table:
         if not has_points:
             for rows, column in product((100, len(self)), with_commas):
                 text = _tidy(self.columns[column][:rows])
-                if (_matches(text, ",") & ~_matches(text, _THOUSANDS)).any():
+                if (_matches(text, ",") & ~_matches(text, THOUSANDS)).any():
                     return
         self._refuse(with_commas[0], _matches(self._tidy(with_commas[0]), ","), doubt)
 
@@ -142,8 +166,9 @@ class Table:
 
     def _sample(self, column: int) -> pa.ChunkedArray:
         """Some of a column's values as text; none only if it has none."""
-        cells = self.columns[column].drop_null()
-        spaced = Table(self.name, [self.headers[column]], [cells[:: len(cells) // 200 + 1]])
+        cells = self.columns[column]
+        cells = cells.drop_null() if cells.null_count else cells
+        spaced = Table(self.name, [self.headers[column]], [_spaced(cells)])
         sample = spaced._tidy(0).drop_null()
         return sample if len(sample) else self._tidy(column).drop_null()[:200]
 
@@ -156,39 +181,17 @@ class Table:
             )
 
 
+def _spaced(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """About 200 cells from all along a column. Arrow would join the chunks before taking any."""
+    step = len(cells) // 200 + 1
+    return pa.chunked_array([chunk[::step] for chunk in cells.chunks], cells.type)
+
+
 def _tidy(text: pa.ChunkedArray) -> pa.ChunkedArray:
     text = pc.replace_substring(pc.utf8_trim_whitespace(text), "\N{MINUS SIGN}", "-")
     return pc.if_else(pc.is_in(pc.ascii_lower(text), pa.array(MISSING)), None, text)
 
 
 def _matches(text: pa.ChunkedArray, pattern: str) -> np.ndarray:
-    return pc.match_substring_regex(text, pattern).fill_null(False).to_numpy()
-
-
-def _seconds(dates: np.ndarray) -> np.ndarray:
-    return (dates - np.datetime64(0, "s")) / np.timedelta64(1, "s")
-
-
-def _written_times(text: pa.ChunkedArray) -> np.ndarray:
-    """Seconds for the forms that Arrow does not read: zones, clock times and local dates."""
-    import pandas as pd
-    from pandas.tseries.api import guess_datetime_format
-
-    cells, first = text.to_pandas(), text.drop_null()[0].as_py()
-    if re.fullmatch(r"(\d+ days? )?\d+:\d\d(:\d\d)?([.,]\d+)?", first):
-        cells = cells.where(~cells.str.contains(r"(?:^|[^.,\d])\d{6}", na=False))  # these would overflow
-        cells = cells.str.replace(",", ".").str.replace(r"^(\d+:[\d.]+)$", r"0:\1", regex=True)
-        return pd.to_timedelta(cells, errors="coerce").dt.total_seconds().to_numpy()
-
-    def read(form: str, dayfirst: bool) -> np.ndarray:
-        dates = pd.to_datetime(cells, format=form, dayfirst=dayfirst, utc=True, errors="coerce")
-        return _seconds(dates.dt.tz_localize(None).to_numpy())
-
-    with warnings.catch_warnings(action="ignore"):
-        if re.match(r"\d{4}-\d\d-\d\d", first):
-            return read("ISO8601", False)
-        readings = [read(guess_datetime_format(first, order) or "mixed", order) for order in (False, True)]
-        # Only steps in time matter. Where 01/02 reads both ways, the wrong way turns a midnight into a month.
-        return min(
-            readings, key=lambda seconds: (np.isnan(seconds).sum(), np.nansum(np.abs(np.diff(seconds))))
-        )
+    whole = text.combine_chunks()  # the pattern is compiled for each chunk
+    return pc.match_substring_regex(whole, pattern).fill_null(False).to_numpy(zero_copy_only=False)

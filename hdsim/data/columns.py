@@ -16,6 +16,7 @@ _USUAL_NAMES = {
     "domain_column": (r"domains?", r"subjects?", r"subject[ _]?id"),
     "time_column": (r"timestamp" + _UNIT, r"time" + _UNIT, r"date[ _]?time"),
 }
+_COMMENT = "(?:# ?)?"  # NumPy's savetxt, among others, puts this before a header
 _INDEX = re.compile(r"|unnamed: \d+(\.\d+)?|__index_level_\d+__|index|level_0")
 
 
@@ -35,7 +36,15 @@ def is_known(name: str, options: Options) -> bool:
     asked = [*(_asked(role, options) or "" for role in _USUAL_NAMES), *(options.wanted_channels() or ())]
     key = fold(name)
     return key in map(str.casefold, asked) or any(
-        re.fullmatch(form, key) for forms in _USUAL_NAMES.values() for form in forms
+        _fits(form, key) for forms in _USUAL_NAMES.values() for form in forms
+    )
+
+
+def holds_names(name: str, options: Options) -> bool:
+    """Whether the column `name` may hold labels or subjects, whose spelling counts even in numbers."""
+    key = fold(name)
+    return any(
+        _fits(form, key) for role in ("label_column", "domain_column") for form in _forms(role, options)
     )
 
 
@@ -81,16 +90,25 @@ def _asked(role: str, options: Options) -> str | None:
     return getattr(options, role) or (options.schema or {}).get(role)
 
 
+def _forms(role: str, options: Options) -> list[str]:
+    asked = _asked(role, options)
+    return [*([re.escape(fold(asked))] if asked else []), *_USUAL_NAMES[role]]
+
+
+def _fits(form: str, key: str) -> bool:
+    return bool(re.fullmatch(_COMMENT + form, key))
+
+
 def _find(role: str, table: Table, keys: list[str], options: Options) -> list[int]:
     """The columns that could play `role`, best first."""
-    asked = _asked(role, options)
-    if getattr(options, role) and fold(asked or "") not in keys:
+    asked, forms = getattr(options, role), _forms(role, options)
+    if asked and not any(_fits(forms[0], key) for key in keys):
         raise InputError(
             f"{table.name} has no column {asked!r}; set {flag(role)} to one of {listed(table.headers, 40)}"
         )
     places: list[int] = []
-    for form in [*([re.escape(fold(asked))] if asked else []), *_USUAL_NAMES[role]]:
-        matches = [place for place, key in enumerate(keys) if re.fullmatch(form, key) and place not in places]
+    for form in forms:
+        matches = [place for place, key in enumerate(keys) if _fits(form, key) and place not in places]
         if len(matches) > 1 and not places:
             raise InputError(
                 f"{table.name} has the columns {listed(table.headers[place] for place in matches)}, "

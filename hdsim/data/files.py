@@ -1,12 +1,16 @@
 """Opening users' files, so that any failure is one line that names the file."""
 
-import codecs
 from collections.abc import Iterator
 from contextlib import contextmanager
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
+
+import numpy as np
 
 from hdsim.core.errors import InputError
 from hdsim.core.limits import check_limit
+
+Content = bytes | mmap
 
 
 @contextmanager
@@ -21,15 +25,16 @@ def reading(place: object, kind: str) -> Iterator[None]:
         raise InputError(f"cannot read {place} as {kind}: {reason}; repair or replace it") from error
 
 
-def read_utf8(path: Path) -> bytes:
-    """The bytes of a UTF-8 text file, without a byte-order mark."""
-    with reading(path, "text"):
-        check_limit("unpacked bytes", path.stat().st_size)
-        content = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+def read_utf8(path: Path) -> Content:
+    """The bytes of a text file, checked to be UTF-8. A large file is mapped, not copied."""
+    with reading(path, "text"), path.open("rb") as file:
+        check_limit("unpacked bytes", size := path.stat().st_size)
+        content = mmap(file.fileno(), 0, access=ACCESS_READ) if size > 1 << 20 else file.read()
     try:
-        content.decode()
+        if np.frombuffer(content, np.uint8).max(initial=0) > 127:
+            str(content, "utf-8")
     except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
+        line = content[: error.start].count(b"\n") + 1
         raise InputError(
             f"{path}, line {line}: byte {content[error.start]:#x} is not UTF-8; "
             'save the file in that encoding ("CSV UTF-8" in a spreadsheet)'

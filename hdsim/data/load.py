@@ -70,7 +70,8 @@ def load_data(
         return cut(read_log_frame(source, options), options)
     if not isinstance(source, str | os.PathLike):
         raise InputError(
-            f"data must be a name, a path, or a pandas or Polars frame, got {type(source).__name__}"
+            f"data must be a name, a path, or a pandas or Polars frame, got {type(source).__name__}; "
+            "give arrays of windows straight to a model's fit, or save them with numpy.savez"
         )
 
     name, _, place = str(source).partition(":")

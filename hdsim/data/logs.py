@@ -1,8 +1,6 @@
 """Sensor logs with one row for each sample: from files, folders or frames to unbroken runs."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -12,19 +10,18 @@ import numpy as np
 from hdsim.core.errors import InputError
 from hdsim.core.limits import check_limit
 from hdsim.core.progress import track
-from hdsim.data.cells import Table
+from hdsim.data.cells import Stretches, Table
 from hdsim.data.clock import find_gaps, is_other_rate
-from hdsim.data.columns import find_columns, is_known
+from hdsim.data.columns import find_columns
 from hdsim.data.delimited import read_delimited
+from hdsim.data.folders import chosen_files, with_partitions
 from hdsim.data.frames import read_frame, read_parquet
 from hdsim.data.identifiers import without_identifiers
-from hdsim.data.names import Spellings, listed, natural_order, typed
+from hdsim.data.names import Spellings, SubjectSpellings, listed, typed
 from hdsim.data.options import Options
-from hdsim.data.pattern import PathPattern
 from hdsim.data.windows import Run, Source
 
 WINDOW = 128
-_FOLDER_SUFFIXES = (".csv", ".tsv", ".parquet")
 _MOST_NOTES = 8
 
 
@@ -38,7 +35,7 @@ class _Log:
     notes: list[str] = field(default_factory=list)
     unused: dict[str, None] = field(default_factory=dict)
     labels: Spellings = field(default_factory=Spellings)
-    subjects: Spellings = field(default_factory=Spellings)
+    subjects: Spellings = field(default_factory=SubjectSpellings)
     steps: dict[str, float] = field(default_factory=dict)
     gaps: int = 0
     size: int = 0
@@ -51,22 +48,33 @@ class _Log:
         check_limit("channels", len(columns.channels))
         check_limit("unpacked bytes", self.size)
         values = table.samples(columns.channels)
-        labels = None if columns.label is None else table.names(columns.label, self.labels)
+        labels = [] if columns.label is None else [table.names(columns.label, self.labels)]
         subjects = [table.names(place, self.subjects) for place in columns.subjects]
         times = None if columns.time is None else table.times(columns.time)
 
         changes = np.zeros(len(table) - 1, bool)
-        for names in subjects if labels is None else [labels, *subjects]:
-            changes |= names[1:] != names[:-1]
+        for names in (*labels, *subjects):
+            changes[names.changes() - 1] = True
         if times is not None:
             gaps = find_gaps(times, changes, table.name)
             self.gaps += int(gaps.sum())
             changes |= gaps
             if not changes.all():
-                self.steps[recording] = float(f"{(times[1:][~changes] - times[:-1][~changes]).mean():.3g}")
-        for start, end in pairwise([0, *(np.flatnonzero(changes) + 1).tolist(), len(table)]):
-            label = from_path.get("label", None if labels is None else labels[start])
-            subject = from_path.get("domain", subjects[0][start] if subjects else None)
+                with np.errstate(invalid="ignore", over="ignore"):
+                    self.steps[recording] = float(f"{np.diff(times)[~changes].mean():.3g}")
+        starts = np.r_[0, np.flatnonzero(changes) + 1]
+
+        def each_run(field: str, spellings: Spellings, found: list[Stretches]) -> list[Any]:
+            if field in from_path:
+                return [spellings.choose(from_path[field])] * len(starts)
+            return found[0].at(starts) if found else [None] * len(starts)
+
+        for (start, end), label, subject in zip(
+            pairwise([*starts.tolist(), len(table)]),
+            each_run("label", self.labels, labels),
+            each_run("domain", self.subjects, subjects),
+            strict=True,
+        ):
             self.runs.append(Run(values[start:end], label, subject, recording, start))
         self.channels = self.channels or [table.headers[place] for place in columns.channels]
         self.unused |= dict.fromkeys(table.headers[place] for place in columns.unused)
@@ -80,8 +88,7 @@ class _Log:
             notes.append(f"left out the columns {listed(self.unused)}")
         if self.gaps:
             notes.append(f"cut the recordings at {self.gaps:,} gaps in time")
-        if respelled := self.labels.replaced | self.subjects.replaced:
-            notes.append(f"read {listed(respelled)} as {listed(respelled.values())}")
+        notes += self.labels.notes() + self.subjects.notes()
         step = (self.options.schema or {}).get("step") or next(iter(self.steps.values()), None)
         if step and (odd := [name for name, own in self.steps.items() if is_other_rate(own, step)]):
             notes.append(
@@ -117,12 +124,10 @@ class _Log:
 def read_logs(path: Path, options: Options) -> Source:
     """Read one file, or every table below a folder."""
     log = _Log(options)
-    for file, from_path in track(list(_chosen_files(path, options, log.notes)), f"Reading {path.name}"):
-        if file.suffix.lower() == ".parquet":
-            table = read_parquet(file)
-        else:
-            table = read_delimited(file, partial(is_known, options=options))
-        log.add(table, file.name if file == path else file.relative_to(path).as_posix(), from_path)
+    for file, from_path in track(chosen_files(path, options, log.notes), f"Reading {path.name}"):
+        table = read_parquet(file) if file.suffix.lower() == ".parquet" else read_delimited(file, options)
+        recording = file.name if file == path else file.relative_to(path).as_posix()
+        log.add(with_partitions(table, recording, options), recording, from_path)
     return log.source(path.absolute().name)
 
 
@@ -131,29 +136,3 @@ def read_log_frame(frame: Any, options: Options) -> Source:
     log = _Log(options)
     log.add(read_frame(frame), "frame", {})
     return log.source("frame")
-
-
-def _chosen_files(path: Path, options: Options, notes: list[str]) -> Iterator[tuple[Path, dict[str, str]]]:
-    files = (
-        sorted(_tables_below(path), key=lambda file: natural_order(str(file))) if path.is_dir() else [path]
-    )
-    if not files:
-        raise InputError(
-            f"{path} holds no .csv, .tsv or .parquet file; for a published data set, "
-            "put dsads:, uschad: or pamap2: before the path"
-        )
-    pattern = PathPattern(options.pattern or "*")
-    options.refuse((f"{name}_column" for name in pattern.fields), f"--pattern {options.pattern!r}")
-    matches = {file: pattern.match(file) for file in files}
-    if passed := [file.name for file in files if matches[file] is None]:
-        if len(passed) == len(files):
-            raise InputError(f"--pattern {options.pattern!r} must fit the end of a path such as {files[0]}")
-        notes.append(f"left out files that --pattern does not fit: {listed(passed, 3)}")
-    return ((file, fields) for file, fields in matches.items() if fields is not None)
-
-
-def _tables_below(folder: Path) -> Iterable[Path]:
-    for file in folder.rglob("*"):
-        hidden = any(part.startswith(".") for part in file.relative_to(folder).parts)
-        if file.suffix.lower() in _FOLDER_SUFFIXES and not hidden and file.is_file():
-            yield file

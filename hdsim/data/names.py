@@ -24,15 +24,31 @@ class Spellings:
 
     def __init__(self) -> None:
         self._chosen: dict[str, str] = {}
-        self.replaced: dict[str, str] = {}
+        self._replaced: dict[str, str] = {}
 
     def choose(self, name: str) -> str:
         """The first spelling of `name` that was offered."""
-        key = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
-        chosen = self._chosen.setdefault(key, name) if len(key) > 2 or not key.isalpha() else name
+        chosen = self._chosen.setdefault(self._key(name), name)
         if chosen != name:
-            self.replaced[name] = chosen
+            self._replaced[name] = chosen
         return chosen
+
+    def notes(self) -> list[str]:
+        """What was respelled, if anything."""
+        return (
+            [f"read {listed(self._replaced)} as {listed(self._replaced.values())}"] if self._replaced else []
+        )
+
+    def _key(self, name: str) -> str:
+        key = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
+        return key if len(key) > 2 or not key.isalpha() else name
+
+
+class SubjectSpellings(Spellings):
+    """Also joins "07" and "7", as spreadsheets drop zeros. One person under two names would be a leak."""
+
+    def _key(self, name: str) -> str:
+        return re.sub(r"(?<![0-9.])0+(?=[0-9])", "", super()._key(name))
 
 
 def typed(names: Iterable[str]) -> dict[str, Any]:

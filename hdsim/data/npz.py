@@ -10,21 +10,31 @@ from hdsim.core.errors import InputError
 from hdsim.core.limits import check_limit
 from hdsim.data.dataset import Dataset
 from hdsim.data.files import reading
-from hdsim.data.names import listed
+from hdsim.data.names import Spellings, SubjectSpellings, listed
 from hdsim.data.options import Options
 from hdsim.data.windows import LONGEST_FILL, assign_domains, check_shape, fill_short_gaps, make_schema
+
+#: The names under which each array is found, in any letter case. Earlier ones win.
+_NAMES = {
+    "X": ("X",),
+    "y": ("y", "labels", "label"),
+    "domains": ("domains", "domain", "subjects", "subject", "groups"),
+    "channels": ("channels",),
+}
 
 
 def read_npz(path: Path, options: Options) -> Dataset:
     """Read `X`, and `y`, `domains` and `channels` where they are present."""
-    arrays = _arrays(path)
+    arrays, unused = _arrays(path)
     X = arrays["X"]
     if X.ndim not in (2, 3) or 0 in X.shape or X.dtype.kind not in "fiub":
         raise InputError(
             f"X in {path} must be real numbers of shape (windows, channels, samples), got {X.dtype} {X.shape}"
         )
     X = np.atleast_3d(X)
-    y, domains = (_vector(arrays, key, len(X), path) for key in ("y", "domains"))
+    notes = [f"left out the arrays {listed(unused)}"] if unused else []
+    y = _respelled(_vector(arrays, "y", len(X), path), Spellings(), notes)
+    domains = _respelled(_vector(arrays, "domains", len(X), path), SubjectSpellings(), notes)
     named = _vector(arrays, "channels", X.shape[1], path)
     names = None if named is None else named.astype(str).tolist()
     if names or options.channels:
@@ -45,6 +55,13 @@ def read_npz(path: Path, options: Options) -> Dataset:
                 "missing or infinite values in a row; fill them or drop the window"
             )
         X[index], filled = values.T, filled + count
+    if filled:
+        notes.append(f"filled {filled:,} missing or infinite values by interpolation")
+    if X.shape[1] > X.shape[2] > 1 and not options.schema:
+        notes.append(
+            f"X has {X.shape[1]} channels of {X.shape[2]} samples; "
+            "if it is the other way round, save X.transpose(0, 2, 1)"
+        )
     domains, groups = assign_domains(np.ones(len(X), int) if domains is None else domains, options)
     return Dataset(
         X=X,
@@ -54,21 +71,29 @@ def read_npz(path: Path, options: Options) -> Dataset:
         starts=starts,
         name=path.name,
         schema=make_schema(names, X.shape[2], hop, groups, options),
-        notes=(f"filled {filled:,} missing or infinite values by interpolation",) if filled else (),
+        notes=tuple(notes),
     )
 
 
-def _arrays(path: Path) -> dict[str, np.ndarray]:
+def _arrays(path: Path) -> tuple[dict[str, np.ndarray], list[str]]:
+    """The arrays that have a use, under the keys of `_NAMES`, and the names of the others."""
     arrays = {}
     with reading(path, "a NumPy archive"), zipfile.ZipFile(path) as archive:
-        keys = [name.removesuffix(".npy") for name in archive.namelist()]
-        if "X" not in keys:
+        stored = [name.removesuffix(".npy") for name in archive.namelist()]
+        spelled = {name.lower(): name for name in stored} | {name: name for name in stored}
+        found = {}
+        for key, names in _NAMES.items():
+            if matches := [
+                spelled[form] for name in names for form in (name, name.lower()) if form in spelled
+            ]:
+                found[key] = matches[0]
+        if "X" not in found:
             raise InputError(
-                f"{path} must hold an array named X, and may hold y and domains; it has {listed(keys)}"
+                f"{path} must hold an array named X, and may hold y and domains; it has {listed(stored)}"
             )
         check_limit("unpacked bytes", sum(info.file_size for info in archive.infolist()))
-        for key in {"X", "y", "domains", "channels"}.intersection(keys):
-            with archive.open(f"{key}.npy") as file:
+        for key, name in found.items():
+            with archive.open(f"{name}.npy") as file:
                 version = np.lib.format.read_magic(file)
                 header = (
                     np.lib.format.read_array_header_1_0
@@ -78,22 +103,23 @@ def _arrays(path: Path) -> dict[str, np.ndarray]:
                 shape, _, dtype = header(file)
                 if dtype.hasobject:
                     raise InputError(
-                        f"{key} in {path} holds pickled objects, which are not safe to load; "
+                        f"{name} in {path} holds pickled objects, which are not safe to load; "
                         "save it after .astype(str) or .astype(float)"
                     )
                 check_limit("unpacked bytes", prod(shape) * dtype.itemsize)
                 file.seek(0)
                 arrays[key] = np.lib.format.read_array(file)
-    return arrays
+    return arrays, [name for name in stored if name not in found.values()]
 
 
 def _vector(arrays: dict[str, np.ndarray], key: str, length: int, path: Path) -> np.ndarray | None:
     if key not in arrays:
         return None
     values = arrays[key]
-    if values.shape not in ((length,), (length, 1)) or values.dtype.kind not in "fiubUS":
+    if values.shape not in ((length,), (length, 1), (1, length)) or values.dtype.kind not in "fiubUS":
         raise InputError(
             f"{key} in {path} must be {length} numbers or names, got {values.dtype} {values.shape}"
+            + ("; if it is one-hot, save y.argmax(1)" if key == "y" and values.ndim == 2 else "")
         )
     values = values.ravel()
     if values.dtype.kind == "S":
@@ -108,13 +134,25 @@ def _vector(arrays: dict[str, np.ndarray], key: str, length: int, path: Path) ->
     return values
 
 
+def _respelled(values: np.ndarray | None, spellings: Spellings, notes: list[str]) -> np.ndarray | None:
+    """Names with the commonest spelling of each."""
+    if values is None or values.dtype.kind != "U":
+        return values
+    names, index, counts = np.unique(values, return_inverse=True, return_counts=True)
+    for code in np.argsort(-counts, kind="stable"):
+        names[code] = spellings.choose(str(names[code]))
+    notes += spellings.notes()
+    return names[index]
+
+
 def _overlap(X: np.ndarray) -> tuple[int, np.ndarray]:
-    """The hop and starts of windows that were cut with overlap, so that folds can keep them apart."""
+    """The hop and starts of windows that were cut with overlap and are still in order."""
     samples = X.shape[2]
     probes = np.unique(np.linspace(0, len(X) - 2, min(64, len(X) - 1), dtype=int))
     probes = probes[(X[probes, :, 1:] != X[probes, :, :-1]).any(axis=(1, 2))]
     earlier, later = X[probes], X[probes + 1]
-    for hop in range(1, samples):
+    meets = (earlier[:, :, 1:] == later[:, :, :1]).all(axis=1)
+    for hop in (np.flatnonzero(2 * meets.sum(axis=0) > len(probes)) + 1).tolist():
         if 2 * _continues(earlier, later, hop).sum() > len(probes):
             steps = np.where(_continues(X[:-1], X[1:], hop), hop, samples)
             return hop, np.r_[0, steps.cumsum()]

@@ -7,17 +7,17 @@ import numpy as np
 from hdsim.core.errors import InputError
 from hdsim.core.limits import LIMITS
 from hdsim.data.files import read_utf8
-from hdsim.data.names import clean_name, listed, typed
+from hdsim.data.names import clean_name, fold, listed, typed
 from hdsim.data.options import Options
-from hdsim.data.windows import Run, Source, check_shape, fill_short_gaps
+from hdsim.data.windows import LONGEST_FILL, Run, Source, check_shape, fill_short_gaps
 
 
 def read_ts(path: Path, options: Options) -> Source:
     """Read each case as one window. Cases of other lengths are stretched to the longest, or to `window`."""
     lines = (
         (number, line)
-        for number, raw in enumerate(read_utf8(path).splitlines(), 1)
-        if (line := raw.decode().strip()) and line[0] not in "#%"
+        for number, raw in enumerate(bytes(read_utf8(path)).splitlines(), 1)
+        if (line := raw.decode("utf-8-sig").strip()) and line[0] not in "#%"
     )
     tags: dict[str, list[str]] = {}
     for number, line in lines:
@@ -33,19 +33,22 @@ def read_ts(path: Path, options: Options) -> Source:
 
     if says("@timestamps", "true") or says("@targetlabel", "true"):
         raise InputError(f"{path} has time stamps or regression targets; give plain series with class labels")
-    classes = {clean_name(name) for name in tags["@classlabel"][1:]} if says("@classlabel", "true") else None
+    labelled = says("@classlabel", "true")
+    # The list of classes has spaces between them, even where a class has spaces in it.
+    words = tags.get("@classlabel", [])[1:]
+    listing = f" {' '.join(map(fold, words))} "
+    spelling = {form(word): clean_name(word) for form in (fold, clean_name) for word in words}
 
     cases: list[np.ndarray] = []
     labels = []
     for number, line in lines:
-        series = line.split(":")
+        series = line.split(":") if labelled else line.removesuffix(":").split(":")
         try:
-            if classes is not None:
-                labels.append(clean_name(series.pop()))
-                if labels[-1] not in classes:
-                    raise ValueError(
-                        f"the line ends in {listed(labels[-1:])}, which @classLabel does not list"
-                    )
+            if labelled:
+                label = clean_name(series.pop())
+                if f" {fold(label)} " not in listing or not label:
+                    raise ValueError(f"the line ends in {listed([label])}, which @classLabel does not list")
+                labels.append(spelling.get(label) or spelling.setdefault(fold(label), label))
             if not series or (cases and len(series) != cases[0].shape[1]):
                 raise ValueError(f"the case has {len(series)} channels, unlike the others")
             cases.append(_case(series))
@@ -59,6 +62,8 @@ def read_ts(path: Path, options: Options) -> Source:
     if options.channels:
         places = options.pick_channels([str(place) for place in range(cases[0].shape[1])], str(path))
         cases = [case[:, places] for case in cases]
+    if max(map(_padding, cases)) > LONGEST_FILL:
+        cases = [case[: len(case) - _padding(case)] for case in cases]
     lengths = {len(case) for case in cases}
     stretch = bool(options.window or len(lengths) > 1 or (options.schema or {}).get("stretch"))
     window = options.schema["window"] if options.schema and stretch else options.window or max(lengths)
@@ -66,7 +71,7 @@ def read_ts(path: Path, options: Options) -> Source:
         raise InputError(f"{path} has cases of {window:,} samples; set --window to {most:,} or less")
     check_shape(str(path), len(cases), cases[0].shape[1], window, options)
 
-    value_of = typed(classes or ())
+    value_of = typed([*map(clean_name, words), *labels])
     runs, filled, digits = [], 0, len(str(len(cases)))
     for index, case in enumerate(cases):
         if len(case) != window:
@@ -90,9 +95,14 @@ def _stretched(case: np.ndarray, window: int) -> np.ndarray:
     return np.array([np.interp(places, samples, channel) for channel in case.T], np.float32).T
 
 
+def _padding(case: np.ndarray) -> int:
+    """The samples at the end of a case that every channel lacks, as when cases were padded to one length."""
+    return int(np.isnan(case[::-1]).all(axis=1).argmin()) if np.isnan(case[-1, 0]) else 0
+
+
 def _case(series: list[str]) -> np.ndarray:
-    rows = [text.replace("?", "nan").split(",") for text in series]
-    if len({len(row) for row in rows}) > 1:
-        raise ValueError(f"the case's channels differ in length: {listed(map(len, rows))}")
-    with np.errstate(over="ignore"):
-        return np.array(rows, float).astype(np.float32).T
+    lengths = [text.count(",") + 1 if text.strip() else 0 for text in series]
+    if len(set(lengths)) > 1 or not lengths[0]:
+        raise ValueError(f"the case's channels are empty or differ in length: {listed(lengths)}")
+    rows = [text.replace("?", "nan") for text in series]
+    return np.loadtxt(rows, np.float32, delimiter=",", comments=None, ndmin=2).T

@@ -60,15 +60,16 @@ def cut(source: Source, options: Options) -> Dataset:
         if len(run.values) < window:
             short += 1
             continue
-        values, first = run.values, np.arange(0, len(run.values) - window + 1, hop)
+        values, first = run.values, np.arange(run.start, run.start + len(run.values) - window + 1, hop)
         usable: Any = slice(None)
         if not np.isfinite(values).all():
             values, count = fill_short_gaps(values)
             holes = np.r_[0, np.isnan(values).any(axis=1).cumsum()]
-            usable = holes[first + window] == holes[first]
+            usable = (holes[window:] == holes[:-window])[::hop]
             filled, broken = filled + count, broken + int((~usable).sum())
-        pieces.append(sliding_window_view(values, window, axis=0)[::hop][usable])
-        starts.append(run.start + first[usable])
+        every = values.T[None] if len(values) == window else sliding_window_view(values, window, axis=0)
+        pieces.append(every[::hop][usable])
+        starts.append(first[usable])
         kept.append(run)
 
     if not kept:
@@ -80,9 +81,11 @@ def cut(source: Source, options: Options) -> Dataset:
         )
     counts = [len(piece) for piece in pieces]
     if not sum(counts):
+        worst = int(np.sum([np.isfinite(run.values).sum(axis=0) for run in kept], axis=0).argmin())
+        channel = source.channels[worst] if source.channels else worst
         raise InputError(
-            f"every window of {source.name} has a channel with over {LONGEST_FILL} missing values in a row; "
-            "fill them, or leave that channel out with --channels"
+            f"every window of {source.name} has over {LONGEST_FILL} missing values in a row, "
+            f"mostly in the channel {channel!r}; fill them, or leave it out with --channels"
         )
     if filled:
         notes.append(f"filled {filled:,} missing or infinite values by interpolation")

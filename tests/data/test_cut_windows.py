@@ -39,7 +39,7 @@ def test_npz_channels_are_matched_by_name(make_windows, tmp_path):
 @pytest.mark.parametrize(
     ("message", "arrays"),
     [
-        ("array named X", {"x": np.ones((2, 2, 2))}),
+        ("array named X", {"X_train": np.ones((2, 2, 2))}),
         ("real numbers", {"X": np.ones((0, 2, 2))}),
         ("must be 2 numbers or names", {"X": np.ones((2, 2, 2)), "y": [1]}),
         ("not finite at index 1", {"X": np.ones((2, 2, 2)), "y": [1, np.nan]}),
@@ -99,3 +99,33 @@ def test_real_uea_files(real_data):
     test = load_data(real_data / "uea/JapaneseVowels_TEST.ts", schema=train.schema)
     assert (train.X.shape, test.X.shape) == ((270, 12, 26), (370, 12, 26))
     assert (test.X[0, 0, 0], set(test.y)) == (np.float32(1.635533), set(range(1, 10)))
+
+
+def test_npz_as_others_name_and_spell_it(tmp_path):
+    X = np.random.default_rng(0).normal(size=(3, 9, 2))
+    data = load_data(npz(tmp_path, x=X, Labels=[["sit", "Sit.", "sit"]], subjects=["S1", "s01", "s2"], rate=50))
+    assert (data.y.tolist(), data.domains.tolist()) == (["sit"] * 3, ["S1", "S1", "s2"])
+    assert "left out the arrays 'rate'" in data.notes
+    assert "X.transpose(0, 2, 1)" in data.notes[-1]
+
+
+def test_padding_is_not_taken_for_overlap(tmp_path):
+    X = np.pad(np.random.default_rng(0).normal(size=(9, 1, 8)), [(0, 0), (0, 0), (4, 4)])
+    assert load_data(npz(tmp_path, X=X)).schema["hop"] == 16
+
+
+@pytest.mark.parametrize(
+    ("text", "labels"),
+    [
+        ("@targetlabel false\n@data\n0,1,2:\n0,1,2:\n", None),
+        ("@classLabel true go up Sit\n@data\n0,1,2:go up\n0,1,2:sit\n", ["go up", "Sit"]),
+        ("\ufeff@classLabel true a A\r\n@data\r\n0, 1, 2:a\r\n0,1,2:A\r\n", ["a", "A"]),
+        (f"@classLabel true 1 2\n@data\n0,2{',NaN' * 12}:1\n0,1,2{',?' * 11}:2.0\n", [1, 2]),
+    ],
+)
+def test_ts_as_aeon_writes_and_reads_it(text, labels, tmp_path):
+    (tmp_path / "a.ts").write_bytes(text.encode())
+    data = load_data(tmp_path / "a.ts")
+    assert data.X.tolist() == [[[0, 1, 2]]] * 2
+    assert (labels and data.y.tolist()) == labels
+    assert (data.y is None) == (labels is None)

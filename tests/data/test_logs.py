@@ -219,7 +219,7 @@ def test_named_columns(log):
     assert_is_the_log(data, log)
     assert load_data(renamed, schema=data.schema).y.tolist() == data.y.tolist()
     assert load(log, channels="ay, ax").channels == ("ay", "ax")
-    assert "'t', 'who', 'ax' never fall" in load(renamed).notes[-1]
+    assert "'who', 'ax' never fall" in load(renamed).notes[-1]
     with pytest.raises(InputError, match=r"no column 'activity'; set --label-column to one of .*'Act'"):
         load(renamed, label_column="activity")
     with pytest.raises(InputError, match="both a channel and --domain-column"):
@@ -304,3 +304,70 @@ def test_the_tutorial_recordings(tmp_path):
     assert len(data) == (watch.domains < 10).sum()
     assert (data.channels, data.describe()["classes"]) == (watch.channels, 7)
     assert len(load_data(tmp_path / "new.csv", schema=data.schema)) == (watch.domains == 10).sum()
+
+
+@pytest.fixture
+def long_log():
+    """60,000 rows, so that its file is parsed in several blocks."""
+    rows, values = np.arange(60_000), np.random.default_rng(0).normal(size=(60_000, 2)).round(3)
+    labels = np.array(["walk", "sit", "run"])[rows // 10_000 % 3]
+    return pd.DataFrame({"subject": rows // 30_000, "label": labels, "ax": values[:, 0], "ay": values[:, 1]})
+
+
+def test_columns_that_give_the_label_away_are_no_channels(long_log):
+    rows = long_log.index
+    code = (rows // 10_000 % 3).to_numpy(float, copy=True)
+    code[[0, 77]] = np.nan
+    wide = long_log.assign(kind=code, Zeit=rows / 50, utc=1.7e12 + 20 * rows, seconds_elapsed=rows // 50)
+    data = load_data(wide.join(pd.get_dummies(wide.label, dtype=int)).assign(steps=rows // 90))
+    assert data.channels == ("ax", "ay", "steps")
+
+
+@pytest.mark.parametrize("form", [{}, {"sep": ";", "decimal": ","}, {"quoting": 1}])
+def test_an_odd_cell_far_down_a_large_file(form, long_log, tmp_path):
+    np.testing.assert_array_equal(load(save(tmp_path, csv(long_log, **form))).X, load(long_log).X)
+    long_log.loc[59_000, "ay"] = np.nan
+    np.testing.assert_array_equal(
+        load(save(tmp_path, csv(long_log, na_rep="NA", **form))).X, load(long_log).X
+    )
+    with pytest.raises(InputError, match="line 59002, column 'ay': 'lost'"):
+        load(save(tmp_path, csv(long_log, na_rep="lost", **form)))
+
+
+def test_a_point_far_below_decimal_commas_is_refused(long_log, tmp_path):
+    with pytest.raises(InputError, match="decimals or thousands"):
+        load(save(tmp_path, csv(long_log, sep=";", decimal=",") + "1;run;1.234;0\n"))
+
+
+def test_a_header_written_by_numpy(log, tmp_path):
+    data = load(save(tmp_path, "# " + csv(log[["label", "time", "subject", "ax", "ay"]])))
+    assert_is_the_log(data, log)
+
+
+def test_partitioned_parquet_keeps_its_subjects_and_labels(log, tmp_path):
+    log.assign(year=2024).to_parquet(tmp_path / "log.parquet", partition_cols=["year", "subject", "label"])
+    data = load(tmp_path / "log.parquet")
+    assert (data.y.tolist(), data.channels) == ((["café"] * 3 + ["walk"] * 3) * 2, ("ax", "ay"))
+    assert data.domains.tolist() == [1] * 6 + [2] * 6
+
+
+def test_one_person_is_one_domain_however_spelled(log, tmp_path):
+    for name in ("S01/walk_1", "s1/Walk_2", "s10/walk_1"):
+        save(tmp_path, csv(log[["ax", "ay"]][:10]), f"{name}.csv")
+    data = load(tmp_path, pattern="{domain}/{label}_#.csv")
+    assert (data.domains.tolist(), data.y.tolist()) == (["S01", "S01", "s10"], ["walk"] * 3)
+    assert set(load(log.assign(subject=np.repeat(["07", "7"], 40))).domains) == {7}
+
+
+def test_linked_folders_are_read_once(log, tmp_path):
+    save(tmp_path, csv(log[:40]), "logs/a.csv")
+    save(tmp_path, "lock", "logs/~$a.csv")
+    save(tmp_path, csv(log[40:]), "elsewhere/b.csv")
+    (tmp_path / "logs/more").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "elsewhere/back").symlink_to(tmp_path / "logs")
+    np.testing.assert_array_equal(load(tmp_path / "logs").X, load(log).X)
+
+
+def test_a_sparse_channel_is_named(log):
+    with pytest.raises(InputError, match="the channel 'pulse'"):
+        load(log.assign(pulse=np.where(log.index % 20, np.nan, log.ay)), window=20)

@@ -119,3 +119,9 @@ def test_windows_that_are_merely_alike_stay_in_order_and_in_training(form, tmp_p
     np.savez(tmp_path / "cut.npz", X=X, y=np.arange(500) % 2)
     for number, (_, train, test) in enumerate(folds(load_data(tmp_path / "cut.npz"))):
         assert (test.tolist(), len(train)) == (list(range(100 * number, 100 * number + 100)), 400)
+
+
+def test_ts_cases_are_folded_in_their_order(tmp_path):
+    (tmp_path / "a.ts").write_text("@classLabel true a\n@data\n" + "".join(f"{n},0:a\n" for n in range(20)))
+    tests = [fold.test.tolist() for fold in folds(load_data(tmp_path / "a.ts"))]
+    assert tests == np.arange(20).reshape(5, 4).tolist()

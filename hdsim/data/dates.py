@@ -1,0 +1,37 @@
+"""Dates and clock times as seconds."""
+
+import re
+import warnings
+
+import numpy as np
+import pyarrow as pa
+
+
+def in_seconds(dates: np.ndarray) -> np.ndarray:
+    """NumPy's dates as seconds since 1970."""
+    return (dates - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+
+
+def written_times(text: pa.ChunkedArray) -> np.ndarray:
+    """Seconds for the forms that Arrow does not read: zones, clock times and local dates."""
+    import pandas as pd
+    from pandas.tseries.api import guess_datetime_format
+
+    cells, first = text.to_pandas(), text.drop_null()[0].as_py()
+    if re.fullmatch(r"(\d+ days? )?\d+:\d\d(:\d\d)?([.,]\d+)?", first):
+        cells = cells.where(~cells.str.contains(r"(?:^|[^.,\d])\d{6}", na=False))  # these would overflow
+        cells = cells.str.replace(",", ".").str.replace(r"^(\d+:[\d.]+)$", r"0:\1", regex=True)
+        return pd.to_timedelta(cells, errors="coerce").dt.total_seconds().to_numpy()
+
+    def read(form: str, dayfirst: bool) -> np.ndarray:
+        dates = pd.to_datetime(cells, format=form, dayfirst=dayfirst, utc=True, errors="coerce")
+        return in_seconds(dates.dt.tz_localize(None).to_numpy())
+
+    with warnings.catch_warnings(action="ignore"):
+        if re.match(r"\d{4}-\d\d-\d\d", first):
+            return read("ISO8601", False)
+        readings = [read(guess_datetime_format(first, order) or "mixed", order) for order in (False, True)]
+        # Only steps in time matter. Where 01/02 reads both ways, the wrong way turns a midnight into a month.
+        return min(
+            readings, key=lambda seconds: (np.isnan(seconds).sum(), np.nansum(np.abs(np.diff(seconds))))
+        )
