@@ -6,6 +6,7 @@ import pytest
 from hdsim import make_model
 from hdsim.cli import main
 from hdsim.core.errors import ToolError
+from hdsim.synth import tools as synth_tools
 from hdsim.synth.devices import DEVICES
 from hdsim.synth.tools import map_design, place_and_route
 
@@ -57,3 +58,26 @@ def test_the_placer_names_the_resource_that_ran_out(tools):
 def test_a_failure_quotes_the_tool(tools):
     with pytest.raises(ToolError, match=r"(?s)yosys failed.*syntax error"):
         map_design("module top(; endmodule", "top", UP5K)
+
+
+def test_the_older_mapper_takes_over_when_yosys_asserts(tools, monkeypatch, tmp_path):
+    """Only cores of some 20,000 LUTs have shown the fault, so here the first run is made to end as theirs."""
+
+    def run_tool(command, folder):
+        scripts.append((folder / "synthesis.ys").read_text())
+        if len(scripts) > 1:
+            return real(command, folder)
+        (folder / "yosys.log").write_text(
+            "ERROR: Assert `GetSize(conn.first) == GetSize(conn.second)' failed\n"
+        )
+        raise ToolError("python failed:\n")
+
+    scripts, real, device = [], synth_tools.run_tool, DEVICES["ecp5-45k"]
+    adder = "module top(input clk, input [7:0] a, b, output reg [7:0] c); always @(posedge clk)"
+    monkeypatch.setenv("HDSIM_CACHE", str(tmp_path))
+    with monkeypatch.context() as patch:
+        patch.setattr(synth_tools, "run_tool", run_tool)
+        mapped = map_design(f"{adder} c <= (a + b) ^ c; endmodule", "top", device)
+    assert len(scripts) == 2 and "Executing ABC9" not in (mapped / "yosys.log").read_text()
+    cells = json.loads((mapped / "cells.json").read_text())["design"]["num_cells_by_type"]
+    assert cells.keys() == {"CCU2C", "LUT4", "TRELLIS_FF"} and cells["TRELLIS_FF"] == 8
