@@ -4,7 +4,6 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.signal import lfilter
 
 from hdsim.core.model import Model
 from hdsim.core.predictor import Predictor
@@ -65,7 +64,9 @@ def _signals(rng: np.random.Generator, count: int, shape: tuple[int, int]) -> np
     each_window, each_channel = (count, 1, 1), (count, shape[0], 1)
     turns = np.exp(rng.uniform(np.log(0.005), np.log(0.4), each_window)) * np.arange(shape[1])
     tone = np.sin(2 * np.pi * (turns + rng.random(each_channel)))
-    noise = lfilter([0.6], [1, -0.8], rng.normal(size=(count, *shape)))
+    noise = 0.6 * rng.normal(size=(count, *shape))
+    for t in range(1, shape[1]):
+        noise[:, :, t] += 0.8 * noise[:, :, t - 1]
     vigour = np.exp(rng.uniform(np.log(0.05), np.log(2), each_window))
     motion = rng.normal(size=each_channel) * tone + rng.random(each_window) * noise
     return rng.random(each_window) * rng.normal(0, 1.3, each_channel) + vigour * motion
