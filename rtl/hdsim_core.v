@@ -133,17 +133,17 @@ module hdsim_core(s_axis_tuser, s_axis_tlast, s_axis_tvalid, m_axis_tready, s_ax
     .bvalid(bvalid),
     .core_clk(clk),
     .core_rst(resetting),
-    .\port$1959$0 (\$8 ),
+    .\port$2003$0 (\$8 ),
     .rdata(s_axil_rdata),
     .rready(s_axil_rready),
     .rvalid(rvalid),
     .tdata(s_axis_tdata),
     .tlast(s_axis_tlast),
     .tready(tready),
-    .\tready$105 (m_axis_tready),
+    .\tready$107 (m_axis_tready),
     .tuser(s_axis_tuser),
     .tvalid(\tvalid$38 ),
-    .\tvalid$99 (s_axis_tvalid),
+    .\tvalid$101 (s_axis_tvalid),
     .wdata(s_axil_wdata),
     .wstrb(s_axil_wstrb),
     .wvalid(s_axil_wvalid)
@@ -175,18 +175,18 @@ module hdsim_core(s_axis_tuser, s_axis_tlast, s_axis_tvalid, m_axis_tready, s_ax
   assign s_axil_rresp = s_axil_bresp;
 endmodule
 
-module \hdsim_core.core (tuser, tlast, \tvalid$99 , \tready$105 , awaddr, awvalid, wdata, wstrb, wvalid, bready, araddr, arvalid, rready, core_clk, tready, core_rst, awready, arready, bvalid, rvalid, bresp
-, rdata, tvalid, \port$1959$0 , tdata);
+module \hdsim_core.core (tuser, tlast, \tvalid$101 , \tready$107 , awaddr, awvalid, wdata, wstrb, wvalid, bready, araddr, arvalid, rready, core_clk, tready, core_rst, awready, arready, bvalid, rvalid, bresp
+, rdata, tvalid, \port$2003$0 , tdata);
   reg time_zero;
   initial time_zero = 0;
   input [15:0] tuser;
   wire [15:0] tuser;
   input tlast;
   wire tlast;
-  input \tvalid$99 ;
-  wire \tvalid$99 ;
-  input \tready$105 ;
-  wire \tready$105 ;
+  input \tvalid$101 ;
+  wire \tvalid$101 ;
+  input \tready$107 ;
+  wire \tready$107 ;
   input [7:0] awaddr;
   wire [7:0] awaddr;
   input awvalid;
@@ -225,8 +225,8 @@ module \hdsim_core.core (tuser, tlast, \tvalid$99 , \tready$105 , awaddr, awvali
   wire [31:0] rdata;
   output tvalid;
   wire tvalid;
-  output [25:0] \port$1959$0 ;
-  wire [25:0] \port$1959$0 ;
+  output [25:0] \port$2003$0 ;
+  wire [25:0] \port$2003$0 ;
   input [31:0] tdata;
   wire [31:0] tdata;
   wire \$1 ;
@@ -245,7 +245,7 @@ module \hdsim_core.core (tuser, tlast, \tvalid$99 , \tready$105 , awaddr, awvali
   wire [2:0] \$8 ;
   reg [2:0] \$9 ;
   wire abort;
-  wire \abort$41 ;
+  wire \abort$43 ;
   wire accepted;
   wire [7:0] access__address;
   wire [7:0] \access__address$1 ;
@@ -253,20 +253,22 @@ module \hdsim_core.core (tuser, tlast, \tvalid$99 , \tready$105 , awaddr, awvali
   wire [31:0] \access__data$3 ;
   wire access__done;
   wire \access__done$5 ;
+  wire access__empty;
+  wire \access__empty$7 ;
   wire access__refused;
-  wire \access__refused$7 ;
+  wire \access__refused$9 ;
   wire access__start;
-  wire \access__start$9 ;
+  wire \access__start$11 ;
   wire [31:0] access__value;
-  wire [31:0] \access__value$11 ;
+  wire [31:0] \access__value$13 ;
   wire access__whole;
-  wire \access__whole$13 ;
+  wire \access__whole$15 ;
   wire access__write;
-  wire \access__write$15 ;
+  wire \access__write$17 ;
   wire [2:0] bad;
   reg busy = 1'h0;
-  wire \busy$73 ;
-  wire \busy$74 ;
+  wire \busy$75 ;
+  wire \busy$76 ;
   wire [-1:0] calibration_memory__column;
   wire [31:0] calibration_memory__peeked;
   wire calibration_memory__poke;
@@ -282,19 +284,19 @@ module \hdsim_core.core (tuser, tlast, \tvalid$99 , \tready$105 , awaddr, awvali
   wire [4:0] command;
   wire [2:0] corrected;
   wire [26:0] elements__payload;
-  wire [26:0] \elements__payload$23 ;
-  wire signed [7:0] \elements__payload$23.element ;
-  wire [8:0] \elements__payload$23.index ;
-  wire \elements__payload$23.last ;
-  wire signed [8:0] \elements__payload$23.raw ;
+  wire [26:0] \elements__payload$25 ;
+  wire signed [7:0] \elements__payload$25.element ;
+  wire [8:0] \elements__payload$25.index ;
+  wire \elements__payload$25.last ;
+  wire signed [8:0] \elements__payload$25.raw ;
   wire signed [7:0] \elements__payload.element ;
   wire [8:0] \elements__payload.index ;
   wire \elements__payload.last ;
   wire signed [8:0] \elements__payload.raw ;
   wire elements__ready;
-  wire \elements__ready$25 ;
+  wire \elements__ready$27 ;
   wire elements__valid;
-  wire \elements__valid$27 ;
+  wire \elements__valid$29 ;
   wire [-1:0] encoder_memory__column;
   wire [31:0] encoder_memory__peeked;
   wire encoder_memory__poke;
@@ -308,17 +310,17 @@ module \hdsim_core.core (tuser, tlast, \tvalid$99 , \tready$105 , awaddr, awvali
   wire \events.saturated ;
   wire \events.windows ;
   wire [2:0] faults;
-  wire [2:0] \faults$47 ;
-  wire \faults$47.label ;
-  wire \faults$47.long ;
-  wire \faults$47.short ;
+  wire [2:0] \faults$49 ;
+  wire \faults$49.label ;
+  wire \faults$49.long ;
+  wire \faults$49.short ;
   wire \faults.label ;
   wire \faults.long ;
   wire \faults.short ;
   wire in_order;
   wire learning_busy;
   wire pause;
-  wire \pause$44 ;
+  wire \pause$46 ;
   wire [95:0] peeked;
   wire [31:0] \peeked.calibration ;
   wire [31:0] \peeked.class ;
@@ -328,39 +330,39 @@ module \hdsim_core.core (tuser, tlast, \tvalid$99 , \tready$105 , awaddr, awvali
   wire \poke.class ;
   wire \poke.encoder ;
   wire [2:0] result__payload;
-  wire [2:0] \result__payload$35 ;
-  wire [2:0] \result__payload$35.label ;
+  wire [2:0] \result__payload$37 ;
+  wire [2:0] \result__payload$37.label ;
   wire [2:0] \result__payload.label ;
   wire result__ready;
-  wire \result__ready$37 ;
+  wire \result__ready$39 ;
   wire result__valid;
-  wire \result__valid$39 ;
+  wire \result__valid$41 ;
   wire [9:0] row;
   wire [1:0] rresp;
   wire [23:0] samples__payload;
-  wire [23:0] \samples__payload$17 ;
-  wire signed [11:0] \samples__payload$17[0] ;
-  wire signed [11:0] \samples__payload$17[1] ;
+  wire [23:0] \samples__payload$19 ;
+  wire signed [11:0] \samples__payload$19[0] ;
+  wire signed [11:0] \samples__payload$19[1] ;
   wire signed [11:0] \samples__payload[0] ;
   wire signed [11:0] \samples__payload[1] ;
   wire samples__ready;
-  wire \samples__ready$19 ;
+  wire \samples__ready$21 ;
   wire samples__valid;
-  wire \samples__valid$21 ;
+  wire \samples__valid$23 ;
   wire [1:0] saturated;
   wire \saturated.element ;
   wire \saturated.features ;
   wire signed [24:0] scores__payload;
-  wire signed [24:0] \scores__payload$29 ;
+  wire signed [24:0] \scores__payload$31 ;
   wire scores__ready;
-  wire \scores__ready$31 ;
+  wire \scores__ready$33 ;
   wire scores__valid;
-  wire \scores__valid$33 ;
-  wire [31:0] \tdata$103 ;
-  wire \tlast$104 ;
+  wire \scores__valid$35 ;
+  wire [31:0] \tdata$105 ;
+  wire \tlast$106 ;
   reg trace = 1'h0;
   wire wready;
-  assign \$1  = \busy$73  | \busy$74 ;
+  assign \$1  = \busy$75  | \busy$76 ;
   assign \$2  = \$1  | tvalid;
   assign \$4  = command == 1'h1;
   assign \$5  = | saturated;
@@ -374,6 +376,7 @@ module \hdsim_core.core (tuser, tlast, \tvalid$99 , \tready$105 , awaddr, awvali
     .access__address(access__address),
     .access__data(access__data),
     .access__done(access__done),
+    .access__empty(access__empty),
     .access__refused(access__refused),
     .access__start(access__start),
     .access__value(access__value),
@@ -400,6 +403,7 @@ module \hdsim_core.core (tuser, tlast, \tvalid$99 , \tready$105 , awaddr, awvali
   \hdsim_core.core.control  control (
     .access__address(access__address),
     .access__data(access__data),
+    .access__empty(access__empty),
     .access__refused(access__refused),
     .access__start(access__start),
     .access__value(access__value),
@@ -411,29 +415,29 @@ module \hdsim_core.core (tuser, tlast, \tvalid$99 , \tready$105 , awaddr, awvali
     .core_clk(core_clk),
     .core_rst(core_rst),
     .faults(faults),
-    .pause(\pause$44 ),
-    .\peeked$27 (peeked),
+    .pause(\pause$46 ),
+    .\peeked$28 (peeked),
     .poke(poke),
-    .\port$1102$0 (\$8 ),
-    .\port$1106$0 (\$10 ),
+    .\port$1144$0 (\$8 ),
+    .\port$1148$0 (\$10 ),
     .row(row),
     .step7(access__done)
   );
   \hdsim_core.core.datapath  datapath (
     .abort(abort),
-    .\access__column$41 (column),
+    .\access__column$37 (column),
     .access__row(row[8:0]),
     .access__word(access__data),
-    .busy(\busy$74 ),
+    .busy(\busy$76 ),
     .class_memory__peeked(class_memory__peeked),
     .core_clk(core_clk),
     .core_rst(core_rst),
     .elements__payload(elements__payload),
-    .\elements__ready$102 (elements__ready),
+    .\elements__ready$96 (elements__ready),
     .elements__valid(elements__valid),
-    .\port$1219$0 (poke),
-    .\port$1313$0 (\$13 ),
-    .\port$1315$0 (\$14 ),
+    .\port$1263$0 (poke),
+    .\port$1357$0 (\$13 ),
+    .\port$1359$0 (\$14 ),
     .result__payload(result__payload),
     .result__ready(result__ready),
     .result__valid(result__valid),
@@ -448,7 +452,7 @@ module \hdsim_core.core (tuser, tlast, \tvalid$99 , \tready$105 , awaddr, awvali
   \hdsim_core.core.framer  framer (
     .abort(abort),
     .accepted(accepted),
-    .busy(\busy$73 ),
+    .busy(\busy$75 ),
     .core_clk(core_clk),
     .core_rst(core_rst),
     .faults(faults),
@@ -460,7 +464,7 @@ module \hdsim_core.core (tuser, tlast, \tvalid$99 , \tready$105 , awaddr, awvali
     .tlast(tlast),
     .tready(tready),
     .tuser(tuser),
-    .tvalid(\tvalid$99 )
+    .tvalid(\tvalid$101 )
   );
   \hdsim_core.core.reporter  reporter (
     .core_clk(core_clk),
@@ -469,7 +473,7 @@ module \hdsim_core.core (tuser, tlast, \tvalid$99 , \tready$105 , awaddr, awvali
     .elements__ready(elements__ready),
     .elements__valid(elements__valid),
     .o__payload(\$15 ),
-    .o__ready(\tready$105 ),
+    .o__ready(\tready$107 ),
     .result__payload(result__payload),
     .result__ready(result__ready),
     .result__valid(result__valid),
@@ -505,27 +509,28 @@ module \hdsim_core.core (tuser, tlast, \tvalid$99 , \tready$105 , awaddr, awvali
   assign \access__address$1  = access__address;
   assign \access__data$3  = access__data;
   assign \access__done$5  = access__done;
-  assign \access__refused$7  = access__refused;
-  assign \access__start$9  = access__start;
-  assign \access__value$11  = access__value;
-  assign \access__whole$13  = access__whole;
-  assign \access__write$15  = access__write;
-  assign \samples__payload$17  = samples__payload;
-  assign \samples__ready$19  = samples__ready;
-  assign \samples__valid$21  = samples__valid;
-  assign \elements__payload$23  = elements__payload;
-  assign \elements__ready$25  = elements__ready;
-  assign \elements__valid$27  = elements__valid;
-  assign \scores__payload$29  = scores__payload;
-  assign \scores__ready$31  = scores__ready;
-  assign \scores__valid$33  = scores__valid;
-  assign \result__payload$35  = result__payload;
-  assign \result__ready$37  = result__ready;
-  assign \result__valid$39  = result__valid;
-  assign \abort$41  = abort;
+  assign \access__empty$7  = access__empty;
+  assign \access__refused$9  = access__refused;
+  assign \access__start$11  = access__start;
+  assign \access__value$13  = access__value;
+  assign \access__whole$15  = access__whole;
+  assign \access__write$17  = access__write;
+  assign \samples__payload$19  = samples__payload;
+  assign \samples__ready$21  = samples__ready;
+  assign \samples__valid$23  = samples__valid;
+  assign \elements__payload$25  = elements__payload;
+  assign \elements__ready$27  = elements__ready;
+  assign \elements__valid$29  = elements__valid;
+  assign \scores__payload$31  = scores__payload;
+  assign \scores__ready$33  = scores__ready;
+  assign \scores__valid$35  = scores__valid;
+  assign \result__payload$37  = result__payload;
+  assign \result__ready$39  = result__ready;
+  assign \result__valid$41  = result__valid;
+  assign \abort$43  = abort;
   assign classify = 1'h1;
   assign learning_busy = 1'h0;
-  assign \faults$47  = faults;
+  assign \faults$49  = faults;
   assign in_order = 1'h1;
   assign events = { \$10 , \$8  };
   assign encoder_memory__row = row[8:0];
@@ -544,29 +549,29 @@ module \hdsim_core.core (tuser, tlast, \tvalid$99 , \tready$105 , awaddr, awvali
   assign corrected = 3'h0;
   assign wready = awready;
   assign rresp = bresp;
-  assign \tdata$103  = { \$15 [24], \$15 [24], \$15 [24], \$15 [24], \$15 [24], \$15 [24], \$15 [24], \$15 [24:0] };
-  assign \tlast$104  = \$15 [25];
-  assign \port$1959$0  = \$15 ;
+  assign \tdata$105  = { \$15 [24], \$15 [24], \$15 [24], \$15 [24], \$15 [24], \$15 [24], \$15 [24], \$15 [24:0] };
+  assign \tlast$106  = \$15 [25];
+  assign \port$2003$0  = \$15 ;
   assign \samples__payload[0]  = samples__payload[11:0];
   assign \samples__payload[1]  = samples__payload[23:12];
-  assign \samples__payload$17[0]  = samples__payload[11:0];
-  assign \samples__payload$17[1]  = samples__payload[23:12];
+  assign \samples__payload$19[0]  = samples__payload[11:0];
+  assign \samples__payload$19[1]  = samples__payload[23:12];
   assign \elements__payload.index  = elements__payload[8:0];
   assign \elements__payload.raw  = elements__payload[17:9];
   assign \elements__payload.element  = elements__payload[25:18];
   assign \elements__payload.last  = elements__payload[26];
-  assign \elements__payload$23.index  = elements__payload[8:0];
-  assign \elements__payload$23.raw  = elements__payload[17:9];
-  assign \elements__payload$23.element  = elements__payload[25:18];
-  assign \elements__payload$23.last  = elements__payload[26];
+  assign \elements__payload$25.index  = elements__payload[8:0];
+  assign \elements__payload$25.raw  = elements__payload[17:9];
+  assign \elements__payload$25.element  = elements__payload[25:18];
+  assign \elements__payload$25.last  = elements__payload[26];
   assign \result__payload.label  = result__payload;
-  assign \result__payload$35.label  = result__payload;
+  assign \result__payload$37.label  = result__payload;
   assign \faults.short  = faults[0];
   assign \faults.long  = faults[1];
   assign \faults.label  = faults[2];
-  assign \faults$47.short  = faults[0];
-  assign \faults$47.long  = faults[1];
-  assign \faults$47.label  = faults[2];
+  assign \faults$49.short  = faults[0];
+  assign \faults$49.long  = faults[1];
+  assign \faults$49.label  = faults[2];
   assign \events.windows  = \$8 [0];
   assign \events.dropped  = \$8 [1];
   assign \events.cycles  = \$8 [2];
@@ -587,14 +592,14 @@ module \hdsim_core.core (tuser, tlast, \tvalid$99 , \tready$105 , awaddr, awvali
   assign \$8 [2] = busy;
   assign \$8 [1] = abort;
   assign \$8 [0] = accepted;
-  assign pause = \pause$44 ;
+  assign pause = \pause$46 ;
   assign \$3  = \$2 ;
   assign \$6  = 1'h0;
   assign \$7  = 1'h0;
 endmodule
 
-module \hdsim_core.core.bridge (awvalid, wdata, wstrb, wvalid, bready, araddr, arvalid, rready, core_clk, core_rst, access__start, awready, arready, access__write, access__address, access__data, access__whole, bvalid, rvalid, response, rdata
-, access__refused, access__done, access__value, awaddr);
+module \hdsim_core.core.bridge (awvalid, wdata, wstrb, wvalid, bready, araddr, arvalid, rready, core_clk, core_rst, access__start, awready, arready, access__write, access__address, access__data, access__whole, access__empty, bvalid, rvalid, response
+, rdata, access__refused, access__done, access__value, awaddr);
   reg time_zero;
   initial time_zero = 0;
   input awvalid;
@@ -631,6 +636,8 @@ module \hdsim_core.core.bridge (awvalid, wdata, wstrb, wvalid, bready, araddr, a
   reg [31:0] access__data = 32'd0;
   output access__whole;
   reg access__whole = 1'h0;
+  output access__empty;
+  reg access__empty = 1'h0;
   output bvalid;
   reg bvalid = 1'h0;
   output rvalid;
@@ -674,24 +681,27 @@ module \hdsim_core.core.bridge (awvalid, wdata, wstrb, wvalid, bready, araddr, a
   wire \$31 ;
   wire \$32 ;
   wire \$33 ;
-  wire [1:0] \$34 ;
+  wire \$34 ;
   wire \$35 ;
-  wire \$36 ;
+  wire [1:0] \$36 ;
   wire \$37 ;
-  reg \$38 ;
-  reg \$39 ;
+  wire \$38 ;
+  wire \$39 ;
   wire \$4 ;
   reg \$40 ;
   reg \$41 ;
   reg \$42 ;
-  reg [7:0] \$43 ;
-  reg [31:0] \$44 ;
-  reg \$45 ;
-  reg \$46 ;
+  reg \$43 ;
+  reg \$44 ;
+  reg [7:0] \$45 ;
+  reg [31:0] \$46 ;
   reg \$47 ;
-  reg [1:0] \$48 ;
-  reg [31:0] \$49 ;
+  reg \$48 ;
+  reg \$49 ;
   wire \$5 ;
+  reg \$50 ;
+  reg [1:0] \$51 ;
+  reg [31:0] \$52 ;
   wire \$6 ;
   wire \$7 ;
   wire \$8 ;
@@ -704,17 +714,23 @@ module \hdsim_core.core.bridge (awvalid, wdata, wstrb, wvalid, bready, araddr, a
   (* init = 1'h0 *)
   wire wready;
   always @(posedge core_clk)
-    access__data <= \$44 ;
+    access__write <= \$44 ;
   always @(posedge core_clk)
-    access__whole <= \$45 ;
+    access__address <= \$45 ;
   always @(posedge core_clk)
-    bvalid <= \$46 ;
+    access__data <= \$46 ;
   always @(posedge core_clk)
-    rvalid <= \$47 ;
+    access__whole <= \$47 ;
   always @(posedge core_clk)
-    response <= \$48 ;
+    access__empty <= \$48 ;
   always @(posedge core_clk)
-    rdata <= \$49 ;
+    bvalid <= \$49 ;
+  always @(posedge core_clk)
+    rvalid <= \$50 ;
+  always @(posedge core_clk)
+    response <= \$51 ;
+  always @(posedge core_clk)
+    rdata <= \$52 ;
   assign \$1  = ~ engaged;
   assign \$2  = awvalid & wvalid;
   assign \$3  = arvalid & access__write;
@@ -747,153 +763,165 @@ module \hdsim_core.core.bridge (awvalid, wdata, wstrb, wvalid, bready, araddr, a
   assign \$30  = ~ \$29 ;
   assign \$31  = \$28  & \$30 ;
   assign \$32  = & wstrb;
-  assign \$33  = ~ access__write;
-  assign \$34  = access__refused ? 2'h2 : 2'h0;
-  assign \$35  = bvalid & bready;
-  assign \$36  = rvalid & rready;
-  assign \$37  = \$35  | \$36 ;
+  assign \$33  = | wstrb;
+  assign \$34  = ~ \$33 ;
+  assign \$35  = ~ access__write;
+  assign \$36  = access__refused ? 2'h2 : 2'h0;
+  assign \$37  = bvalid & bready;
+  assign \$38  = rvalid & rready;
+  assign \$39  = \$37  | \$38 ;
   always @(posedge core_clk)
-    access__start <= \$38 ;
+    access__start <= \$40 ;
   always @(posedge core_clk)
-    awready <= \$39 ;
+    awready <= \$41 ;
   always @(posedge core_clk)
-    arready <= \$40 ;
+    arready <= \$42 ;
   always @(posedge core_clk)
-    engaged <= \$41 ;
-  always @(posedge core_clk)
-    access__write <= \$42 ;
-  always @(posedge core_clk)
-    access__address <= \$43 ;
+    engaged <= \$43 ;
   always @* begin
     if (time_zero) begin end
-    \$45  = access__whole;
+    \$44  = access__write;
     if (\$22 ) begin
       if (\$31 ) begin
-        \$45  = \$32 ;
+        \$44  = 1'h1;
+      end else if (arvalid) begin
+        \$44  = 1'h0;
       end
     end
     if (core_rst) begin
-      \$45  = 1'h0;
+      \$44  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$46  = bvalid;
-    if (access__done) begin
-      \$46  = access__write;
-    end
-    if (\$37 ) begin
-      \$46  = 1'h0;
+    \$45  = access__address;
+    if (\$22 ) begin
+      if (\$31 ) begin
+        \$45  = awaddr;
+      end else if (arvalid) begin
+        \$45  = araddr;
+      end
     end
     if (core_rst) begin
-      \$46  = 1'h0;
+      \$45  = 8'h00;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$47  = rvalid;
-    if (access__done) begin
-      \$47  = \$33 ;
+    \$46  = access__data;
+    if (\$22 ) begin
+      if (\$31 ) begin
+        \$46  = wdata;
+      end
     end
-    if (\$37 ) begin
+    if (core_rst) begin
+      \$46  = 32'd0;
+    end
+  end
+  always @* begin
+    if (time_zero) begin end
+    \$47  = access__whole;
+    if (\$22 ) begin
+      if (\$31 ) begin
+        \$47  = \$32 ;
+      end
+    end
+    if (core_rst) begin
       \$47  = 1'h0;
     end
+  end
+  always @* begin
+    if (time_zero) begin end
+    \$48  = access__empty;
+    if (\$22 ) begin
+      if (\$31 ) begin
+        \$48  = \$34 ;
+      end else if (arvalid) begin
+        \$48  = 1'h0;
+      end
+    end
     if (core_rst) begin
-      \$47  = 1'h0;
+      \$48  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$48  = response;
+    \$49  = bvalid;
     if (access__done) begin
-      \$48  = \$34 ;
+      \$49  = access__write;
+    end
+    if (\$39 ) begin
+      \$49  = 1'h0;
     end
     if (core_rst) begin
-      \$48  = 2'h0;
+      \$49  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$49  = rdata;
+    \$50  = rvalid;
     if (access__done) begin
-      \$49  = access__value;
+      \$50  = \$35 ;
+    end
+    if (\$39 ) begin
+      \$50  = 1'h0;
     end
     if (core_rst) begin
-      \$49  = 32'd0;
+      \$50  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$38  = \$7 ;
+    \$51  = response;
+    if (access__done) begin
+      \$51  = \$36 ;
+    end
     if (core_rst) begin
-      \$38  = 1'h0;
+      \$51  = 2'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$39  = \$13 ;
+    \$52  = rdata;
+    if (access__done) begin
+      \$52  = access__value;
+    end
     if (core_rst) begin
-      \$39  = 1'h0;
+      \$52  = 32'd0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$40  = \$21 ;
+    \$40  = \$7 ;
     if (core_rst) begin
       \$40  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$41  = engaged;
-    if (\$22 ) begin
-      \$41  = \$27 ;
-    end
-    if (\$37 ) begin
-      \$41  = 1'h0;
-    end
+    \$41  = \$13 ;
     if (core_rst) begin
       \$41  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$42  = access__write;
-    if (\$22 ) begin
-      if (\$31 ) begin
-        \$42  = 1'h1;
-      end else if (arvalid) begin
-        \$42  = 1'h0;
-      end
-    end
+    \$42  = \$21 ;
     if (core_rst) begin
       \$42  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$43  = access__address;
+    \$43  = engaged;
     if (\$22 ) begin
-      if (\$31 ) begin
-        \$43  = awaddr;
-      end else if (arvalid) begin
-        \$43  = araddr;
-      end
+      \$43  = \$27 ;
+    end
+    if (\$39 ) begin
+      \$43  = 1'h0;
     end
     if (core_rst) begin
-      \$43  = 8'h00;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$44  = access__data;
-    if (\$22 ) begin
-      if (\$31 ) begin
-        \$44  = wdata;
-      end
-    end
-    if (core_rst) begin
-      \$44  = 32'd0;
+      \$43  = 1'h0;
     end
   end
   assign wready = awready;
@@ -901,17 +929,18 @@ module \hdsim_core.core.bridge (awvalid, wdata, wstrb, wvalid, bready, araddr, a
   assign rresp = response;
 endmodule
 
-module \hdsim_core.core.control (core_rst, \port$1102$0 , \port$1106$0 , \peeked$27 , busy, access__start, access__write, access__address, access__data, access__whole, pause, access__refused, step7, row, column, command, poke, access__value, faults, core_clk);
+module \hdsim_core.core.control (core_rst, \port$1144$0 , \port$1148$0 , \peeked$28 , busy, access__start, access__write, access__address, access__data, access__whole, access__empty, pause, access__refused, step7, row, column, command, poke, access__value, faults, core_clk
+);
   reg time_zero;
   initial time_zero = 0;
   input core_rst;
   wire core_rst;
-  input [2:0] \port$1102$0 ;
-  wire [2:0] \port$1102$0 ;
-  input [2:0] \port$1106$0 ;
-  wire [2:0] \port$1106$0 ;
-  input [95:0] \peeked$27 ;
-  wire [95:0] \peeked$27 ;
+  input [2:0] \port$1144$0 ;
+  wire [2:0] \port$1144$0 ;
+  input [2:0] \port$1148$0 ;
+  wire [2:0] \port$1148$0 ;
+  input [95:0] \peeked$28 ;
+  wire [95:0] \peeked$28 ;
   input busy;
   wire busy;
   input access__start;
@@ -924,6 +953,8 @@ module \hdsim_core.core.control (core_rst, \port$1102$0 , \port$1106$0 , \peeked
   wire [31:0] access__data;
   input access__whole;
   wire access__whole;
+  input access__empty;
+  wire access__empty;
   output pause;
   reg pause = 1'h0;
   output access__refused;
@@ -1016,17 +1047,17 @@ module \hdsim_core.core.control (core_rst, \port$1102$0 , \port$1106$0 , \peeked
   wire \$161 ;
   wire \$162 ;
   wire \$163 ;
-  wire [31:0] \$164 ;
-  wire [31:0] \$165 ;
-  wire [31:0] \$166 ;
-  wire [2:0] \$167 ;
-  wire [31:0] \$168 ;
+  wire \$164 ;
+  wire \$165 ;
+  wire \$166 ;
+  wire \$167 ;
+  wire \$168 ;
   wire \$169 ;
   wire \$17 ;
   wire \$170 ;
   wire \$171 ;
   wire \$172 ;
-  wire [31:0] \$173 ;
+  wire \$173 ;
   wire \$174 ;
   wire \$175 ;
   wire \$176 ;
@@ -1048,107 +1079,147 @@ module \hdsim_core.core.control (core_rst, \port$1102$0 , \port$1106$0 , \peeked
   wire \$190 ;
   wire \$191 ;
   wire \$192 ;
-  wire [1:0] \$193 ;
-  wire [1:0] \$194 ;
-  wire [10:0] \$195 ;
-  wire [32:0] \$196 ;
-  wire [32:0] \$197 ;
-  wire [32:0] \$198 ;
-  wire [32:0] \$199 ;
+  wire \$193 ;
+  wire \$194 ;
+  wire \$195 ;
+  wire \$196 ;
+  wire \$197 ;
+  wire \$198 ;
+  wire \$199 ;
   wire \$2 ;
   wire \$20 ;
-  wire [3:0] \$200 ;
-  wire [9:0] \$201 ;
-  wire [9:0] \$202 ;
+  wire \$200 ;
+  wire \$201 ;
+  wire \$202 ;
   wire \$203 ;
-  wire [9:0] \$204 ;
-  wire [30:0] \$205 ;
-  wire [30:0] \$206 ;
-  wire [29:0] \$207 ;
-  wire [30:0] \$208 ;
+  wire [31:0] \$204 ;
+  wire [31:0] \$205 ;
+  wire [31:0] \$206 ;
+  wire [2:0] \$207 ;
+  wire [31:0] \$208 ;
   wire \$209 ;
   wire \$21 ;
-  wire [30:0] \$210 ;
-  wire [5:0] \$211 ;
-  wire [30:0] \$212 ;
-  wire [8:0] \$213 ;
-  wire [8:0] \$214 ;
-  wire [8:0] \$215 ;
-  wire [30:0] \$216 ;
-  wire [31:0] \$217 ;
-  wire [31:0] \$218 ;
-  wire [31:0] \$219 ;
+  wire \$210 ;
+  wire \$211 ;
+  wire \$212 ;
+  wire [31:0] \$213 ;
+  wire \$214 ;
+  wire \$215 ;
+  wire \$216 ;
+  wire \$217 ;
+  wire \$218 ;
+  wire \$219 ;
   wire \$22 ;
-  wire [31:0] \$220 ;
-  wire [31:0] \$221 ;
-  wire [31:0] \$222 ;
-  wire [31:0] \$223 ;
-  wire [31:0] \$224 ;
-  wire [31:0] \$225 ;
-  wire [31:0] \$226 ;
-  wire [31:0] \$227 ;
-  wire [31:0] \$228 ;
-  wire [31:0] \$229 ;
+  wire \$220 ;
+  wire \$221 ;
+  wire \$222 ;
+  wire \$223 ;
+  wire \$224 ;
+  wire \$225 ;
+  wire \$226 ;
+  wire \$227 ;
+  wire \$228 ;
+  wire \$229 ;
   wire \$23 ;
-  wire [31:0] \$230 ;
+  wire \$230 ;
   wire \$231 ;
   wire \$232 ;
-  wire \$233 ;
-  wire \$234 ;
-  reg \$235 ;
-  reg \$236 ;
-  reg \$237 ;
-  reg \$238 ;
-  reg \$239 ;
+  wire [1:0] \$233 ;
+  wire [1:0] \$234 ;
+  wire [10:0] \$235 ;
+  wire [32:0] \$236 ;
+  wire [32:0] \$237 ;
+  wire [32:0] \$238 ;
+  wire [32:0] \$239 ;
   wire \$24 ;
-  reg \$240 ;
-  reg \$241 ;
-  reg \$242 ;
-  reg \$243 ;
-  reg \$244 ;
-  reg \$245 ;
-  reg \$246 ;
-  reg \$247 ;
-  reg \$248 ;
-  reg \$249 ;
+  wire [3:0] \$240 ;
+  wire [9:0] \$241 ;
+  wire [9:0] \$242 ;
+  wire \$243 ;
+  wire [9:0] \$244 ;
+  wire [30:0] \$245 ;
+  wire [30:0] \$246 ;
+  wire [29:0] \$247 ;
+  wire [30:0] \$248 ;
+  wire \$249 ;
   wire \$25 ;
-  reg \$250 ;
-  reg \$251 ;
-  reg \$252 ;
-  reg \$253 ;
-  reg \$254 ;
-  reg [31:0] \$255 ;
-  reg \$256 ;
-  reg [2:0] \$257 ;
-  reg \$258 ;
-  reg \$259 ;
+  wire [30:0] \$250 ;
+  wire [5:0] \$251 ;
+  wire [30:0] \$252 ;
+  wire [8:0] \$253 ;
+  wire [8:0] \$254 ;
+  wire [8:0] \$255 ;
+  wire [30:0] \$256 ;
+  wire [31:0] \$257 ;
+  wire [31:0] \$258 ;
+  wire [31:0] \$259 ;
   wire \$26 ;
-  reg [1:0] \$260 ;
-  reg \$261 ;
-  reg [2:0] \$262 ;
-  reg \$263 ;
-  reg \$264 ;
-  reg [5:0] \$265 ;
-  reg \$266 ;
-  reg \$267 ;
-  reg [5:0] \$268 ;
-  reg [3:0] \$269 ;
+  wire [31:0] \$260 ;
+  wire [31:0] \$261 ;
+  wire [31:0] \$262 ;
+  wire [31:0] \$263 ;
+  wire [31:0] \$264 ;
+  wire [31:0] \$265 ;
+  wire [31:0] \$266 ;
+  wire [31:0] \$267 ;
+  wire [31:0] \$268 ;
+  wire [31:0] \$269 ;
   wire \$27 ;
-  reg [9:0] \$270 ;
-  reg \$271 ;
-  reg [4:0] \$272 ;
-  reg \$273 ;
-  reg [2:0] \$274 ;
-  reg [31:0] \$275 ;
-  reg [31:0] \$276 ;
-  reg [31:0] \$277 ;
-  reg [31:0] \$278 ;
-  reg [31:0] \$279 ;
+  wire [31:0] \$270 ;
+  wire \$271 ;
+  wire \$272 ;
+  wire \$273 ;
+  wire \$274 ;
+  reg \$275 ;
+  reg \$276 ;
+  reg \$277 ;
+  reg \$278 ;
+  reg \$279 ;
   wire \$28 ;
+  reg \$280 ;
+  reg \$281 ;
+  reg \$282 ;
+  reg \$283 ;
+  reg \$284 ;
+  reg \$285 ;
+  reg \$286 ;
+  reg \$287 ;
+  reg \$288 ;
+  reg \$289 ;
   wire \$29 ;
+  reg \$290 ;
+  reg \$291 ;
+  reg \$292 ;
+  reg \$293 ;
+  reg \$294 ;
+  reg [31:0] \$295 ;
+  reg \$296 ;
+  reg [2:0] \$297 ;
+  reg \$298 ;
+  reg \$299 ;
   wire \$3 ;
   wire \$30 ;
+  reg [1:0] \$300 ;
+  reg \$301 ;
+  reg [2:0] \$302 ;
+  reg \$303 ;
+  reg \$304 ;
+  reg [5:0] \$305 ;
+  reg \$306 ;
+  reg \$307 ;
+  reg [5:0] \$308 ;
+  reg [3:0] \$309 ;
   wire \$31 ;
+  reg [9:0] \$310 ;
+  reg \$311 ;
+  reg [4:0] \$312 ;
+  reg \$313 ;
+  reg [2:0] \$314 ;
+  reg [31:0] \$315 ;
+  reg [31:0] \$316 ;
+  reg [31:0] \$317 ;
+  reg [31:0] \$318 ;
+  reg [31:0] \$319 ;
   wire \$32 ;
   wire \$33 ;
   wire \$34 ;
@@ -1159,15 +1230,15 @@ module \hdsim_core.core.control (core_rst, \port$1102$0 , \port$1106$0 , \peeked
   wire \$39 ;
   wire \$4 ;
   wire \$40 ;
-  wire [31:0] \$41 ;
-  wire [31:0] \$42 ;
-  wire [31:0] \$43 ;
-  wire [31:0] \$44 ;
-  wire [31:0] \$45 ;
+  wire \$41 ;
+  wire \$42 ;
+  wire \$43 ;
+  wire \$44 ;
+  wire \$45 ;
   wire \$46 ;
   wire \$47 ;
   wire \$48 ;
-  wire [32:0] \$49 ;
+  wire \$49 ;
   wire \$5 ;
   wire \$50 ;
   wire \$51 ;
@@ -1192,15 +1263,15 @@ module \hdsim_core.core.control (core_rst, \port$1102$0 , \port$1106$0 , \peeked
   wire \$69 ;
   wire \$7 ;
   wire \$70 ;
-  wire \$71 ;
-  wire \$72 ;
-  wire \$73 ;
-  wire \$74 ;
-  wire \$75 ;
+  wire [31:0] \$71 ;
+  wire [31:0] \$72 ;
+  wire [31:0] \$73 ;
+  wire [31:0] \$74 ;
+  wire [31:0] \$75 ;
   wire \$76 ;
   wire \$77 ;
   wire \$78 ;
-  wire \$79 ;
+  wire [32:0] \$79 ;
   wire \$8 ;
   wire \$80 ;
   wire \$81 ;
@@ -1264,9 +1335,9 @@ module \hdsim_core.core.control (core_rst, \port$1102$0 , \port$1106$0 , \peeked
   reg mapped = 1'h0;
   reg [3:0] memory = 4'h0;
   reg [31:0] peeked = 32'd0;
-  wire [31:0] \peeked$27.calibration ;
-  wire [31:0] \peeked$27.class ;
-  wire [31:0] \peeked$27.encoder ;
+  wire [31:0] \peeked$28.calibration ;
+  wire [31:0] \peeked$28.class ;
+  wire [31:0] \peeked$28.encoder ;
   wire \poke.calibration ;
   wire \poke.class ;
   wire \poke.encoder ;
@@ -1283,739 +1354,779 @@ module \hdsim_core.core.control (core_rst, \port$1102$0 , \port$1106$0 , \peeked
   reg step6 = 1'h0;
   reg [31:0] windows = 32'd0;
   assign \$1  = ! access__address;
-  assign \$2  = access__address == 3'h4;
-  assign \$3  = access__address == 4'h8;
-  assign \$4  = access__address == 4'hc;
-  assign \$5  = access__address == 5'h10;
-  assign \$6  = access__address == 5'h14;
-  assign \$7  = access__address == 5'h18;
-  assign \$8  = access__address == 5'h1c;
-  assign \$9  = access__address == 6'h20;
-  assign \$10  = access__address == 6'h24;
-  assign \$11  = access__address == 6'h28;
-  assign \$12  = access__address == 6'h2c;
-  assign \$13  = access__address == 6'h30;
-  assign \$14  = access__address == 6'h34;
-  assign \$15  = access__address == 6'h38;
-  assign \$16  = ! memory;
-  assign \$17  = memory == 2'h2;
-  assign \$18  = memory == 2'h3;
-  assign \$19  = row < 10'h200;
-  assign \$20  = in_encoder & \$19 ;
-  assign \$21  = column < 1'h1;
-  assign \$22  = \$20  & \$21 ;
-  assign \$23  = row < 10'h200;
-  assign \$24  = in_calibration & \$23 ;
-  assign \$25  = column < 1'h1;
-  assign \$26  = \$24  & \$25 ;
-  assign \$27  = \$22  | \$26 ;
-  assign \$28  = row < 10'h200;
-  assign \$29  = in_class & \$28 ;
-  assign \$30  = column < 2'h2;
-  assign \$31  = \$29  & \$30 ;
-  assign \$32  = \$27  | \$31 ;
-  assign \$33  = ! column;
-  assign \$34  = in_encoder & \$33 ;
-  assign \$35  = ! column;
-  assign \$36  = in_calibration & \$35 ;
-  assign \$37  = \$34  | \$36 ;
-  assign \$39  = in_class & \$38 ;
-  assign \$40  = \$37  | \$39 ;
-  assign \$41  = in_encoder ? \peeked$27 [31:0] : 32'd0;
-  assign \$42  = in_calibration ? \peeked$27 [63:32] : 32'd0;
-  assign \$43  = \$41  | \$42 ;
-  assign \$44  = in_class ? \peeked$27 [95:64] : 32'd0;
-  assign \$45  = \$43  | \$44 ;
-  assign \$46  = ! access__data[4:0];
-  assign \$47  = access__data[4:0] == 1'h1;
-  assign \$48  = | { \$47 , \$46  };
-  assign \$50  = ! \$49 [31:5];
-  assign \$51  = \$48  & \$50 ;
-  assign \$52  = ! access__data[31:4];
-  assign \$53  = ! access__data[31:10];
-  assign \$54  = ! access__data[31:1];
-  assign \$55  = ~ at_errors;
-  assign \$56  = access__write ? \$55  : at_data;
-  assign \$57  = access__write & at_command;
-  assign \$59  = ~ \$58 ;
-  assign \$60  = \$57  & \$59 ;
-  assign \$61  = ~ at_errors;
-  assign \$62  = access__write ? \$61  : at_data;
-  assign \$63  = \$62  & busy;
-  assign \$64  = ~ \$63 ;
-  assign \$65  = \$60  & \$64 ;
-  assign \$66  = at_errors | at_command;
-  assign \$67  = \$66  | at_memory;
-  assign \$68  = \$67  | at_row;
-  assign \$69  = \$68  | at_column;
-  assign \$70  = \$69  | at_data;
-  assign \$71  = \$70  & access__whole;
-  assign \$72  = ~ fits[0];
-  assign \$73  = at_memory & \$72 ;
-  assign \$74  = ~ fits[1];
-  assign \$75  = at_row & \$74 ;
-  assign \$76  = \$73  | \$75 ;
-  assign \$77  = ~ fits[2];
-  assign \$78  = at_column & \$77 ;
-  assign \$79  = \$76  | \$78 ;
-  assign \$80  = ~ \$79 ;
-  assign \$81  = \$71  & \$80 ;
-  assign \$82  = at_id | at_build;
-  assign \$83  = \$82  | at_status;
-  assign \$84  = \$83  | at_errors;
-  assign \$85  = \$84  | at_command;
-  assign \$86  = \$85  | at_memory;
-  assign \$87  = \$86  | at_row;
-  assign \$88  = \$87  | at_column;
-  assign \$89  = \$88  | at_data;
-  assign \$90  = \$89  | at_windows;
-  assign \$91  = \$90  | at_dropped;
-  assign \$92  = \$91  | at_cycles;
-  assign \$93  = \$92  | at_saturated;
-  assign \$94  = \$93  | at_bad;
-  assign \$95  = \$94  | at_corrected;
-  assign \$96  = access__write ? \$81  : \$95 ;
-  assign \$97  = ~ \$96 ;
-  assign \$98  = ~ mapped;
-  assign \$99  = at_data & \$98 ;
-  assign \$100  = \$97  | \$99 ;
-  assign \$101  = ~ at_errors;
-  assign \$102  = access__write ? \$101  : at_data;
-  assign \$103  = \$102  & busy;
-  assign \$104  = access__write & at_command;
-  assign \$106  = ~ \$105 ;
-  assign \$107  = \$104  & \$106 ;
-  assign \$108  = at_errors | at_command;
-  assign \$109  = \$108  | at_memory;
-  assign \$110  = \$109  | at_row;
-  assign \$111  = \$110  | at_column;
-  assign \$112  = \$111  | at_data;
-  assign \$113  = \$112  & access__whole;
-  assign \$114  = ~ fits[0];
-  assign \$115  = at_memory & \$114 ;
-  assign \$116  = ~ fits[1];
-  assign \$117  = at_row & \$116 ;
-  assign \$118  = \$115  | \$117 ;
-  assign \$119  = ~ fits[2];
-  assign \$120  = at_column & \$119 ;
-  assign \$121  = \$118  | \$120 ;
-  assign \$122  = ~ \$121 ;
-  assign \$123  = \$113  & \$122 ;
-  assign \$124  = at_id | at_build;
-  assign \$125  = \$124  | at_status;
-  assign \$126  = \$125  | at_errors;
-  assign \$127  = \$126  | at_command;
-  assign \$128  = \$127  | at_memory;
-  assign \$129  = \$128  | at_row;
-  assign \$130  = \$129  | at_column;
-  assign \$131  = \$130  | at_data;
-  assign \$132  = \$131  | at_windows;
-  assign \$133  = \$132  | at_dropped;
-  assign \$134  = \$133  | at_cycles;
-  assign \$135  = \$134  | at_saturated;
-  assign \$136  = \$135  | at_bad;
-  assign \$137  = \$136  | at_corrected;
-  assign \$138  = access__write ? \$123  : \$137 ;
-  assign \$139  = ~ \$138 ;
-  assign \$140  = ~ mapped;
-  assign \$141  = at_data & \$140 ;
-  assign \$142  = \$139  | \$141 ;
-  assign \$143  = \$107  | \$142 ;
-  assign \$144  = ~ at_errors;
-  assign \$145  = access__write ? \$144  : at_data;
-  assign \$146  = \$145  & busy;
-  assign \$147  = \$143  | \$146 ;
-  assign \$148  = ~ access__refused;
-  assign \$149  = ~ access__write;
-  assign \$150  = \$148  & \$149 ;
-  assign \$151  = \$150  & at_data;
-  assign \$152  = step4 & \$151 ;
-  assign \$153  = ~ access__refused;
-  assign \$154  = ~ access__write;
-  assign \$155  = \$153  & \$154 ;
-  assign \$156  = \$155  & at_data;
-  assign \$157  = ~ \$156 ;
-  assign \$158  = step4 & \$157 ;
-  assign \$159  = step5[5] | \$158 ;
-  assign \$160  = step6 & access__write;
-  assign \$161  = ~ access__refused;
-  assign \$162  = \$160  & \$161 ;
-  assign \$163  = \$162  & at_errors;
-  assign \$164  = \$163  ? access__data : 32'd0;
-  assign \$165  = ~ \$164 ;
-  assign \$166  = { 26'h0000000, errors } & \$165 ;
-  assign \$167  = step6 ? refusals : 3'h0;
-  assign \$168  = \$166  | { 26'h0000000, \$167 , faults };
-  assign \$169  = step6 & access__write;
-  assign \$170  = ~ access__refused;
-  assign \$171  = \$169  & \$170 ;
-  assign \$172  = at_memory | at_row;
-  assign \$175  = step6 & access__write;
-  assign \$176  = ~ access__refused;
-  assign \$177  = \$175  & \$176 ;
-  assign \$178  = \$177  & at_data;
-  assign \$179  = \$178  & in_encoder;
-  assign \$180  = step6 & access__write;
-  assign \$181  = ~ access__refused;
-  assign \$182  = \$180  & \$181 ;
-  assign \$183  = \$182  & at_data;
-  assign \$184  = \$183  & in_calibration;
-  assign \$185  = step6 & access__write;
-  assign \$186  = ~ access__refused;
-  assign \$187  = \$185  & \$186 ;
-  assign \$188  = \$187  & at_data;
-  assign \$189  = \$188  & in_class;
-  assign \$190  = ~ access__refused;
-  assign \$191  = step7 & \$190 ;
-  assign \$192  = \$191  & at_data;
-  assign \$193  = column + 1'h1;
-  assign \$194  = row_end ? 2'h0 : \$193 ;
-  assign \$195  = row + row_end;
-  assign \$196  = windows + 1'h1;
-  assign \$197  = dropped + 1'h1;
-  assign \$198  = cycles + 1'h1;
-  assign \$199  = saturated + 1'h1;
-  assign \$200  = at_memory ? memory : 4'h0;
-  assign \$201  = at_row ? row : 10'h000;
-  assign \$202  = { 6'h00, \$200  } | \$201 ;
-  assign \$203  = at_column ? column : 1'h0;
-  assign \$204  = \$202  | { 9'h000, \$203  };
-  assign \$205  = at_id ? 31'h48440001 : 31'h00000000;
-  assign \$206  = { 21'h000000, \$204  } | \$205 ;
-  assign \$207  = at_build ? 30'h3494aea0 : 30'h00000000;
-  assign \$208  = \$206  | { 1'h0, \$207  };
-  assign \$209  = at_status ? busy : 1'h0;
-  assign \$210  = \$208  | { 30'h00000000, \$209  };
-  assign \$211  = at_errors ? errors : 6'h00;
-  assign \$212  = \$210  | { 25'h0000000, \$211  };
-  assign \$213  = selected ? 9'h100 : 9'h000;
-  assign \$214  = { 4'h0, command } | \$213 ;
-  assign \$215  = at_command ? \$214  : 9'h000;
-  assign \$216  = \$212  | { 22'h000000, \$215  };
-  assign \$217  = at_data ? peeked : 32'd0;
-  assign \$218  = { 1'h0, \$216  } | \$217 ;
-  assign \$219  = at_windows ? windows : 32'd0;
-  assign \$220  = \$218  | \$219 ;
-  assign \$221  = at_dropped ? dropped : 32'd0;
-  assign \$222  = \$220  | \$221 ;
-  assign \$223  = at_cycles ? cycles : 32'd0;
-  assign \$224  = \$222  | \$223 ;
-  assign \$225  = at_saturated ? saturated : 32'd0;
-  assign \$226  = \$224  | \$225 ;
-  assign \$231  = access__refused | access__write;
-  assign \$232  = step7 & access__write;
-  assign \$233  = ~ access__refused;
-  assign \$234  = \$232  & \$233 ;
-  assign start = \$234  & at_command;
+  assign \$2  = ~ access__empty;
+  assign \$3  = \$1  & \$2 ;
+  assign \$4  = access__address == 3'h4;
+  assign \$5  = ~ access__empty;
+  assign \$6  = \$4  & \$5 ;
+  assign \$7  = access__address == 4'h8;
+  assign \$8  = ~ access__empty;
+  assign \$9  = \$7  & \$8 ;
+  assign \$10  = access__address == 4'hc;
+  assign \$11  = ~ access__empty;
+  assign \$12  = \$10  & \$11 ;
+  assign \$13  = access__address == 5'h10;
+  assign \$14  = ~ access__empty;
+  assign \$15  = \$13  & \$14 ;
+  assign \$16  = access__address == 5'h14;
+  assign \$17  = ~ access__empty;
+  assign \$18  = \$16  & \$17 ;
+  assign \$19  = access__address == 5'h18;
+  assign \$20  = ~ access__empty;
+  assign \$21  = \$19  & \$20 ;
+  assign \$22  = access__address == 5'h1c;
+  assign \$23  = ~ access__empty;
+  assign \$24  = \$22  & \$23 ;
+  assign \$25  = access__address == 6'h20;
+  assign \$26  = ~ access__empty;
+  assign \$27  = \$25  & \$26 ;
+  assign \$28  = access__address == 6'h24;
+  assign \$29  = ~ access__empty;
+  assign \$30  = \$28  & \$29 ;
+  assign \$31  = access__address == 6'h28;
+  assign \$32  = ~ access__empty;
+  assign \$33  = \$31  & \$32 ;
+  assign \$34  = access__address == 6'h2c;
+  assign \$35  = ~ access__empty;
+  assign \$36  = \$34  & \$35 ;
+  assign \$37  = access__address == 6'h30;
+  assign \$38  = ~ access__empty;
+  assign \$39  = \$37  & \$38 ;
+  assign \$40  = access__address == 6'h34;
+  assign \$41  = ~ access__empty;
+  assign \$42  = \$40  & \$41 ;
+  assign \$43  = access__address == 6'h38;
+  assign \$44  = ~ access__empty;
+  assign \$45  = \$43  & \$44 ;
+  assign \$46  = ! memory;
+  assign \$47  = memory == 2'h2;
+  assign \$48  = memory == 2'h3;
+  assign \$49  = row < 10'h200;
+  assign \$50  = in_encoder & \$49 ;
+  assign \$51  = column < 1'h1;
+  assign \$52  = \$50  & \$51 ;
+  assign \$53  = row < 10'h200;
+  assign \$54  = in_calibration & \$53 ;
+  assign \$55  = column < 1'h1;
+  assign \$56  = \$54  & \$55 ;
+  assign \$57  = \$52  | \$56 ;
+  assign \$58  = row < 10'h200;
+  assign \$59  = in_class & \$58 ;
+  assign \$60  = column < 2'h2;
+  assign \$61  = \$59  & \$60 ;
+  assign \$62  = \$57  | \$61 ;
+  assign \$63  = ! column;
+  assign \$64  = in_encoder & \$63 ;
+  assign \$65  = ! column;
+  assign \$66  = in_calibration & \$65 ;
+  assign \$67  = \$64  | \$66 ;
+  assign \$69  = in_class & \$68 ;
+  assign \$70  = \$67  | \$69 ;
+  assign \$71  = in_encoder ? \peeked$28 [31:0] : 32'd0;
+  assign \$72  = in_calibration ? \peeked$28 [63:32] : 32'd0;
+  assign \$73  = \$71  | \$72 ;
+  assign \$74  = in_class ? \peeked$28 [95:64] : 32'd0;
+  assign \$75  = \$73  | \$74 ;
+  assign \$76  = ! access__data[4:0];
+  assign \$77  = access__data[4:0] == 1'h1;
+  assign \$78  = | { \$77 , \$76  };
+  assign \$80  = ! \$79 [31:5];
+  assign \$81  = \$78  & \$80 ;
+  assign \$82  = ! access__data[31:4];
+  assign \$83  = ! access__data[31:10];
+  assign \$84  = ! access__data[31:1];
+  assign \$85  = ~ at_errors;
+  assign \$86  = ~ access__empty;
+  assign \$87  = \$85  & \$86 ;
+  assign \$88  = access__write ? \$87  : at_data;
+  assign \$89  = access__write & at_command;
+  assign \$91  = ~ \$90 ;
+  assign \$92  = \$89  & \$91 ;
+  assign \$93  = ~ at_errors;
+  assign \$94  = ~ access__empty;
+  assign \$95  = \$93  & \$94 ;
+  assign \$96  = access__write ? \$95  : at_data;
+  assign \$97  = \$96  & busy;
+  assign \$98  = ~ \$97 ;
+  assign \$99  = \$92  & \$98 ;
+  assign \$100  = at_errors | at_command;
+  assign \$101  = \$100  | at_memory;
+  assign \$102  = \$101  | at_row;
+  assign \$103  = \$102  | at_column;
+  assign \$104  = \$103  | at_data;
+  assign \$105  = \$104  & access__whole;
+  assign \$106  = ~ fits[0];
+  assign \$107  = at_memory & \$106 ;
+  assign \$108  = ~ fits[1];
+  assign \$109  = at_row & \$108 ;
+  assign \$110  = \$107  | \$109 ;
+  assign \$111  = ~ fits[2];
+  assign \$112  = at_column & \$111 ;
+  assign \$113  = \$110  | \$112 ;
+  assign \$114  = ~ \$113 ;
+  assign \$115  = \$105  & \$114 ;
+  assign \$116  = \$115  | access__empty;
+  assign \$117  = at_id | at_build;
+  assign \$118  = \$117  | at_status;
+  assign \$119  = \$118  | at_errors;
+  assign \$120  = \$119  | at_command;
+  assign \$121  = \$120  | at_memory;
+  assign \$122  = \$121  | at_row;
+  assign \$123  = \$122  | at_column;
+  assign \$124  = \$123  | at_data;
+  assign \$125  = \$124  | at_windows;
+  assign \$126  = \$125  | at_dropped;
+  assign \$127  = \$126  | at_cycles;
+  assign \$128  = \$127  | at_saturated;
+  assign \$129  = \$128  | at_bad;
+  assign \$130  = \$129  | at_corrected;
+  assign \$131  = access__write ? \$116  : \$130 ;
+  assign \$132  = ~ \$131 ;
+  assign \$133  = ~ mapped;
+  assign \$134  = at_data & \$133 ;
+  assign \$135  = \$132  | \$134 ;
+  assign \$136  = ~ at_errors;
+  assign \$137  = ~ access__empty;
+  assign \$138  = \$136  & \$137 ;
+  assign \$139  = access__write ? \$138  : at_data;
+  assign \$140  = \$139  & busy;
+  assign \$141  = access__write & at_command;
+  assign \$143  = ~ \$142 ;
+  assign \$144  = \$141  & \$143 ;
+  assign \$145  = at_errors | at_command;
+  assign \$146  = \$145  | at_memory;
+  assign \$147  = \$146  | at_row;
+  assign \$148  = \$147  | at_column;
+  assign \$149  = \$148  | at_data;
+  assign \$150  = \$149  & access__whole;
+  assign \$151  = ~ fits[0];
+  assign \$152  = at_memory & \$151 ;
+  assign \$153  = ~ fits[1];
+  assign \$154  = at_row & \$153 ;
+  assign \$155  = \$152  | \$154 ;
+  assign \$156  = ~ fits[2];
+  assign \$157  = at_column & \$156 ;
+  assign \$158  = \$155  | \$157 ;
+  assign \$159  = ~ \$158 ;
+  assign \$160  = \$150  & \$159 ;
+  assign \$161  = \$160  | access__empty;
+  assign \$162  = at_id | at_build;
+  assign \$163  = \$162  | at_status;
+  assign \$164  = \$163  | at_errors;
+  assign \$165  = \$164  | at_command;
+  assign \$166  = \$165  | at_memory;
+  assign \$167  = \$166  | at_row;
+  assign \$168  = \$167  | at_column;
+  assign \$169  = \$168  | at_data;
+  assign \$170  = \$169  | at_windows;
+  assign \$171  = \$170  | at_dropped;
+  assign \$172  = \$171  | at_cycles;
+  assign \$173  = \$172  | at_saturated;
+  assign \$174  = \$173  | at_bad;
+  assign \$175  = \$174  | at_corrected;
+  assign \$176  = access__write ? \$161  : \$175 ;
+  assign \$177  = ~ \$176 ;
+  assign \$178  = ~ mapped;
+  assign \$179  = at_data & \$178 ;
+  assign \$180  = \$177  | \$179 ;
+  assign \$181  = \$144  | \$180 ;
+  assign \$182  = ~ at_errors;
+  assign \$183  = ~ access__empty;
+  assign \$184  = \$182  & \$183 ;
+  assign \$185  = access__write ? \$184  : at_data;
+  assign \$186  = \$185  & busy;
+  assign \$187  = \$181  | \$186 ;
+  assign \$188  = ~ access__refused;
+  assign \$189  = ~ access__write;
+  assign \$190  = \$188  & \$189 ;
+  assign \$191  = \$190  & at_data;
+  assign \$192  = step4 & \$191 ;
+  assign \$193  = ~ access__refused;
+  assign \$194  = ~ access__write;
+  assign \$195  = \$193  & \$194 ;
+  assign \$196  = \$195  & at_data;
+  assign \$197  = ~ \$196 ;
+  assign \$198  = step4 & \$197 ;
+  assign \$199  = step5[5] | \$198 ;
+  assign \$200  = step6 & access__write;
+  assign \$201  = ~ access__refused;
+  assign \$202  = \$200  & \$201 ;
+  assign \$203  = \$202  & at_errors;
+  assign \$204  = \$203  ? access__data : 32'd0;
+  assign \$205  = ~ \$204 ;
+  assign \$206  = { 26'h0000000, errors } & \$205 ;
+  assign \$207  = step6 ? refusals : 3'h0;
+  assign \$208  = \$206  | { 26'h0000000, \$207 , faults };
+  assign \$209  = step6 & access__write;
+  assign \$210  = ~ access__refused;
+  assign \$211  = \$209  & \$210 ;
+  assign \$212  = at_memory | at_row;
+  assign \$215  = step6 & access__write;
+  assign \$216  = ~ access__refused;
+  assign \$217  = \$215  & \$216 ;
+  assign \$218  = \$217  & at_data;
+  assign \$219  = \$218  & in_encoder;
+  assign \$220  = step6 & access__write;
+  assign \$221  = ~ access__refused;
+  assign \$222  = \$220  & \$221 ;
+  assign \$223  = \$222  & at_data;
+  assign \$224  = \$223  & in_calibration;
+  assign \$225  = step6 & access__write;
+  assign \$226  = ~ access__refused;
+  assign \$227  = \$225  & \$226 ;
+  assign \$228  = \$227  & at_data;
+  assign \$229  = \$228  & in_class;
+  assign \$230  = ~ access__refused;
+  assign \$231  = step7 & \$230 ;
+  assign \$232  = \$231  & at_data;
+  assign \$233  = column + 1'h1;
+  assign \$234  = row_end ? 2'h0 : \$233 ;
+  assign \$235  = row + row_end;
+  assign \$236  = windows + 1'h1;
+  assign \$237  = dropped + 1'h1;
+  assign \$238  = cycles + 1'h1;
+  assign \$239  = saturated + 1'h1;
+  assign \$240  = at_memory ? memory : 4'h0;
+  assign \$241  = at_row ? row : 10'h000;
+  assign \$242  = { 6'h00, \$240  } | \$241 ;
+  assign \$243  = at_column ? column : 1'h0;
+  assign \$244  = \$242  | { 9'h000, \$243  };
+  assign \$245  = at_id ? 31'h48440001 : 31'h00000000;
+  assign \$246  = { 21'h000000, \$244  } | \$245 ;
+  assign \$247  = at_build ? 30'h3494aea0 : 30'h00000000;
+  assign \$248  = \$246  | { 1'h0, \$247  };
+  assign \$249  = at_status ? busy : 1'h0;
+  assign \$250  = \$248  | { 30'h00000000, \$249  };
+  assign \$251  = at_errors ? errors : 6'h00;
+  assign \$252  = \$250  | { 25'h0000000, \$251  };
+  assign \$253  = selected ? 9'h100 : 9'h000;
+  assign \$254  = { 4'h0, command } | \$253 ;
+  assign \$255  = at_command ? \$254  : 9'h000;
+  assign \$256  = \$252  | { 22'h000000, \$255  };
+  assign \$257  = at_data ? peeked : 32'd0;
+  assign \$258  = { 1'h0, \$256  } | \$257 ;
+  assign \$259  = at_windows ? windows : 32'd0;
+  assign \$260  = \$258  | \$259 ;
+  assign \$261  = at_dropped ? dropped : 32'd0;
+  assign \$262  = \$260  | \$261 ;
+  assign \$263  = at_cycles ? cycles : 32'd0;
+  assign \$264  = \$262  | \$263 ;
+  assign \$265  = at_saturated ? saturated : 32'd0;
+  assign \$266  = \$264  | \$265 ;
+  assign \$271  = access__refused | access__write;
+  assign \$272  = step7 & access__write;
+  assign \$273  = ~ access__refused;
+  assign \$274  = \$272  & \$273 ;
+  assign start = \$274  & at_command;
   always @(posedge core_clk)
-    at_id <= \$235 ;
+    at_id <= \$275 ;
   always @(posedge core_clk)
-    at_build <= \$236 ;
+    at_build <= \$276 ;
   always @(posedge core_clk)
-    at_status <= \$237 ;
+    at_status <= \$277 ;
   always @(posedge core_clk)
-    at_errors <= \$238 ;
+    at_errors <= \$278 ;
   always @(posedge core_clk)
-    at_command <= \$239 ;
+    at_command <= \$279 ;
   always @(posedge core_clk)
-    at_memory <= \$240 ;
+    at_memory <= \$280 ;
   always @(posedge core_clk)
-    at_row <= \$241 ;
+    at_row <= \$281 ;
   always @(posedge core_clk)
-    at_column <= \$242 ;
+    at_column <= \$282 ;
   always @(posedge core_clk)
-    at_data <= \$243 ;
+    at_data <= \$283 ;
   always @(posedge core_clk)
-    at_windows <= \$244 ;
+    at_windows <= \$284 ;
   always @(posedge core_clk)
-    at_dropped <= \$245 ;
+    at_dropped <= \$285 ;
   always @(posedge core_clk)
-    at_cycles <= \$246 ;
+    at_cycles <= \$286 ;
   always @(posedge core_clk)
-    at_saturated <= \$247 ;
+    at_saturated <= \$287 ;
   always @(posedge core_clk)
-    at_bad <= \$248 ;
+    at_bad <= \$288 ;
   always @(posedge core_clk)
-    at_corrected <= \$249 ;
+    at_corrected <= \$289 ;
   always @(posedge core_clk)
-    in_encoder <= \$250 ;
+    in_encoder <= \$290 ;
   always @(posedge core_clk)
-    in_calibration <= \$251 ;
+    in_calibration <= \$291 ;
   always @(posedge core_clk)
-    in_class <= \$252 ;
+    in_class <= \$292 ;
   always @(posedge core_clk)
-    mapped <= \$253 ;
+    mapped <= \$293 ;
   always @(posedge core_clk)
-    row_end <= \$254 ;
+    row_end <= \$294 ;
   always @(posedge core_clk)
-    peeked <= \$255 ;
+    peeked <= \$295 ;
   always @(posedge core_clk)
-    known_command <= \$256 ;
+    known_command <= \$296 ;
   always @(posedge core_clk)
-    fits <= \$257 ;
+    fits <= \$297 ;
   always @(posedge core_clk)
-    step1 <= \$258 ;
+    step1 <= \$298 ;
   always @(posedge core_clk)
-    pause <= \$259 ;
+    pause <= \$299 ;
   always @(posedge core_clk)
-    step2 <= \$260 ;
+    step2 <= \$300 ;
   always @(posedge core_clk)
-    step3 <= \$261 ;
+    step3 <= \$301 ;
   always @(posedge core_clk)
-    refusals <= \$262 ;
+    refusals <= \$302 ;
   always @(posedge core_clk)
-    access__refused <= \$263 ;
+    access__refused <= \$303 ;
   always @(posedge core_clk)
-    step4 <= \$264 ;
+    step4 <= \$304 ;
   always @(posedge core_clk)
-    step5 <= \$265 ;
+    step5 <= \$305 ;
   always @(posedge core_clk)
-    step6 <= \$266 ;
+    step6 <= \$306 ;
   always @(posedge core_clk)
-    step7 <= \$267 ;
+    step7 <= \$307 ;
   always @(posedge core_clk)
-    errors <= \$268 ;
+    errors <= \$308 ;
   always @(posedge core_clk)
-    memory <= \$269 ;
+    memory <= \$309 ;
   always @(posedge core_clk)
-    row <= \$270 ;
+    row <= \$310 ;
   always @(posedge core_clk)
-    column <= \$271 ;
+    column <= \$311 ;
   always @(posedge core_clk)
-    command <= \$272 ;
+    command <= \$312 ;
   always @(posedge core_clk)
-    selected <= \$273 ;
+    selected <= \$313 ;
   always @(posedge core_clk)
-    poke <= \$274 ;
+    poke <= \$314 ;
   always @(posedge core_clk)
-    windows <= \$275 ;
+    windows <= \$315 ;
   always @(posedge core_clk)
-    dropped <= \$276 ;
+    dropped <= \$316 ;
   always @(posedge core_clk)
-    cycles <= \$277 ;
+    cycles <= \$317 ;
   always @(posedge core_clk)
-    saturated <= \$278 ;
+    saturated <= \$318 ;
   always @(posedge core_clk)
-    access__value <= \$279 ;
+    access__value <= \$319 ;
   always @* begin
     if (time_zero) begin end
-    \$235  = \$1 ;
+    \$275  = \$3 ;
     if (core_rst) begin
-      \$235  = 1'h0;
+      \$275  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$236  = \$2 ;
+    \$276  = \$6 ;
     if (core_rst) begin
-      \$236  = 1'h0;
+      \$276  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$237  = \$3 ;
+    \$277  = \$9 ;
     if (core_rst) begin
-      \$237  = 1'h0;
+      \$277  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$238  = \$4 ;
+    \$278  = \$12 ;
     if (core_rst) begin
-      \$238  = 1'h0;
+      \$278  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$239  = \$5 ;
+    \$279  = \$15 ;
     if (core_rst) begin
-      \$239  = 1'h0;
+      \$279  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$240  = \$6 ;
+    \$280  = \$18 ;
     if (core_rst) begin
-      \$240  = 1'h0;
+      \$280  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$241  = \$7 ;
+    \$281  = \$21 ;
     if (core_rst) begin
-      \$241  = 1'h0;
+      \$281  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$242  = \$8 ;
+    \$282  = \$24 ;
     if (core_rst) begin
-      \$242  = 1'h0;
+      \$282  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$243  = \$9 ;
+    \$283  = \$27 ;
     if (core_rst) begin
-      \$243  = 1'h0;
+      \$283  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$244  = \$10 ;
+    \$284  = \$30 ;
     if (core_rst) begin
-      \$244  = 1'h0;
+      \$284  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$245  = \$11 ;
+    \$285  = \$33 ;
     if (core_rst) begin
-      \$245  = 1'h0;
+      \$285  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$246  = \$12 ;
+    \$286  = \$36 ;
     if (core_rst) begin
-      \$246  = 1'h0;
+      \$286  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$247  = \$13 ;
+    \$287  = \$39 ;
     if (core_rst) begin
-      \$247  = 1'h0;
+      \$287  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$248  = \$14 ;
+    \$288  = \$42 ;
     if (core_rst) begin
-      \$248  = 1'h0;
+      \$288  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$249  = \$15 ;
+    \$289  = \$45 ;
     if (core_rst) begin
-      \$249  = 1'h0;
+      \$289  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$250  = \$16 ;
+    \$290  = \$46 ;
     if (core_rst) begin
-      \$250  = 1'h0;
+      \$290  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$251  = \$17 ;
+    \$291  = \$47 ;
     if (core_rst) begin
-      \$251  = 1'h0;
+      \$291  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$252  = \$18 ;
+    \$292  = \$48 ;
     if (core_rst) begin
-      \$252  = 1'h0;
+      \$292  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$253  = \$32 ;
+    \$293  = \$62 ;
     if (core_rst) begin
-      \$253  = 1'h0;
+      \$293  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$254  = \$40 ;
+    \$294  = \$70 ;
     if (core_rst) begin
-      \$254  = 1'h0;
+      \$294  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$255  = \$45 ;
+    \$295  = \$75 ;
     if (core_rst) begin
-      \$255  = 32'd0;
+      \$295  = 32'd0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$256  = \$51 ;
+    \$296  = \$81 ;
     if (core_rst) begin
-      \$256  = 1'h0;
+      \$296  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$257  = { \$54 , \$53 , \$52  };
+    \$297  = { \$84 , \$83 , \$82  };
     if (core_rst) begin
-      \$257  = 3'h0;
+      \$297  = 3'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$258  = access__start;
+    \$298  = access__start;
     if (core_rst) begin
-      \$258  = 1'h0;
+      \$298  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$259  = pause;
+    \$299  = pause;
     if (step1) begin
-      \$259  = \$56 ;
+      \$299  = \$88 ;
     end
     if (step7) begin
-      \$259  = 1'h0;
+      \$299  = 1'h0;
     end
     if (core_rst) begin
-      \$259  = 1'h0;
+      \$299  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$260  = { step2[0], step1 };
+    \$300  = { step2[0], step1 };
     if (core_rst) begin
-      \$260  = 2'h0;
+      \$300  = 2'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$261  = step2[1];
+    \$301  = step2[1];
     if (core_rst) begin
-      \$261  = 1'h0;
+      \$301  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$262  = refusals;
+    \$302  = refusals;
     if (step3) begin
-      \$262  = { \$103 , \$100 , \$65  };
+      \$302  = { \$140 , \$135 , \$99  };
     end
     if (core_rst) begin
-      \$262  = 3'h0;
+      \$302  = 3'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$263  = access__refused;
+    \$303  = access__refused;
     if (step3) begin
-      \$263  = \$147 ;
+      \$303  = \$187 ;
     end
     if (core_rst) begin
-      \$263  = 1'h0;
+      \$303  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$264  = step3;
+    \$304  = step3;
     if (core_rst) begin
-      \$264  = 1'h0;
+      \$304  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$265  = { step5[4:0], \$152  };
+    \$305  = { step5[4:0], \$192  };
     if (core_rst) begin
-      \$265  = 6'h00;
+      \$305  = 6'h00;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$266  = \$159 ;
+    \$306  = \$199 ;
     if (core_rst) begin
-      \$266  = 1'h0;
+      \$306  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$267  = step6;
+    \$307  = step6;
     if (core_rst) begin
-      \$267  = 1'h0;
+      \$307  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$268  = \$168 [5:0];
+    \$308  = \$208 [5:0];
     if (core_rst) begin
-      \$268  = 6'h00;
+      \$308  = 6'h00;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$269  = memory;
-    if (\$171 ) begin
+    \$309  = memory;
+    if (\$211 ) begin
       if (at_memory) begin
-        \$269  = access__data[3:0];
+        \$309  = access__data[3:0];
       end
     end
     if (core_rst) begin
-      \$269  = 4'h0;
+      \$309  = 4'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$270  = row;
-    if (\$171 ) begin
+    \$310  = row;
+    if (\$211 ) begin
       if (at_row) begin
-        \$270  = access__data[9:0];
+        \$310  = access__data[9:0];
       end
       if (at_memory) begin
-        \$270  = 10'h000;
+        \$310  = 10'h000;
       end
     end
-    if (\$192 ) begin
-      \$270  = \$195 [9:0];
+    if (\$232 ) begin
+      \$310  = \$235 [9:0];
     end
     if (core_rst) begin
-      \$270  = 10'h000;
+      \$310  = 10'h000;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$271  = column;
-    if (\$171 ) begin
+    \$311  = column;
+    if (\$211 ) begin
       if (at_column) begin
-        \$271  = access__data[0];
+        \$311  = access__data[0];
       end
-      if (\$172 ) begin
-        \$271  = 1'h0;
+      if (\$212 ) begin
+        \$311  = 1'h0;
       end
     end
-    if (\$192 ) begin
-      \$271  = \$194 [0];
+    if (\$232 ) begin
+      \$311  = \$234 [0];
     end
     if (core_rst) begin
-      \$271  = 1'h0;
+      \$311  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$272  = command;
-    if (\$171 ) begin
+    \$312  = command;
+    if (\$211 ) begin
       if (at_command) begin
-        \$272  = access__data[4:0];
+        \$312  = access__data[4:0];
       end
     end
     if (core_rst) begin
-      \$272  = 5'h00;
+      \$312  = 5'h00;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$273  = selected;
-    if (\$171 ) begin
+    \$313  = selected;
+    if (\$211 ) begin
       if (at_command) begin
-        \$273  = \$174 ;
+        \$313  = \$214 ;
       end
     end
     if (core_rst) begin
-      \$273  = 1'h0;
+      \$313  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$274 [0] = \$179 ;
-    \$274 [1] = \$184 ;
-    \$274 [2] = \$189 ;
+    \$314 [0] = \$219 ;
+    \$314 [1] = \$224 ;
+    \$314 [2] = \$229 ;
     if (core_rst) begin
-      \$274  = 3'h0;
+      \$314  = 3'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$275  = windows;
-    if (\port$1102$0 [0]) begin
-      \$275  = \$196 [31:0];
-    end
-    if (core_rst) begin
-      \$275  = 32'd0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$276  = dropped;
-    if (\port$1102$0 [1]) begin
-      \$276  = \$197 [31:0];
+    \$315  = windows;
+    if (\port$1144$0 [0]) begin
+      \$315  = \$236 [31:0];
     end
     if (core_rst) begin
-      \$276  = 32'd0;
+      \$315  = 32'd0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$277  = cycles;
-    if (\port$1102$0 [2]) begin
-      \$277  = \$198 [31:0];
+    \$316  = dropped;
+    if (\port$1144$0 [1]) begin
+      \$316  = \$237 [31:0];
     end
     if (core_rst) begin
-      \$277  = 32'd0;
+      \$316  = 32'd0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$278  = saturated;
-    if (\port$1106$0 [0]) begin
-      \$278  = \$199 [31:0];
+    \$317  = cycles;
+    if (\port$1144$0 [2]) begin
+      \$317  = \$238 [31:0];
     end
     if (core_rst) begin
-      \$278  = 32'd0;
+      \$317  = 32'd0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$279  = access__value;
+    \$318  = saturated;
+    if (\port$1148$0 [0]) begin
+      \$318  = \$239 [31:0];
+    end
+    if (core_rst) begin
+      \$318  = 32'd0;
+    end
+  end
+  always @* begin
+    if (time_zero) begin end
+    \$319  = access__value;
     if (step6) begin
-      \$279  = \$230 ;
-      if (\$231 ) begin
-        \$279  = 32'd0;
+      \$319  = \$270 ;
+      if (\$271 ) begin
+        \$319  = 32'd0;
       end
     end
     if (core_rst) begin
-      \$279  = 32'd0;
+      \$319  = 32'd0;
     end
   end
   assign in_order = 1'h1;
   assign access__done = step7;
-  assign events = { \port$1106$0 , \port$1102$0  };
+  assign events = { \port$1148$0 , \port$1144$0  };
   assign bad = 32'd0;
   assign corrected = 32'd0;
-  assign \peeked$27.encoder  = \peeked$27 [31:0];
-  assign \peeked$27.calibration  = \peeked$27 [63:32];
-  assign \peeked$27.class  = \peeked$27 [95:64];
+  assign \peeked$28.encoder  = \peeked$28 [31:0];
+  assign \peeked$28.calibration  = \peeked$28 [63:32];
+  assign \peeked$28.class  = \peeked$28 [95:64];
   assign \faults.short  = faults[0];
   assign \faults.long  = faults[1];
   assign \faults.label  = faults[2];
   assign \poke.encoder  = poke[0];
   assign \poke.calibration  = poke[1];
   assign \poke.class  = poke[2];
-  assign \events.windows  = \port$1102$0 [0];
-  assign \events.dropped  = \port$1102$0 [1];
-  assign \events.cycles  = \port$1102$0 [2];
-  assign \events.saturated  = \port$1106$0 [0];
-  assign \events.bad  = \port$1106$0 [1];
-  assign \events.corrected  = \port$1106$0 [2];
-  assign \$38  = column;
-  assign \$49 [8] = 1'h0;
-  assign { \$49 [32:9], \$49 [7:0] } = { 1'h0, access__data[31:9], access__data[7:0] };
-  assign \$58  = known_command;
-  assign \$105  = known_command;
-  assign { \$173 [31:9], \$173 [7:0] } = 31'h00000000;
-  assign \$173 [8] = access__data[8];
-  assign \$174  = access__data[8];
-  assign \$227  = 32'd0;
-  assign \$228  = \$226 ;
-  assign \$229  = 32'd0;
-  assign \$230  = \$226 ;
+  assign \events.windows  = \port$1144$0 [0];
+  assign \events.dropped  = \port$1144$0 [1];
+  assign \events.cycles  = \port$1144$0 [2];
+  assign \events.saturated  = \port$1148$0 [0];
+  assign \events.bad  = \port$1148$0 [1];
+  assign \events.corrected  = \port$1148$0 [2];
+  assign \$68  = column;
+  assign \$79 [8] = 1'h0;
+  assign { \$79 [32:9], \$79 [7:0] } = { 1'h0, access__data[31:9], access__data[7:0] };
+  assign \$90  = known_command;
+  assign \$142  = known_command;
+  assign { \$213 [31:9], \$213 [7:0] } = 31'h00000000;
+  assign \$213 [8] = access__data[8];
+  assign \$214  = access__data[8];
+  assign \$267  = 32'd0;
+  assign \$268  = \$266 ;
+  assign \$269  = 32'd0;
+  assign \$270  = \$266 ;
 endmodule
 
-module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__valid, scores__payload, \elements__ready$102 , scores__ready, result__ready, core_rst, access__word, access__row, \access__column$41 , \port$1219$0 , abort, saturated, busy, samples__ready, \port$1313$0 , \port$1315$0 , class_memory__peeked, elements__payload, result__payload
+module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__valid, scores__payload, \elements__ready$96 , scores__ready, result__ready, core_rst, access__word, access__row, \access__column$37 , \port$1263$0 , abort, saturated, busy, samples__ready, \port$1357$0 , \port$1359$0 , class_memory__peeked, elements__payload, result__payload
 , result__valid, scores__valid, core_clk);
   reg time_zero;
   initial time_zero = 0;
@@ -2027,8 +2138,8 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   wire elements__valid;
   output signed [24:0] scores__payload;
   wire signed [24:0] scores__payload;
-  input \elements__ready$102 ;
-  wire \elements__ready$102 ;
+  input \elements__ready$96 ;
+  wire \elements__ready$96 ;
   input scores__ready;
   wire scores__ready;
   input result__ready;
@@ -2039,10 +2150,10 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   wire [31:0] access__word;
   input [8:0] access__row;
   wire [8:0] access__row;
-  input \access__column$41 ;
-  wire \access__column$41 ;
-  input [2:0] \port$1219$0 ;
-  wire [2:0] \port$1219$0 ;
+  input \access__column$37 ;
+  wire \access__column$37 ;
+  input [2:0] \port$1263$0 ;
+  wire [2:0] \port$1263$0 ;
   input abort;
   wire abort;
   output [1:0] saturated;
@@ -2051,10 +2162,10 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   wire busy;
   output samples__ready;
   wire samples__ready;
-  output [7:0] \port$1313$0 ;
-  wire [7:0] \port$1313$0 ;
-  output [12:0] \port$1315$0 ;
-  wire [12:0] \port$1315$0 ;
+  output [7:0] \port$1357$0 ;
+  wire [7:0] \port$1357$0 ;
+  output [12:0] \port$1359$0 ;
+  wire [12:0] \port$1359$0 ;
   output [31:0] class_memory__peeked;
   wire [31:0] class_memory__peeked;
   output [26:0] elements__payload;
@@ -2082,42 +2193,39 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   reg [17:0] \$8 ;
   reg [17:0] \$9 ;
   wire [-1:0] access__column;
-  wire [-1:0] \access__column$24 ;
+  wire [-1:0] \access__column$22 ;
   wire [7:0] access__data;
-  wire [12:0] \access__data$26 ;
-  wire [55:0] \access__data$43 ;
+  wire [12:0] \access__data$24 ;
+  wire [55:0] \access__data$39 ;
   wire [31:0] access__peeked;
-  wire [31:0] \access__peeked$29 ;
-  wire [31:0] \access__peeked$46 ;
+  wire [31:0] \access__peeked$27 ;
+  wire [31:0] \access__peeked$42 ;
   wire access__poke;
-  wire \access__poke$30 ;
-  wire \access__poke$47 ;
-  wire [7:0] access__read;
-  wire [12:0] \access__read$33 ;
-  wire [55:0] \access__read$50 ;
-  wire [8:0] \access__row$34 ;
-  wire [8:0] \access__row$51 ;
-  wire [31:0] \access__word$36 ;
-  wire [31:0] \access__word$53 ;
+  wire \access__poke$28 ;
+  wire \access__poke$43 ;
+  wire [8:0] \access__row$30 ;
+  wire [8:0] \access__row$45 ;
+  wire [31:0] \access__word$32 ;
+  wire [31:0] \access__word$47 ;
   wire access__write;
-  wire \access__write$38 ;
-  wire \access__write$55 ;
+  wire \access__write$34 ;
+  wire \access__write$49 ;
   wire [8:0] address;
-  wire [8:0] \address$137 ;
-  wire [8:0] \address$141 ;
+  wire [8:0] \address$131 ;
+  wire [8:0] \address$135 ;
   wire [2:0] bad;
-  wire \bad$59 ;
-  wire \bad$60 ;
-  wire \bad$61 ;
+  wire \bad$53 ;
+  wire \bad$54 ;
+  wire \bad$55 ;
   wire [32:0] beat;
-  wire [32:0] \beat$67 ;
-  wire \beat$67.final ;
-  wire [5:0] \beat$67.index ;
-  wire \beat$67.last ;
-  wire [23:0] \beat$67.samples ;
-  wire signed [11:0] \beat$67.samples[0] ;
-  wire signed [11:0] \beat$67.samples[1] ;
-  wire \beat$67.valid ;
+  wire [32:0] \beat$61 ;
+  wire \beat$61.final ;
+  wire [5:0] \beat$61.index ;
+  wire \beat$61.last ;
+  wire [23:0] \beat$61.samples ;
+  wire signed [11:0] \beat$61.samples[0] ;
+  wire signed [11:0] \beat$61.samples[1] ;
+  wire \beat$61.valid ;
   wire \beat.final ;
   wire [5:0] \beat.index ;
   wire \beat.last ;
@@ -2125,66 +2233,63 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   wire signed [11:0] \beat.samples[0] ;
   wire signed [11:0] \beat.samples[1] ;
   wire \beat.valid ;
-  wire \busy$107 ;
-  wire \busy$23 ;
-  wire \busy$40 ;
-  wire \busy$57 ;
+  wire \busy$101 ;
+  wire \busy$21 ;
+  wire \busy$36 ;
+  wire \busy$51 ;
   wire [-1:0] calibration_memory__column;
   wire [12:0] calibration_memory__data;
   wire [31:0] calibration_memory__peeked;
   wire calibration_memory__poke;
-  wire [12:0] calibration_memory__read;
   wire [8:0] calibration_memory__row;
   wire [31:0] calibration_memory__word;
   wire calibration_memory__write;
   wire class_memory__column;
   wire [55:0] class_memory__data;
   wire class_memory__poke;
-  wire [55:0] class_memory__read;
   wire [8:0] class_memory__row;
   wire [31:0] class_memory__word;
   wire class_memory__write;
   reg classify = 1'h0;
-  wire \classify$134 ;
+  wire \classify$128 ;
   wire [2:0] corrected;
-  wire \corrected$63 ;
-  wire \corrected$64 ;
-  wire \corrected$65 ;
-  wire [26:0] \elements__payload$103 ;
-  wire signed [7:0] \elements__payload$103.element ;
-  wire [8:0] \elements__payload$103.index ;
-  wire \elements__payload$103.last ;
-  wire signed [8:0] \elements__payload$103.raw ;
+  wire \corrected$57 ;
+  wire \corrected$58 ;
+  wire \corrected$59 ;
+  wire [26:0] \elements__payload$97 ;
+  wire signed [7:0] \elements__payload$97.element ;
+  wire [8:0] \elements__payload$97.index ;
+  wire \elements__payload$97.last ;
+  wire signed [8:0] \elements__payload$97.raw ;
   wire signed [7:0] \elements__payload.element ;
   wire [8:0] \elements__payload.index ;
   wire \elements__payload.last ;
   wire signed [8:0] \elements__payload.raw ;
   wire elements__ready;
-  wire \elements__valid$104 ;
+  wire \elements__valid$98 ;
   wire enable;
-  wire \enable$136 ;
-  wire \enable$140 ;
+  wire \enable$130 ;
+  wire \enable$134 ;
   wire [-1:0] encoder_memory__column;
   wire [7:0] encoder_memory__data;
   wire [31:0] encoder_memory__peeked;
   wire encoder_memory__poke;
-  wire [7:0] encoder_memory__read;
   wire [8:0] encoder_memory__row;
   wire [31:0] encoder_memory__word;
   wire encoder_memory__write;
   reg erased = 1'h0;
-  wire \erased$112 ;
-  wire \erased$139 ;
-  wire [1:0] \erased$142 ;
+  wire \erased$106 ;
+  wire \erased$133 ;
+  wire [1:0] \erased$136 ;
   wire loaded;
   wire signed [8:0] raw;
-  wire signed [8:0] \raw$78 ;
+  wire signed [8:0] \raw$72 ;
   wire \release ;
-  wire [2:0] \result__payload$91 ;
-  wire [2:0] \result__payload$91.label ;
+  wire [2:0] \result__payload$85 ;
+  wire [2:0] \result__payload$85.label ;
   wire [2:0] \result__payload.label ;
-  wire \result__ready$93 ;
-  wire \result__valid$95 ;
+  wire \result__ready$87 ;
+  wire \result__valid$89 ;
   wire [26:0] results__payload;
   wire signed [7:0] \results__payload.element ;
   wire [8:0] \results__payload.index ;
@@ -2193,9 +2298,9 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   wire results__ready;
   wire results__valid;
   wire [7:0] row;
-  wire [12:0] \row$138 ;
-  wire [55:0] \row$143 ;
-  wire [7:0] \row$76 ;
+  wire [12:0] \row$132 ;
+  wire [55:0] \row$137 ;
+  wire [7:0] \row$70 ;
   wire [23:0] \samples__payload$1 ;
   wire signed [11:0] \samples__payload$1[0] ;
   wire signed [11:0] \samples__payload$1[1] ;
@@ -2203,22 +2308,28 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   wire signed [11:0] \samples__payload[1] ;
   wire \samples__ready$3 ;
   wire \samples__valid$5 ;
-  wire \saturated$82 ;
-  wire \saturated$83 ;
+  wire \saturated$76 ;
+  wire \saturated$77 ;
   wire \saturated.element ;
   wire \saturated.features ;
-  wire signed [24:0] \scores__payload$85 ;
-  wire \scores__ready$87 ;
-  wire \scores__valid$89 ;
+  wire signed [24:0] \scores__payload$79 ;
+  wire \scores__ready$81 ;
+  wire \scores__valid$83 ;
   (* init = 18'h00000 *)
   wire [17:0] stage;
-  reg [17:0] \stage$110  = 18'h00000;
-  wire \stage$110.first ;
-  wire [8:0] \stage$110.index ;
-  wire \stage$110.last ;
-  wire [5:0] \stage$110.step ;
-  wire \stage$110.valid ;
+  reg [17:0] \stage$104  = 18'h00000;
+  wire \stage$104.first ;
+  wire [8:0] \stage$104.index ;
+  wire \stage$104.last ;
+  wire [5:0] \stage$104.step ;
+  wire \stage$104.valid ;
+  reg \stage$105  = 1'h0;
+  reg \stage$107  = 1'h0;
+  reg \stage$108  = 1'h0;
+  reg \stage$109  = 1'h0;
+  reg \stage$110  = 1'h0;
   reg \stage$111  = 1'h0;
+  reg \stage$112  = 1'h0;
   reg \stage$113  = 1'h0;
   reg \stage$114  = 1'h0;
   reg \stage$115  = 1'h0;
@@ -2234,14 +2345,8 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   reg \stage$125  = 1'h0;
   reg \stage$126  = 1'h0;
   reg \stage$127  = 1'h0;
-  reg \stage$128  = 1'h0;
-  reg \stage$129  = 1'h0;
-  reg \stage$130  = 1'h0;
-  reg \stage$131  = 1'h0;
-  reg \stage$132  = 1'h0;
-  reg \stage$133  = 1'h0;
   (* init = 1'h0 *)
-  wire \stage$80 ;
+  wire \stage$74 ;
   wire \stage.first ;
   wire [8:0] \stage.index ;
   wire \stage.last ;
@@ -2249,21 +2354,21 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   wire \stage.valid ;
   wire start;
   wire [17:0] tick;
-  reg [17:0] \tick$73  = 18'h00000;
-  wire \tick$73.first ;
-  wire [8:0] \tick$73.index ;
-  wire \tick$73.last ;
-  wire [5:0] \tick$73.step ;
-  wire \tick$73.valid ;
+  reg [17:0] \tick$67  = 18'h00000;
+  wire \tick$67.first ;
+  wire [8:0] \tick$67.index ;
+  wire \tick$67.last ;
+  wire [5:0] \tick$67.step ;
+  wire \tick$67.valid ;
   wire \tick.first ;
   wire [8:0] \tick.index ;
   wire \tick.last ;
   wire [5:0] \tick.step ;
   wire \tick.valid ;
   assign elements__valid = results__valid & elements__ready;
-  assign results__ready = \elements__ready$102  & elements__ready;
-  assign \$1  = results__valid & \elements__ready$102 ;
-  assign \elements__valid$104  = \$1  & classify;
+  assign results__ready = \elements__ready$96  & elements__ready;
+  assign \$1  = results__valid & \elements__ready$96 ;
+  assign \elements__valid$98  = \$1  & classify;
   assign \$2  = result__valid & result__ready;
   assign \$3  = results__valid & results__ready;
   assign \$4  = \$3  & elements__payload[26];
@@ -2271,13 +2376,25 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   assign \$6  = \$4  & \$5 ;
   assign \release  = \$2  | \$6 ;
   always @(posedge core_clk)
-    \stage$110  <= \$8 ;
+    \stage$104  <= \$8 ;
   always @(posedge core_clk)
-    \tick$73  <= \$9 ;
+    \tick$67  <= \$9 ;
   always @(posedge core_clk)
-    \stage$111  <= 1'h0;
+    \stage$105  <= 1'h0;
   always @(posedge core_clk)
-    \stage$113  <= \stage$111 ;
+    \stage$107  <= \stage$105 ;
+  always @(posedge core_clk)
+    \stage$108  <= \stage$107 ;
+  always @(posedge core_clk)
+    \stage$109  <= \stage$108 ;
+  always @(posedge core_clk)
+    \stage$110  <= \stage$109 ;
+  always @(posedge core_clk)
+    \stage$111  <= \stage$110 ;
+  always @(posedge core_clk)
+    \stage$112  <= \stage$111 ;
+  always @(posedge core_clk)
+    \stage$113  <= \stage$112 ;
   always @(posedge core_clk)
     \stage$114  <= \stage$113 ;
   always @(posedge core_clk)
@@ -2307,61 +2424,49 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   always @(posedge core_clk)
     \stage$127  <= \stage$126 ;
   always @(posedge core_clk)
-    \stage$128  <= \stage$127 ;
-  always @(posedge core_clk)
-    \stage$129  <= \stage$128 ;
-  always @(posedge core_clk)
-    \stage$130  <= \stage$129 ;
-  always @(posedge core_clk)
-    \stage$131  <= \stage$130 ;
-  always @(posedge core_clk)
-    \stage$132  <= \stage$131 ;
-  always @(posedge core_clk)
-    \stage$133  <= \stage$132 ;
-  always @(posedge core_clk)
-    erased <= \stage$133 ;
+    erased <= \stage$127 ;
   always @(posedge core_clk)
     classify <= \$10 ;
   \hdsim_core.core.datapath.calibration_store  calibration_store (
     .abort(abort),
-    .access__poke(\port$1219$0 [1]),
+    .access__poke(\port$1263$0 [1]),
     .access__row(access__row),
     .access__word(access__word),
-    .address(\address$137 ),
+    .address(\address$131 ),
     .busy(busy),
     .core_clk(core_clk),
     .core_rst(core_rst),
-    .enable(\enable$136 ),
-    .row(calibration_memory__read),
-    .\stage$19 (\$12 )
+    .enable(\enable$130 ),
+    .row(\row$132 ),
+    .\stage$18 (\$12 )
   );
   \hdsim_core.core.datapath.class_store  class_store (
     .abort(abort),
-    .access__column(\access__column$41 ),
+    .access__column(\access__column$37 ),
     .access__peeked(class_memory__peeked),
-    .access__poke(\port$1219$0 [2]),
+    .access__poke(\port$1263$0 [2]),
     .access__row(access__row),
     .access__word(access__word),
-    .address(\address$141 ),
+    .address(\address$135 ),
     .busy(busy),
     .core_clk(core_clk),
     .core_rst(core_rst),
-    .enable(\enable$140 ),
-    .row(class_memory__read)
+    .enable(\enable$134 ),
+    .row(\row$137 )
   );
   \hdsim_core.core.datapath.encoder  encoder (
     .abort(abort),
     .beat(beat),
     .core_clk(core_clk),
     .core_rst(core_rst),
-    .\port$1623$0 (\$14 ),
-    .\port$558$0 (\$13 ),
-    .row(encoder_memory__read),
-    .tick(\tick$73 )
+    .\port$1667$0 (\$14 ),
+    .\port$600$0 (\$13 ),
+    .row(row),
+    .tick(\tick$67 )
   );
   \hdsim_core.core.datapath.encoder_store  encoder_store (
     .abort(abort),
-    .access__poke(\port$1219$0 [0]),
+    .access__poke(\port$1263$0 [0]),
     .access__row(access__row),
     .access__word(access__word),
     .address(tick[11:3]),
@@ -2369,8 +2474,8 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
     .core_clk(core_clk),
     .core_rst(core_rst),
     .enable(tick[1]),
-    .row(encoder_memory__read),
-    .\stage$19 (\$11 )
+    .row(row),
+    .\stage$18 (\$11 )
   );
   \hdsim_core.core.datapath.loader  loader (
     .abort(abort),
@@ -2387,16 +2492,16 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
     .abort(abort),
     .core_clk(core_clk),
     .core_rst(core_rst),
-    .enable(\enable$136 ),
+    .enable(\enable$130 ),
     .\erased$47 (erased),
-    .\port$1623$0 (\$14 ),
-    .\port$558$0 (\$13 ),
+    .\port$1667$0 (\$14 ),
+    .\port$600$0 (\$13 ),
     .results__payload(elements__payload),
     .results__ready(results__ready),
     .results__valid(results__valid),
-    .row(\address$137 ),
-    .\row$44 (calibration_memory__read),
-    .saturated(\saturated$83 ),
+    .row(\address$131 ),
+    .\row$44 (\row$132 ),
+    .saturated(\saturated$77 ),
     .start(beat[32]),
     .tick(tick)
   );
@@ -2406,15 +2511,15 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
     .core_rst(core_rst),
     .elements__payload(elements__payload),
     .elements__ready(elements__ready),
-    .elements__valid(\elements__valid$104 ),
+    .elements__valid(\elements__valid$98 ),
     .result__ready(result__ready),
     .result__valid(result__valid),
-    .row(class_memory__read),
+    .row(\row$137 ),
     .scores__payload(scores__payload),
     .scores__ready(scores__ready),
     .scores__valid(scores__valid),
-    .stage(\enable$140 ),
-    .\stage$7 (\address$141 ),
+    .stage(\enable$134 ),
+    .\stage$7 (\address$135 ),
     .winner(result__payload)
   );
   always @* begin
@@ -2429,7 +2534,7 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   end
   always @* begin
     if (time_zero) begin end
-    \$9  = \stage$110 ;
+    \$9  = \stage$104 ;
     if (abort) begin
       \$9  = 18'h00000;
     end
@@ -2457,79 +2562,73 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   assign encoder_memory__data = 8'h00;
   assign encoder_memory__peeked = { 24'h000000, \$11  };
   assign access__peeked = { 24'h000000, \$11  };
-  assign access__poke = \port$1219$0 [0];
-  assign encoder_memory__poke = \port$1219$0 [0];
-  assign access__read = encoder_memory__read;
+  assign access__poke = \port$1263$0 [0];
+  assign encoder_memory__poke = \port$1263$0 [0];
   assign encoder_memory__row = access__row;
   assign encoder_memory__word = access__word;
   assign access__write = 1'h0;
   assign encoder_memory__write = 1'h0;
-  assign \busy$23  = busy;
-  assign \access__data$26  = 13'h0000;
+  assign \busy$21  = busy;
+  assign \access__data$24  = 13'h0000;
   assign calibration_memory__data = 13'h0000;
   assign calibration_memory__peeked = { 19'h00000, \$12  };
-  assign \access__peeked$29  = { 19'h00000, \$12  };
-  assign \access__poke$30  = \port$1219$0 [1];
-  assign calibration_memory__poke = \port$1219$0 [1];
-  assign \access__read$33  = calibration_memory__read;
-  assign \access__row$34  = access__row;
+  assign \access__peeked$27  = { 19'h00000, \$12  };
+  assign \access__poke$28  = \port$1263$0 [1];
+  assign calibration_memory__poke = \port$1263$0 [1];
+  assign \access__row$30  = access__row;
   assign calibration_memory__row = access__row;
-  assign \access__word$36  = access__word;
+  assign \access__word$32  = access__word;
   assign calibration_memory__word = access__word;
-  assign \access__write$38  = 1'h0;
+  assign \access__write$34  = 1'h0;
   assign calibration_memory__write = 1'h0;
-  assign \busy$40  = busy;
-  assign class_memory__column = \access__column$41 ;
-  assign \access__data$43  = 56'h00000000000000;
+  assign \busy$36  = busy;
+  assign class_memory__column = \access__column$37 ;
+  assign \access__data$39  = 56'h00000000000000;
   assign class_memory__data = 56'h00000000000000;
-  assign \access__peeked$46  = class_memory__peeked;
-  assign \access__poke$47  = \port$1219$0 [2];
-  assign class_memory__poke = \port$1219$0 [2];
-  assign \access__read$50  = class_memory__read;
-  assign \access__row$51  = access__row;
+  assign \access__peeked$42  = class_memory__peeked;
+  assign \access__poke$43  = \port$1263$0 [2];
+  assign class_memory__poke = \port$1263$0 [2];
+  assign \access__row$45  = access__row;
   assign class_memory__row = access__row;
-  assign \access__word$53  = access__word;
+  assign \access__word$47  = access__word;
   assign class_memory__word = access__word;
-  assign \access__write$55  = 1'h0;
+  assign \access__write$49  = 1'h0;
   assign class_memory__write = 1'h0;
-  assign \busy$57  = busy;
+  assign \busy$51  = busy;
   assign bad = 3'h0;
-  assign \bad$59  = 1'h0;
-  assign \bad$60  = 1'h0;
-  assign \bad$61  = 1'h0;
+  assign \bad$53  = 1'h0;
+  assign \bad$54  = 1'h0;
+  assign \bad$55  = 1'h0;
   assign corrected = 3'h0;
-  assign \corrected$63  = 1'h0;
-  assign \corrected$64  = 1'h0;
-  assign \corrected$65  = 1'h0;
-  assign \beat$67  = beat;
+  assign \corrected$57  = 1'h0;
+  assign \corrected$58  = 1'h0;
+  assign \corrected$59  = 1'h0;
+  assign \beat$61  = beat;
   assign start = beat[32];
   assign loaded = beat[32];
   assign enable = tick[1];
   assign address = tick[11:3];
-  assign stage = \tick$73 ;
-  assign row = encoder_memory__read;
-  assign \row$76  = encoder_memory__read;
+  assign stage = \tick$67 ;
+  assign \row$70  = row;
   assign raw = { \$13 , \$14  };
-  assign \raw$78  = { \$13 , \$14  };
-  assign \stage$80  = erased;
-  assign \saturated$82  = 1'h0;
-  assign \scores__payload$85  = scores__payload;
-  assign \scores__ready$87  = scores__ready;
-  assign \scores__valid$89  = scores__valid;
-  assign \result__payload$91  = result__payload;
-  assign \result__ready$93  = result__ready;
-  assign \result__valid$95  = result__valid;
+  assign \raw$72  = { \$13 , \$14  };
+  assign \stage$74  = erased;
+  assign \saturated$76  = 1'h0;
+  assign \scores__payload$79  = scores__payload;
+  assign \scores__ready$81  = scores__ready;
+  assign \scores__valid$83  = scores__valid;
+  assign \result__payload$85  = result__payload;
+  assign \result__ready$87  = result__ready;
+  assign \result__valid$89  = result__valid;
   assign results__payload = elements__payload;
-  assign \elements__payload$103  = elements__payload;
-  assign \busy$107  = busy;
-  assign \erased$112  = 1'h0;
-  assign \classify$134  = 1'h1;
-  assign \row$138  = calibration_memory__read;
-  assign \erased$139  = 1'h0;
-  assign \erased$142  = 2'h0;
-  assign \row$143  = class_memory__read;
-  assign \port$1313$0  = \$11 ;
-  assign \port$1315$0  = \$12 ;
+  assign \elements__payload$97  = elements__payload;
+  assign \busy$101  = busy;
+  assign \erased$106  = 1'h0;
+  assign \classify$128  = 1'h1;
+  assign \erased$133  = 1'h0;
+  assign \erased$136  = 2'h0;
+  assign \port$1357$0  = \$11 ;
+  assign \port$1359$0  = \$12 ;
   assign \samples__payload[0]  = samples__payload[11:0];
   assign \samples__payload[1]  = samples__payload[23:12];
   assign \samples__payload$1[0]  = samples__payload[11:0];
@@ -2541,32 +2640,32 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   assign \beat.valid  = beat[30];
   assign \beat.last  = beat[31];
   assign \beat.final  = beat[32];
-  assign \beat$67.samples  = beat[23:0];
-  assign \beat$67.samples[0]  = beat[11:0];
-  assign \beat$67.samples[1]  = beat[23:12];
-  assign \beat$67.index  = beat[29:24];
-  assign \beat$67.valid  = beat[30];
-  assign \beat$67.last  = beat[31];
-  assign \beat$67.final  = beat[32];
+  assign \beat$61.samples  = beat[23:0];
+  assign \beat$61.samples[0]  = beat[11:0];
+  assign \beat$61.samples[1]  = beat[23:12];
+  assign \beat$61.index  = beat[29:24];
+  assign \beat$61.valid  = beat[30];
+  assign \beat$61.last  = beat[31];
+  assign \beat$61.final  = beat[32];
   assign \tick.valid  = tick[0];
   assign \tick.first  = tick[1];
   assign \tick.last  = tick[2];
   assign \tick.index  = tick[11:3];
   assign \tick.step  = tick[17:12];
-  assign \tick$73.valid  = \tick$73 [0];
-  assign \tick$73.first  = \tick$73 [1];
-  assign \tick$73.last  = \tick$73 [2];
-  assign \tick$73.index  = \tick$73 [11:3];
-  assign \tick$73.step  = \tick$73 [17:12];
-  assign \stage.valid  = \tick$73 [0];
-  assign \stage.first  = \tick$73 [1];
-  assign \stage.last  = \tick$73 [2];
-  assign \stage.index  = \tick$73 [11:3];
-  assign \stage.step  = \tick$73 [17:12];
+  assign \tick$67.valid  = \tick$67 [0];
+  assign \tick$67.first  = \tick$67 [1];
+  assign \tick$67.last  = \tick$67 [2];
+  assign \tick$67.index  = \tick$67 [11:3];
+  assign \tick$67.step  = \tick$67 [17:12];
+  assign \stage.valid  = \tick$67 [0];
+  assign \stage.first  = \tick$67 [1];
+  assign \stage.last  = \tick$67 [2];
+  assign \stage.index  = \tick$67 [11:3];
+  assign \stage.step  = \tick$67 [17:12];
   assign \saturated.features  = saturated[0];
   assign \saturated.element  = saturated[1];
   assign \result__payload.label  = result__payload;
-  assign \result__payload$91.label  = result__payload;
+  assign \result__payload$85.label  = result__payload;
   assign \elements__payload.index  = elements__payload[8:0];
   assign \elements__payload.raw  = elements__payload[17:9];
   assign \elements__payload.element  = elements__payload[25:18];
@@ -2575,21 +2674,21 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   assign \results__payload.raw  = elements__payload[17:9];
   assign \results__payload.element  = elements__payload[25:18];
   assign \results__payload.last  = elements__payload[26];
-  assign \elements__payload$103.index  = elements__payload[8:0];
-  assign \elements__payload$103.raw  = elements__payload[17:9];
-  assign \elements__payload$103.element  = elements__payload[25:18];
-  assign \elements__payload$103.last  = elements__payload[26];
-  assign \stage$110.valid  = \stage$110 [0];
-  assign \stage$110.first  = \stage$110 [1];
-  assign \stage$110.last  = \stage$110 [2];
-  assign \stage$110.index  = \stage$110 [11:3];
-  assign \stage$110.step  = \stage$110 [17:12];
-  assign saturated[1] = \saturated$83 ;
+  assign \elements__payload$97.index  = elements__payload[8:0];
+  assign \elements__payload$97.raw  = elements__payload[17:9];
+  assign \elements__payload$97.element  = elements__payload[25:18];
+  assign \elements__payload$97.last  = elements__payload[26];
+  assign \stage$104.valid  = \stage$104 [0];
+  assign \stage$104.first  = \stage$104 [1];
+  assign \stage$104.last  = \stage$104 [2];
+  assign \stage$104.index  = \stage$104 [11:3];
+  assign \stage$104.step  = \stage$104 [17:12];
+  assign saturated[1] = \saturated$77 ;
   assign saturated[0] = 1'h0;
   assign \$7  = 1'h0;
 endmodule
 
-module \hdsim_core.core.datapath.calibration_store (core_rst, access__word, access__row, access__poke, abort, busy, row, \stage$19 , address, enable, core_clk);
+module \hdsim_core.core.datapath.calibration_store (core_rst, access__word, access__row, access__poke, abort, busy, row, \stage$18 , address, enable, core_clk);
   input core_rst;
   wire core_rst;
   input [31:0] access__word;
@@ -2604,8 +2703,8 @@ module \hdsim_core.core.datapath.calibration_store (core_rst, access__word, acce
   wire busy;
   output [12:0] row;
   reg [12:0] row = 13'h0000;
-  output [12:0] \stage$19 ;
-  reg [12:0] \stage$19  = 13'h0000;
+  output [12:0] \stage$18 ;
+  reg [12:0] \stage$18  = 13'h0000;
   input [8:0] address;
   wire [8:0] address;
   input enable;
@@ -2617,24 +2716,22 @@ module \hdsim_core.core.datapath.calibration_store (core_rst, access__word, acce
   wire \$3 ;
   wire [12:0] \$4 ;
   wire [8:0] \$signature__addr ;
+  wire [8:0] \$signature__addr$9 ;
   wire [12:0] \$signature__data ;
+  wire [12:0] \$signature__data$21 ;
   wire \$signature__en ;
+  wire \$signature__en$12 ;
   wire [-1:0] access__column;
   wire [12:0] access__data;
   wire [31:0] access__peeked;
-  (* init = 13'h0000 *)
-  wire [12:0] access__read;
   wire access__write;
   wire erased;
-  wire [8:0] read__addr;
-  wire [12:0] read__data;
-  wire read__en;
   (* init = 13'h0000 *)
   wire [12:0] stage;
   (* no_rw_check = 1 *)
   reg [12:0] ram [511:0];
 `ifndef SYNTHESIS
-  initial begin : clear_69460
+  initial begin : clear_71579
     integer i;
     for (i = 0; i <= 511; i = i + 1) ram[i] = 0;
   end
@@ -2645,25 +2742,24 @@ module \hdsim_core.core.datapath.calibration_store (core_rst, access__word, acce
   end
   reg [12:0] _0_;
   always @(posedge core_clk) begin
-    if (read__en) begin
-      _0_ <= ram[read__addr];
+    if (\$signature__en$12 ) begin
+      _0_ <= ram[\$signature__addr$9 ];
     end
   end
-  assign read__data = _0_;
+  assign \$signature__data$21  = _0_;
   assign \$3  = ~ busy;
-  assign read__en = enable | \$3 ;
+  assign \$signature__en$12  = enable | \$3 ;
   always @(posedge core_clk)
-    row <= read__data;
+    row <= \$signature__data$21 ;
   always @(posedge core_clk)
-    \stage$19  <= \$4 ;
-  assign read__addr = busy ? address : access__row;
+    \stage$18  <= \$4 ;
+  assign \$signature__addr$9  = busy ? address : access__row;
   assign \$signature__addr  = access__row;
   assign access__write = 1'h0;
   assign access__data = 13'h0000;
   assign stage = row;
   assign erased = 1'h0;
-  assign access__read = row;
-  assign access__peeked = { 19'h00000, \stage$19  };
+  assign access__peeked = { 19'h00000, \stage$18  };
   assign \$4  = row;
   assign \$signature__data  = access__word[12:0];
   assign \$1  = 1'h1;
@@ -2708,24 +2804,22 @@ module \hdsim_core.core.datapath.class_store (core_rst, access__word, access__ro
   wire \$8 ;
   reg [31:0] \$9 ;
   wire [8:0] \$signature__addr ;
+  wire [8:0] \$signature__addr$9 ;
   wire [63:0] \$signature__data ;
+  wire [63:0] \$signature__data$21 ;
   wire [1:0] \$signature__en ;
+  wire \$signature__en$12 ;
   wire [55:0] access__data;
-  (* init = 56'h00000000000000 *)
-  wire [55:0] access__read;
   wire access__write;
   wire [1:0] erased;
-  wire [8:0] read__addr;
-  wire [63:0] read__data;
-  wire read__en;
   (* init = 56'h00000000000000 *)
   wire [55:0] stage;
   (* init = 32'd0 *)
-  wire [31:0] \stage$19 ;
+  wire [31:0] \stage$18 ;
   (* no_rw_check = 1 *)
   reg [63:0] ram [511:0];
 `ifndef SYNTHESIS
-  initial begin : clear_84390
+  initial begin : clear_86514
     integer i;
     for (i = 0; i <= 511; i = i + 1) ram[i] = 0;
   end
@@ -2738,19 +2832,19 @@ module \hdsim_core.core.datapath.class_store (core_rst, access__word, access__ro
   end
   reg [63:0] _0_;
   always @(posedge core_clk) begin
-    if (read__en) begin
-      _0_ <= ram[read__addr];
+    if (\$signature__en$12 ) begin
+      _0_ <= ram[\$signature__addr$9 ];
     end
   end
-  assign read__data = _0_;
+  assign \$signature__data$21  = _0_;
   assign \$2  = ! access__column;
   assign \$3  = access__poke & \$2 ;
   assign \$6  = access__poke & \$5 ;
-  assign read__addr = busy ? address : access__row;
+  assign \$signature__addr$9  = busy ? address : access__row;
   assign \$8  = ~ busy;
-  assign read__en = enable | \$8 ;
+  assign \$signature__en$12  = enable | \$8 ;
   always @(posedge core_clk)
-    row <= read__data[55:0];
+    row <= \$signature__data$21 [55:0];
   always @(posedge core_clk)
     access__peeked <= \$9 ;
   always @* begin
@@ -2770,19 +2864,18 @@ module \hdsim_core.core.datapath.class_store (core_rst, access__word, access__ro
   assign \$signature__en  = { \$7 , \$4  };
   assign stage = row;
   assign erased = 2'h0;
-  assign access__read = row;
-  assign \stage$19  = access__peeked;
+  assign \stage$18  = access__peeked;
   assign \$1  = { access__word[23:0], access__word };
   assign \$4  = \$3 ;
   assign \$5  = access__column;
   assign \$7  = \$6 ;
 endmodule
 
-module \hdsim_core.core.datapath.encoder (\port$558$0 , core_rst, abort, tick, beat, row, \port$1623$0 , core_clk);
+module \hdsim_core.core.datapath.encoder (\port$600$0 , core_rst, abort, tick, beat, row, \port$1667$0 , core_clk);
   reg time_zero;
   initial time_zero = 0;
-  output \port$558$0 ;
-  wire \port$558$0 ;
+  output \port$600$0 ;
+  wire \port$600$0 ;
   input core_rst;
   wire core_rst;
   input abort;
@@ -2793,8 +2886,8 @@ module \hdsim_core.core.datapath.encoder (\port$558$0 , core_rst, abort, tick, b
   wire [32:0] beat;
   input [7:0] row;
   wire [7:0] row;
-  output [7:0] \port$1623$0 ;
-  wire [7:0] \port$1623$0 ;
+  output [7:0] \port$1667$0 ;
+  wire [7:0] \port$1667$0 ;
   input core_clk;
   wire core_clk;
   wire \$1 ;
@@ -3853,8 +3946,8 @@ module \hdsim_core.core.datapath.encoder (\port$558$0 , core_rst, abort, tick, b
     .core_clk(core_clk),
     .core_rst(core_rst),
     .foot(foot),
-    .\port$1268$3 (tick[11:3]),
-    .\port$1312$0 (row),
+    .\port$1312$3 (tick[11:3]),
+    .\port$1356$0 (row),
     .\stage$47 (channels__0),
     .\stage$50 (channels__1),
     .\stage$51 (offsets__0),
@@ -3874,7 +3967,7 @@ module \hdsim_core.core.datapath.encoder (\port$558$0 , core_rst, abort, tick, b
     .core_clk(core_clk),
     .core_rst(core_rst),
     .part(beat[23:0]),
-    .\port$1311$30 (beat[31:30]),
+    .\port$1355$30 (beat[31:30]),
     .reading(reading),
     .stage(tap),
     .\stage$11 (words__1),
@@ -4301,8 +4394,8 @@ module \hdsim_core.core.datapath.encoder (\port$558$0 , core_rst, abort, tick, b
   assign \moved$38  = { words__3[11:0], \moved$35 [23:12] };
   assign \stage$40  = \tap$39 ;
   assign raw = { \$1 , \stage$42 [7:0] };
-  assign \port$558$0  = \$1 ;
-  assign \port$1623$0  = \stage$42 [7:0];
+  assign \port$600$0  = \$1 ;
+  assign \port$1667$0  = \stage$42 [7:0];
   assign \beat.samples  = beat[23:0];
   assign \beat.samples[0]  = beat[11:0];
   assign \beat.samples[1]  = beat[23:12];
@@ -4321,17 +4414,17 @@ module \hdsim_core.core.datapath.encoder (\port$558$0 , core_rst, abort, tick, b
   assign reading[0] = \stage$11 ;
 endmodule
 
-module \hdsim_core.core.datapath.encoder.pattern (foot, core_rst, abort, \port$1268$3 , \port$1312$0 , \stage$47 , \stage$50 , \stage$51 , \stage$52 , \stage$53 , \stage$56 , \stage$59 , \stage$62 , \stage$72 , core_clk);
+module \hdsim_core.core.datapath.encoder.pattern (foot, core_rst, abort, \port$1312$3 , \port$1356$0 , \stage$47 , \stage$50 , \stage$51 , \stage$52 , \stage$53 , \stage$56 , \stage$59 , \stage$62 , \stage$72 , core_clk);
   output signed [14:0] foot;
   wire signed [14:0] foot;
   input core_rst;
   wire core_rst;
   input abort;
   wire abort;
-  input [8:0] \port$1268$3 ;
-  wire [8:0] \port$1268$3 ;
-  input [7:0] \port$1312$0 ;
-  wire [7:0] \port$1312$0 ;
+  input [8:0] \port$1312$3 ;
+  wire [8:0] \port$1312$3 ;
+  input [7:0] \port$1356$0 ;
+  wire [7:0] \port$1356$0 ;
   output [2:0] \stage$47 ;
   reg [2:0] \stage$47  = 3'h0;
   output [2:0] \stage$50 ;
@@ -4795,7 +4888,7 @@ module \hdsim_core.core.datapath.encoder.pattern (foot, core_rst, abort, \port$1
     \stage$73  <= \$133 ;
   always @(posedge core_clk)
     \stage$74  <= \$134 [13:1];
-  assign word = { \port$1268$3 , \port$1312$0  };
+  assign word = { \port$1312$3 , \port$1356$0  };
   assign channels__0 = \stage$47 ;
   assign channels__1 = \stage$50 ;
   assign offsets__0 = \stage$51 ;
@@ -4806,114 +4899,114 @@ module \hdsim_core.core.datapath.encoder.pattern (foot, core_rst, abort, \port$1
   assign gated = \stage$62 ;
   assign width = \stage$72 ;
   assign { \$1 [16:9], \$1 [7], \$1 [5], \$1 [2:1] } = 12'h000;
-  assign { \$1 [8], \$1 [6], \$1 [4:3], \$1 [0] } = { \port$1268$3 [0], \port$1312$0 [6], \port$1312$0 [4:3], \port$1312$0 [0] };
+  assign { \$1 [8], \$1 [6], \$1 [4:3], \$1 [0] } = { \port$1312$3 [0], \port$1356$0 [6], \port$1356$0 [4:3], \port$1356$0 [0] };
   assign { \$3 [15:14], \$3 [12:10], \$3 [6:4] } = 8'h00;
-  assign { \$3 [16], \$3 [13], \$3 [9:7], \$3 [3:0] } = { \port$1268$3 [8], \port$1268$3 [5], \port$1268$3 [1:0], \port$1312$0 [7], \port$1312$0 [3:0] };
+  assign { \$3 [16], \$3 [13], \$3 [9:7], \$3 [3:0] } = { \port$1312$3 [8], \port$1312$3 [5], \port$1312$3 [1:0], \port$1356$0 [7], \port$1356$0 [3:0] };
   assign { \$5 [15], \$5 [13:12], \$5 [8], \$5 [6], \$5 [4], \$5 [2:1] } = 8'h00;
-  assign { \$5 [16], \$5 [14], \$5 [11:9], \$5 [7], \$5 [5], \$5 [3], \$5 [0] } = { \port$1268$3 [8], \port$1268$3 [6], \port$1268$3 [3:1], \port$1312$0 [7], \port$1312$0 [5], \port$1312$0 [3], \port$1312$0 [0] };
+  assign { \$5 [16], \$5 [14], \$5 [11:9], \$5 [7], \$5 [5], \$5 [3], \$5 [0] } = { \port$1312$3 [8], \port$1312$3 [6], \port$1312$3 [3:1], \port$1356$0 [7], \port$1356$0 [5], \port$1356$0 [3], \port$1356$0 [0] };
   assign { \$7 [16:15], \$7 [11], \$7 [6:4], \$7 [2] } = 7'h00;
-  assign { \$7 [14:12], \$7 [10:7], \$7 [3], \$7 [1:0] } = { \port$1268$3 [6:4], \port$1268$3 [2:0], \port$1312$0 [7], \port$1312$0 [3], \port$1312$0 [1:0] };
+  assign { \$7 [14:12], \$7 [10:7], \$7 [3], \$7 [1:0] } = { \port$1312$3 [6:4], \port$1312$3 [2:0], \port$1356$0 [7], \port$1356$0 [3], \port$1356$0 [1:0] };
   assign { \$9 [8], \$9 [5:1] } = 6'h00;
-  assign { \$9 [16:9], \$9 [7:6], \$9 [0] } = { \port$1268$3 [8:1], \port$1312$0 [7:6], \port$1312$0 [0] };
+  assign { \$9 [16:9], \$9 [7:6], \$9 [0] } = { \port$1312$3 [8:1], \port$1356$0 [7:6], \port$1356$0 [0] };
   assign { \$11 [16], \$11 [10], \$11 [7:6], \$11 [4], \$11 [1:0] } = 7'h00;
-  assign { \$11 [15:11], \$11 [9:8], \$11 [5], \$11 [3:2] } = { \port$1268$3 [7:3], \port$1268$3 [1:0], \port$1312$0 [5], \port$1312$0 [3:2] };
+  assign { \$11 [15:11], \$11 [9:8], \$11 [5], \$11 [3:2] } = { \port$1312$3 [7:3], \port$1312$3 [1:0], \port$1356$0 [5], \port$1356$0 [3:2] };
   assign { \$13 [13], \$13 [11:10], \$13 [7], \$13 [5] } = 5'h00;
-  assign { \$13 [16:14], \$13 [12], \$13 [9:8], \$13 [6], \$13 [4:0] } = { \port$1268$3 [8:6], \port$1268$3 [4], \port$1268$3 [1:0], \port$1312$0 [6], \port$1312$0 [4:0] };
+  assign { \$13 [16:14], \$13 [12], \$13 [9:8], \$13 [6], \$13 [4:0] } = { \port$1312$3 [8:6], \port$1312$3 [4], \port$1312$3 [1:0], \port$1356$0 [6], \port$1356$0 [4:0] };
   assign { \$15 [16:14], \$15 [11], \$15 [8], \$15 [6], \$15 [4:2] } = 9'h000;
-  assign { \$15 [13:12], \$15 [10:9], \$15 [7], \$15 [5], \$15 [1:0] } = { \port$1268$3 [5:4], \port$1268$3 [2:1], \port$1312$0 [7], \port$1312$0 [5], \port$1312$0 [1:0] };
+  assign { \$15 [13:12], \$15 [10:9], \$15 [7], \$15 [5], \$15 [1:0] } = { \port$1312$3 [5:4], \port$1312$3 [2:1], \port$1356$0 [7], \port$1356$0 [5], \port$1356$0 [1:0] };
   assign { \$17 [16:11], \$17 [9], \$17 [5], \$17 [2:1] } = 10'h000;
-  assign { \$17 [10], \$17 [8:6], \$17 [4:3], \$17 [0] } = { \port$1268$3 [2], \port$1268$3 [0], \port$1312$0 [7:6], \port$1312$0 [4:3], \port$1312$0 [0] };
+  assign { \$17 [10], \$17 [8:6], \$17 [4:3], \$17 [0] } = { \port$1312$3 [2], \port$1312$3 [0], \port$1356$0 [7:6], \port$1356$0 [4:3], \port$1356$0 [0] };
   assign { \$19 [15:11], \$19 [7:5], \$19 [3], \$19 [1:0] } = 11'h000;
-  assign { \$19 [16], \$19 [10:8], \$19 [4], \$19 [2] } = { \port$1268$3 [8], \port$1268$3 [2:0], \port$1312$0 [4], \port$1312$0 [2] };
+  assign { \$19 [16], \$19 [10:8], \$19 [4], \$19 [2] } = { \port$1312$3 [8], \port$1312$3 [2:0], \port$1356$0 [4], \port$1356$0 [2] };
   assign { \$21 [16:14], \$21 [12:11], \$21 [8], \$21 [4], \$21 [1:0] } = 9'h000;
-  assign { \$21 [13], \$21 [10:9], \$21 [7:5], \$21 [3:2] } = { \port$1268$3 [5], \port$1268$3 [2:1], \port$1312$0 [7:5], \port$1312$0 [3:2] };
+  assign { \$21 [13], \$21 [10:9], \$21 [7:5], \$21 [3:2] } = { \port$1312$3 [5], \port$1312$3 [2:1], \port$1356$0 [7:5], \port$1356$0 [3:2] };
   assign { \$23 [13:11], \$23 [9:8], \$23 [5], \$23 [3:1] } = 9'h000;
-  assign { \$23 [16:14], \$23 [10], \$23 [7:6], \$23 [4], \$23 [0] } = { \port$1268$3 [8:6], \port$1268$3 [2], \port$1312$0 [7:6], \port$1312$0 [4], \port$1312$0 [0] };
+  assign { \$23 [16:14], \$23 [10], \$23 [7:6], \$23 [4], \$23 [0] } = { \port$1312$3 [8:6], \port$1312$3 [2], \port$1356$0 [7:6], \port$1356$0 [4], \port$1356$0 [0] };
   assign { \$25 [15], \$25 [12:10], \$25 [8], \$25 [6:3] } = 9'h000;
-  assign { \$25 [16], \$25 [14:13], \$25 [9], \$25 [7], \$25 [2:0] } = { \port$1268$3 [8], \port$1268$3 [6:5], \port$1268$3 [1], \port$1312$0 [7], \port$1312$0 [2:0] };
+  assign { \$25 [16], \$25 [14:13], \$25 [9], \$25 [7], \$25 [2:0] } = { \port$1312$3 [8], \port$1312$3 [6:5], \port$1312$3 [1], \port$1356$0 [7], \port$1356$0 [2:0] };
   assign { \$27 [15], \$27 [12], \$27 [10], \$27 [7], \$27 [3:2], \$27 [0] } = 7'h00;
-  assign { \$27 [16], \$27 [14:13], \$27 [11], \$27 [9:8], \$27 [6:4], \$27 [1] } = { \port$1268$3 [8], \port$1268$3 [6:5], \port$1268$3 [3], \port$1268$3 [1:0], \port$1312$0 [6:4], \port$1312$0 [1] };
+  assign { \$27 [16], \$27 [14:13], \$27 [11], \$27 [9:8], \$27 [6:4], \$27 [1] } = { \port$1312$3 [8], \port$1312$3 [6:5], \port$1312$3 [3], \port$1312$3 [1:0], \port$1356$0 [6:4], \port$1356$0 [1] };
   assign { \$29 [16], \$29 [14:13], \$29 [10], \$29 [8], \$29 [6:5], \$29 [3:0] } = 11'h000;
-  assign { \$29 [15], \$29 [12:11], \$29 [9], \$29 [7], \$29 [4] } = { \port$1268$3 [7], \port$1268$3 [4:3], \port$1268$3 [1], \port$1312$0 [7], \port$1312$0 [4] };
+  assign { \$29 [15], \$29 [12:11], \$29 [9], \$29 [7], \$29 [4] } = { \port$1312$3 [7], \port$1312$3 [4:3], \port$1312$3 [1], \port$1356$0 [7], \port$1356$0 [4] };
   assign { \$31 [13:10], \$31 [8], \$31 [6], \$31 [2] } = 7'h00;
-  assign { \$31 [16:14], \$31 [9], \$31 [7], \$31 [5:3], \$31 [1:0] } = { \port$1268$3 [8:6], \port$1268$3 [1], \port$1312$0 [7], \port$1312$0 [5:3], \port$1312$0 [1:0] };
+  assign { \$31 [16:14], \$31 [9], \$31 [7], \$31 [5:3], \$31 [1:0] } = { \port$1312$3 [8:6], \port$1312$3 [1], \port$1356$0 [7], \port$1356$0 [5:3], \port$1356$0 [1:0] };
   assign { \$33 [16:14], \$33 [12:10], \$33 [8:7], \$33 [5], \$33 [3] } = 10'h000;
-  assign { \$33 [13], \$33 [9], \$33 [6], \$33 [4], \$33 [2:0] } = { \port$1268$3 [5], \port$1268$3 [1], \port$1312$0 [6], \port$1312$0 [4], \port$1312$0 [2:0] };
+  assign { \$33 [13], \$33 [9], \$33 [6], \$33 [4], \$33 [2:0] } = { \port$1312$3 [5], \port$1312$3 [1], \port$1356$0 [6], \port$1356$0 [4], \port$1356$0 [2:0] };
   assign { \$35 [16], \$35 [13], \$35 [9], \$35 [7:6], \$35 [4:0] } = 10'h000;
-  assign { \$35 [15:14], \$35 [12:10], \$35 [8], \$35 [5] } = { \port$1268$3 [7:6], \port$1268$3 [4:2], \port$1268$3 [0], \port$1312$0 [5] };
+  assign { \$35 [15:14], \$35 [12:10], \$35 [8], \$35 [5] } = { \port$1312$3 [7:6], \port$1312$3 [4:2], \port$1312$3 [0], \port$1356$0 [5] };
   assign { \$37 [16], \$37 [14:12], \$37 [9:8], \$37 [6], \$37 [3:2], \$37 [0] } = 10'h000;
-  assign { \$37 [15], \$37 [11:10], \$37 [7], \$37 [5:4], \$37 [1] } = { \port$1268$3 [7], \port$1268$3 [3:2], \port$1312$0 [7], \port$1312$0 [5:4], \port$1312$0 [1] };
+  assign { \$37 [15], \$37 [11:10], \$37 [7], \$37 [5:4], \$37 [1] } = { \port$1312$3 [7], \port$1312$3 [3:2], \port$1356$0 [7], \port$1356$0 [5:4], \port$1356$0 [1] };
   assign { \$39 [13], \$39 [7:6], \$39 [4] } = 4'h0;
-  assign { \$39 [16:14], \$39 [12:8], \$39 [5], \$39 [3:0] } = { \port$1268$3 [8:6], \port$1268$3 [4:0], \port$1312$0 [5], \port$1312$0 [3:0] };
+  assign { \$39 [16:14], \$39 [12:8], \$39 [5], \$39 [3:0] } = { \port$1312$3 [8:6], \port$1312$3 [4:0], \port$1356$0 [5], \port$1356$0 [3:0] };
   assign { \$41 [16], \$41 [10:7], \$41 [5], \$41 [3:2] } = 8'h00;
-  assign { \$41 [15:11], \$41 [6], \$41 [4], \$41 [1:0] } = { \port$1268$3 [7:3], \port$1312$0 [6], \port$1312$0 [4], \port$1312$0 [1:0] };
+  assign { \$41 [15:11], \$41 [6], \$41 [4], \$41 [1:0] } = { \port$1312$3 [7:3], \port$1356$0 [6], \port$1356$0 [4], \port$1356$0 [1:0] };
   assign { \$43 [16], \$43 [14], \$43 [11:10], \$43 [8], \$43 [6], \$43 [2] } = 7'h00;
-  assign { \$43 [15], \$43 [13:12], \$43 [9], \$43 [7], \$43 [5:3], \$43 [1:0] } = { \port$1268$3 [7], \port$1268$3 [5:4], \port$1268$3 [1], \port$1312$0 [7], \port$1312$0 [5:3], \port$1312$0 [1:0] };
+  assign { \$43 [15], \$43 [13:12], \$43 [9], \$43 [7], \$43 [5:3], \$43 [1:0] } = { \port$1312$3 [7], \port$1312$3 [5:4], \port$1312$3 [1], \port$1356$0 [7], \port$1356$0 [5:3], \port$1356$0 [1:0] };
   assign { \$45 [16], \$45 [12:0] } = 14'h0000;
-  assign \$45 [15:13] = \port$1268$3 [7:5];
+  assign \$45 [15:13] = \port$1312$3 [7:5];
   assign { \$47 [12:8], \$47 [6:5], \$47 [3], \$47 [1:0] } = 10'h000;
-  assign { \$47 [16:13], \$47 [7], \$47 [4], \$47 [2] } = { \port$1268$3 [8:5], \port$1312$0 [7], \port$1312$0 [4], \port$1312$0 [2] };
+  assign { \$47 [16:13], \$47 [7], \$47 [4], \$47 [2] } = { \port$1312$3 [8:5], \port$1356$0 [7], \port$1356$0 [4], \port$1356$0 [2] };
   assign { \$49 [16], \$49 [14], \$49 [9], \$49 [7], \$49 [4:2] } = 7'h00;
-  assign { \$49 [15], \$49 [13:10], \$49 [8], \$49 [6:5], \$49 [1:0] } = { \port$1268$3 [7], \port$1268$3 [5:2], \port$1268$3 [0], \port$1312$0 [6:5], \port$1312$0 [1:0] };
+  assign { \$49 [15], \$49 [13:10], \$49 [8], \$49 [6:5], \$49 [1:0] } = { \port$1312$3 [7], \port$1312$3 [5:2], \port$1312$3 [0], \port$1356$0 [6:5], \port$1356$0 [1:0] };
   assign { \$51 [14:13], \$51 [9:6], \$51 [4:0] } = 11'h000;
-  assign { \$51 [16:15], \$51 [12:10], \$51 [5] } = { \port$1268$3 [8:7], \port$1268$3 [4:2], \port$1312$0 [5] };
+  assign { \$51 [16:15], \$51 [12:10], \$51 [5] } = { \port$1312$3 [8:7], \port$1312$3 [4:2], \port$1356$0 [5] };
   assign { \$53 [16], \$53 [8], \$53 [6], \$53 [3:2] } = 5'h00;
-  assign { \$53 [15:9], \$53 [7], \$53 [5:4], \$53 [1:0] } = { \port$1268$3 [7:1], \port$1312$0 [7], \port$1312$0 [5:4], \port$1312$0 [1:0] };
+  assign { \$53 [15:9], \$53 [7], \$53 [5:4], \$53 [1:0] } = { \port$1312$3 [7:1], \port$1356$0 [7], \port$1356$0 [5:4], \port$1356$0 [1:0] };
   assign { \$55 [16:15], \$55 [13], \$55 [11:7], \$55 [5:3], \$55 [1:0] } = 13'h0000;
-  assign { \$55 [14], \$55 [12], \$55 [6], \$55 [2] } = { \port$1268$3 [6], \port$1268$3 [4], \port$1312$0 [6], \port$1312$0 [2] };
+  assign { \$55 [14], \$55 [12], \$55 [6], \$55 [2] } = { \port$1312$3 [6], \port$1312$3 [4], \port$1356$0 [6], \port$1356$0 [2] };
   assign { \$57 [15:12], \$57 [10:8], \$57 [4], \$57 [2:0] } = 11'h000;
-  assign { \$57 [16], \$57 [11], \$57 [7:5], \$57 [3] } = { \port$1268$3 [8], \port$1268$3 [3], \port$1312$0 [7:5], \port$1312$0 [3] };
+  assign { \$57 [16], \$57 [11], \$57 [7:5], \$57 [3] } = { \port$1312$3 [8], \port$1312$3 [3], \port$1356$0 [7:5], \port$1356$0 [3] };
   assign { \$59 [15:11], \$59 [8], \$59 [4:3], \$59 [1] } = 9'h000;
-  assign { \$59 [16], \$59 [10:9], \$59 [7:5], \$59 [2], \$59 [0] } = { \port$1268$3 [8], \port$1268$3 [2:1], \port$1312$0 [7:5], \port$1312$0 [2], \port$1312$0 [0] };
+  assign { \$59 [16], \$59 [10:9], \$59 [7:5], \$59 [2], \$59 [0] } = { \port$1312$3 [8], \port$1312$3 [2:1], \port$1356$0 [7:5], \port$1356$0 [2], \port$1356$0 [0] };
   assign { \$61 [16], \$61 [13], \$61 [6:2], \$61 [0] } = 8'h00;
-  assign { \$61 [15:14], \$61 [12:7], \$61 [1] } = { \port$1268$3 [7:6], \port$1268$3 [4:0], \port$1312$0 [7], \port$1312$0 [1] };
+  assign { \$61 [15:14], \$61 [12:7], \$61 [1] } = { \port$1312$3 [7:6], \port$1312$3 [4:0], \port$1356$0 [7], \port$1356$0 [1] };
   assign { \$63 [16:13], \$63 [9:8], \$63 [4], \$63 [2:1] } = 9'h000;
-  assign { \$63 [12:10], \$63 [7:5], \$63 [3], \$63 [0] } = { \port$1268$3 [4:2], \port$1312$0 [7:5], \port$1312$0 [3], \port$1312$0 [0] };
+  assign { \$63 [12:10], \$63 [7:5], \$63 [3], \$63 [0] } = { \port$1312$3 [4:2], \port$1356$0 [7:5], \port$1356$0 [3], \port$1356$0 [0] };
   assign { \$65 [14:13], \$65 [11], \$65 [5], \$65 [1] } = 5'h00;
-  assign { \$65 [16:15], \$65 [12], \$65 [10:6], \$65 [4:2], \$65 [0] } = { \port$1268$3 [8:7], \port$1268$3 [4], \port$1268$3 [2:0], \port$1312$0 [7:6], \port$1312$0 [4:2], \port$1312$0 [0] };
+  assign { \$65 [16:15], \$65 [12], \$65 [10:6], \$65 [4:2], \$65 [0] } = { \port$1312$3 [8:7], \port$1312$3 [4], \port$1312$3 [2:0], \port$1356$0 [7:6], \port$1356$0 [4:2], \port$1356$0 [0] };
   assign { \$67 [16], \$67 [14:13], \$67 [11], \$67 [9:4], \$67 [1:0] } = 12'h000;
-  assign { \$67 [15], \$67 [12], \$67 [10], \$67 [3:2] } = { \port$1268$3 [7], \port$1268$3 [4], \port$1268$3 [2], \port$1312$0 [3:2] };
+  assign { \$67 [15], \$67 [12], \$67 [10], \$67 [3:2] } = { \port$1312$3 [7], \port$1312$3 [4], \port$1312$3 [2], \port$1356$0 [3:2] };
   assign { \$69 [14], \$69 [10:8], \$69 [6], \$69 [4:0] } = 10'h000;
-  assign { \$69 [16:15], \$69 [13:11], \$69 [7], \$69 [5] } = { \port$1268$3 [8:7], \port$1268$3 [5:3], \port$1312$0 [7], \port$1312$0 [5] };
+  assign { \$69 [16:15], \$69 [13:11], \$69 [7], \$69 [5] } = { \port$1312$3 [8:7], \port$1312$3 [5:3], \port$1356$0 [7], \port$1356$0 [5] };
   assign { \$71 [12], \$71 [10:9], \$71 [6], \$71 [3], \$71 [1:0] } = 7'h00;
-  assign { \$71 [16:13], \$71 [11], \$71 [8:7], \$71 [5:4], \$71 [2] } = { \port$1268$3 [8:5], \port$1268$3 [3], \port$1268$3 [0], \port$1312$0 [7], \port$1312$0 [5:4], \port$1312$0 [2] };
+  assign { \$71 [16:13], \$71 [11], \$71 [8:7], \$71 [5:4], \$71 [2] } = { \port$1312$3 [8:5], \port$1312$3 [3], \port$1312$3 [0], \port$1356$0 [7], \port$1356$0 [5:4], \port$1356$0 [2] };
   assign { \$73 [12], \$73 [10:9], \$73 [4], \$73 [2] } = 5'h00;
-  assign { \$73 [16:13], \$73 [11], \$73 [8:5], \$73 [3], \$73 [1:0] } = { \port$1268$3 [8:5], \port$1268$3 [3], \port$1268$3 [0], \port$1312$0 [7:5], \port$1312$0 [3], \port$1312$0 [1:0] };
+  assign { \$73 [16:13], \$73 [11], \$73 [8:5], \$73 [3], \$73 [1:0] } = { \port$1312$3 [8:5], \port$1312$3 [3], \port$1312$3 [0], \port$1356$0 [7:5], \port$1356$0 [3], \port$1356$0 [1:0] };
   assign { \$75 [16:15], \$75 [13], \$75 [10:9], \$75 [6:5], \$75 [3:1] } = 10'h000;
-  assign { \$75 [14], \$75 [12:11], \$75 [8:7], \$75 [4], \$75 [0] } = { \port$1268$3 [6], \port$1268$3 [4:3], \port$1268$3 [0], \port$1312$0 [7], \port$1312$0 [4], \port$1312$0 [0] };
+  assign { \$75 [14], \$75 [12:11], \$75 [8:7], \$75 [4], \$75 [0] } = { \port$1312$3 [6], \port$1312$3 [4:3], \port$1312$3 [0], \port$1356$0 [7], \port$1356$0 [4], \port$1356$0 [0] };
   assign { \$77 [15:12], \$77 [9:3], \$77 [0] } = 12'h000;
-  assign { \$77 [16], \$77 [11:10], \$77 [2:1] } = { \port$1268$3 [8], \port$1268$3 [3:2], \port$1312$0 [2:1] };
+  assign { \$77 [16], \$77 [11:10], \$77 [2:1] } = { \port$1312$3 [8], \port$1312$3 [3:2], \port$1356$0 [2:1] };
   assign { \$79 [14], \$79 [12:10], \$79 [8:7], \$79 [5], \$79 [2], \$79 [0] } = 9'h000;
-  assign { \$79 [16:15], \$79 [13], \$79 [9], \$79 [6], \$79 [4:3], \$79 [1] } = { \port$1268$3 [8:7], \port$1268$3 [5], \port$1268$3 [1], \port$1312$0 [6], \port$1312$0 [4:3], \port$1312$0 [1] };
+  assign { \$79 [16:15], \$79 [13], \$79 [9], \$79 [6], \$79 [4:3], \$79 [1] } = { \port$1312$3 [8:7], \port$1312$3 [5], \port$1312$3 [1], \port$1356$0 [6], \port$1356$0 [4:3], \port$1356$0 [1] };
   assign { \$81 [16:14], \$81 [12:11], \$81 [9:7] } = 8'h00;
-  assign { \$81 [13], \$81 [10], \$81 [6:0] } = { \port$1268$3 [5], \port$1268$3 [2], \port$1312$0 [6:0] };
+  assign { \$81 [13], \$81 [10], \$81 [6:0] } = { \port$1312$3 [5], \port$1312$3 [2], \port$1356$0 [6:0] };
   assign { \$83 [14], \$83 [12:11], \$83 [9], \$83 [7:6], \$83 [2], \$83 [0] } = 8'h00;
-  assign { \$83 [16:15], \$83 [13], \$83 [10], \$83 [8], \$83 [5:3], \$83 [1] } = { \port$1268$3 [8:7], \port$1268$3 [5], \port$1268$3 [2], \port$1268$3 [0], \port$1312$0 [5:3], \port$1312$0 [1] };
+  assign { \$83 [16:15], \$83 [13], \$83 [10], \$83 [8], \$83 [5:3], \$83 [1] } = { \port$1312$3 [8:7], \port$1312$3 [5], \port$1312$3 [2], \port$1312$3 [0], \port$1356$0 [5:3], \port$1356$0 [1] };
   assign { \$85 [14:13], \$85 [9:6], \$85 [4], \$85 [1] } = 8'h00;
-  assign { \$85 [16:15], \$85 [12:10], \$85 [5], \$85 [3:2], \$85 [0] } = { \port$1268$3 [8:7], \port$1268$3 [4:2], \port$1312$0 [5], \port$1312$0 [3:2], \port$1312$0 [0] };
+  assign { \$85 [16:15], \$85 [12:10], \$85 [5], \$85 [3:2], \$85 [0] } = { \port$1312$3 [8:7], \port$1312$3 [4:2], \port$1356$0 [5], \port$1356$0 [3:2], \port$1356$0 [0] };
   assign { \$87 [16], \$87 [12:11], \$87 [9], \$87 [7], \$87 [4:3], \$87 [1] } = 8'h00;
-  assign { \$87 [15:13], \$87 [10], \$87 [8], \$87 [6:5], \$87 [2], \$87 [0] } = { \port$1268$3 [7:5], \port$1268$3 [2], \port$1268$3 [0], \port$1312$0 [6:5], \port$1312$0 [2], \port$1312$0 [0] };
+  assign { \$87 [15:13], \$87 [10], \$87 [8], \$87 [6:5], \$87 [2], \$87 [0] } = { \port$1312$3 [7:5], \port$1312$3 [2], \port$1312$3 [0], \port$1356$0 [6:5], \port$1356$0 [2], \port$1356$0 [0] };
   assign { \$89 [14:13], \$89 [10:9], \$89 [7:5], \$89 [3:2], \$89 [0] } = 10'h000;
-  assign { \$89 [16:15], \$89 [12:11], \$89 [8], \$89 [4], \$89 [1] } = { \port$1268$3 [8:7], \port$1268$3 [4:3], \port$1268$3 [0], \port$1312$0 [4], \port$1312$0 [1] };
+  assign { \$89 [16:15], \$89 [12:11], \$89 [8], \$89 [4], \$89 [1] } = { \port$1312$3 [8:7], \port$1312$3 [4:3], \port$1312$3 [0], \port$1356$0 [4], \port$1356$0 [1] };
   assign { \$91 [16:15], \$91 [11:8], \$91 [5:3], \$91 [1] } = 10'h000;
-  assign { \$91 [14:12], \$91 [7:6], \$91 [2], \$91 [0] } = { \port$1268$3 [6:4], \port$1312$0 [7:6], \port$1312$0 [2], \port$1312$0 [0] };
+  assign { \$91 [14:12], \$91 [7:6], \$91 [2], \$91 [0] } = { \port$1312$3 [6:4], \port$1356$0 [7:6], \port$1356$0 [2], \port$1356$0 [0] };
   assign { \$93 [14], \$93 [12:11], \$93 [8:3], \$93 [1:0] } = 11'h000;
-  assign { \$93 [16:15], \$93 [13], \$93 [10:9], \$93 [2] } = { \port$1268$3 [8:7], \port$1268$3 [5], \port$1268$3 [2:1], \port$1312$0 [2] };
+  assign { \$93 [16:15], \$93 [13], \$93 [10:9], \$93 [2] } = { \port$1312$3 [8:7], \port$1312$3 [5], \port$1312$3 [2:1], \port$1356$0 [2] };
   assign { \$95 [12:9], \$95 [6], \$95 [3] } = 6'h00;
-  assign { \$95 [16:13], \$95 [8:7], \$95 [5:4], \$95 [2:0] } = { \port$1268$3 [8:5], \port$1268$3 [0], \port$1312$0 [7], \port$1312$0 [5:4], \port$1312$0 [2:0] };
+  assign { \$95 [16:13], \$95 [8:7], \$95 [5:4], \$95 [2:0] } = { \port$1312$3 [8:5], \port$1312$3 [0], \port$1356$0 [7], \port$1356$0 [5:4], \port$1356$0 [2:0] };
   assign { \$97 [11:9], \$97 [6:4], \$97 [2], \$97 [0] } = 8'h00;
-  assign { \$97 [16:12], \$97 [8:7], \$97 [3], \$97 [1] } = { \port$1268$3 [8:4], \port$1268$3 [0], \port$1312$0 [7], \port$1312$0 [3], \port$1312$0 [1] };
+  assign { \$97 [16:12], \$97 [8:7], \$97 [3], \$97 [1] } = { \port$1312$3 [8:4], \port$1312$3 [0], \port$1356$0 [7], \port$1356$0 [3], \port$1356$0 [1] };
   assign { \$99 [14:13], \$99 [10], \$99 [7], \$99 [4:2], \$99 [0] } = 8'h00;
-  assign { \$99 [16:15], \$99 [12:11], \$99 [9:8], \$99 [6:5], \$99 [1] } = { \port$1268$3 [8:7], \port$1268$3 [4:3], \port$1268$3 [1:0], \port$1312$0 [6:5], \port$1312$0 [1] };
+  assign { \$99 [16:15], \$99 [12:11], \$99 [9:8], \$99 [6:5], \$99 [1] } = { \port$1312$3 [8:7], \port$1312$3 [4:3], \port$1312$3 [1:0], \port$1356$0 [6:5], \port$1356$0 [1] };
   assign { \$101 [16:15], \$101 [13:5], \$101 [3], \$101 [0] } = 13'h0000;
-  assign { \$101 [14], \$101 [4], \$101 [2:1] } = { \port$1268$3 [6], \port$1312$0 [4], \port$1312$0 [2:1] };
+  assign { \$101 [14], \$101 [4], \$101 [2:1] } = { \port$1312$3 [6], \port$1356$0 [4], \port$1356$0 [2:1] };
   assign { \$103 [12], \$103 [10], \$103 [8], \$103 [6], \$103 [4:3], \$103 [0] } = 7'h00;
-  assign { \$103 [16:13], \$103 [11], \$103 [9], \$103 [7], \$103 [5], \$103 [2:1] } = { \port$1268$3 [8:5], \port$1268$3 [3], \port$1268$3 [1], \port$1312$0 [7], \port$1312$0 [5], \port$1312$0 [2:1] };
+  assign { \$103 [16:13], \$103 [11], \$103 [9], \$103 [7], \$103 [5], \$103 [2:1] } = { \port$1312$3 [8:5], \port$1312$3 [3], \port$1312$3 [1], \port$1356$0 [7], \port$1356$0 [5], \port$1356$0 [2:1] };
   assign \$126  = \stage$39 ;
   assign \$135  = \stage$39 ;
 endmodule
 
-module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \port$1311$30 , reading, addresses__0, addresses__1, addresses__2, addresses__3, stage, \stage$11 , \stage$13 , \stage$15 , core_clk);
+module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \port$1355$30 , reading, addresses__0, addresses__1, addresses__2, addresses__3, stage, \stage$11 , \stage$13 , \stage$15 , core_clk);
   reg time_zero;
   initial time_zero = 0;
   input core_rst;
@@ -4922,8 +5015,8 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
   wire abort;
   input [23:0] part;
   wire [23:0] part;
-  input [1:0] \port$1311$30 ;
-  wire [1:0] \port$1311$30 ;
+  input [1:0] \port$1355$30 ;
+  wire [1:0] \port$1355$30 ;
   input [3:0] reading;
   wire [3:0] reading;
   input [8:0] addresses__0;
@@ -4961,11 +5054,19 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
   reg \$signal  = 1'h1;
   reg [8:0] \$signal$8  = 9'h000;
   wire [8:0] \$signature__addr ;
+  wire [8:0] \$signature__addr$22 ;
   wire [8:0] \$signature__addr$26 ;
+  wire [8:0] \$signature__addr$30 ;
   wire [8:0] \$signature__addr$33 ;
+  wire [8:0] \$signature__addr$37 ;
   wire [8:0] \$signature__addr$40 ;
-  (* init = 24'h000000 *)
+  wire [8:0] \$signature__addr$44 ;
   wire [23:0] \$signature__data ;
+  wire [23:0] \$signature__data$12 ;
+  wire [23:0] \$signature__data$14 ;
+  wire [23:0] \$signature__data$16 ;
+  (* init = 24'h000000 *)
+  wire [23:0] \$signature__data$20 ;
   (* init = 24'h000000 *)
   wire [23:0] \$signature__data$28 ;
   (* init = 24'h000000 *)
@@ -4974,27 +5075,19 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
   wire [23:0] \$signature__data$42 ;
   (* init = 1'h0 *)
   wire \$signature__en ;
+  wire \$signature__en$23 ;
   (* init = 1'h0 *)
   wire \$signature__en$29 ;
+  wire \$signature__en$31 ;
   (* init = 1'h0 *)
   wire \$signature__en$36 ;
+  wire \$signature__en$38 ;
   (* init = 1'h0 *)
   wire \$signature__en$43 ;
+  wire \$signature__en$45 ;
   reg full = 1'h0;
   reg [23:0] gathered = 24'h000000;
   wire last;
-  wire [8:0] read__addr;
-  wire [8:0] \read__addr$30 ;
-  wire [8:0] \read__addr$37 ;
-  wire [8:0] \read__addr$44 ;
-  wire [23:0] read__data;
-  wire [23:0] \read__data$12 ;
-  wire [23:0] \read__data$14 ;
-  wire [23:0] \read__data$16 ;
-  wire read__en;
-  wire \read__en$31 ;
-  wire \read__en$38 ;
-  wire \read__en$45 ;
   wire valid;
   (* init = 24'h000000 *)
   wire [23:0] words__0;
@@ -5008,7 +5101,7 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
   (* scratch = 1 *)
   reg [23:0] copy0 [383:0];
 `ifndef SYNTHESIS
-  initial begin : clear_174517
+  initial begin : clear_176763
     integer i;
     for (i = 0; i <= 383; i = i + 1) copy0[i] = 0;
   end
@@ -5019,16 +5112,16 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
   end
   reg [23:0] _0_;
   always @(posedge core_clk) begin
-    if (read__en) begin
+    if (\$signature__en$23 ) begin
       _0_ <= copy0[\$signature__addr ];
     end
   end
-  assign read__data = _0_;
+  assign \$signature__data  = _0_;
   (* no_rw_check = 1 *)
   (* scratch = 1 *)
   reg [23:0] copy1 [383:0];
 `ifndef SYNTHESIS
-  initial begin : clear_185895
+  initial begin : clear_188160
     integer i;
     for (i = 0; i <= 383; i = i + 1) copy1[i] = 0;
   end
@@ -5039,16 +5132,16 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
   end
   reg [23:0] _1_;
   always @(posedge core_clk) begin
-    if (\read__en$31 ) begin
+    if (\$signature__en$31 ) begin
       _1_ <= copy1[\$signature__addr$26 ];
     end
   end
-  assign \read__data$12  = _1_;
+  assign \$signature__data$12  = _1_;
   (* no_rw_check = 1 *)
   (* scratch = 1 *)
   reg [23:0] copy2 [383:0];
 `ifndef SYNTHESIS
-  initial begin : clear_197289
+  initial begin : clear_199566
     integer i;
     for (i = 0; i <= 383; i = i + 1) copy2[i] = 0;
   end
@@ -5059,16 +5152,16 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
   end
   reg [23:0] _2_;
   always @(posedge core_clk) begin
-    if (\read__en$38 ) begin
+    if (\$signature__en$38 ) begin
       _2_ <= copy2[\$signature__addr$33 ];
     end
   end
-  assign \read__data$14  = _2_;
+  assign \$signature__data$14  = _2_;
   (* no_rw_check = 1 *)
   (* scratch = 1 *)
   reg [23:0] copy3 [383:0];
 `ifndef SYNTHESIS
-  initial begin : clear_208683
+  initial begin : clear_210972
     integer i;
     for (i = 0; i <= 383; i = i + 1) copy3[i] = 0;
   end
@@ -5079,29 +5172,29 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
   end
   reg [23:0] _3_;
   always @(posedge core_clk) begin
-    if (\read__en$45 ) begin
+    if (\$signature__en$45 ) begin
       _3_ <= copy3[\$signature__addr$40 ];
     end
   end
-  assign \read__data$16  = _3_;
-  assign \$1  = \port$1311$30 [1] | \$signal ;
-  assign \$2  = \port$1311$30 [0] & \$1 ;
-  assign \$3  = \port$1311$30 [1] ? 1'h1 : \$signal ;
+  assign \$signature__data$16  = _3_;
+  assign \$1  = \port$1355$30 [1] | \$signal ;
+  assign \$2  = \port$1355$30 [0] & \$1 ;
+  assign \$3  = \port$1355$30 [1] ? 1'h1 : \$signal ;
   assign \$4  = \$signal$8  == 9'h17f;
   assign \$5  = \$signal$8  + 1'h1;
   assign \$6  = \$4  ? 10'h000 : \$5 ;
   assign \$signature__addr  = full ? \$signal$8  : addresses__0;
   assign \$7  = ~ full;
-  assign read__en = reading[0] & \$7 ;
+  assign \$signature__en$23  = reading[0] & \$7 ;
   assign \$signature__addr$26  = full ? \$signal$8  : addresses__1;
   assign \$8  = ~ full;
-  assign \read__en$31  = reading[1] & \$8 ;
+  assign \$signature__en$31  = reading[1] & \$8 ;
   assign \$signature__addr$33  = full ? \$signal$8  : addresses__2;
   assign \$9  = ~ full;
-  assign \read__en$38  = reading[2] & \$9 ;
+  assign \$signature__en$38  = reading[2] & \$9 ;
   assign \$signature__addr$40  = full ? \$signal$8  : addresses__3;
   assign \$10  = ~ full;
-  assign \read__en$45  = reading[3] & \$10 ;
+  assign \$signature__en$45  = reading[3] & \$10 ;
   always @(posedge core_clk)
     gathered <= \$11 ;
   always @(posedge core_clk)
@@ -5111,13 +5204,13 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
   always @(posedge core_clk)
     \$signal$8  <= \$14 ;
   always @(posedge core_clk)
-    stage <= read__data;
+    stage <= \$signature__data ;
   always @(posedge core_clk)
-    \stage$11  <= \read__data$12 ;
+    \stage$11  <= \$signature__data$12 ;
   always @(posedge core_clk)
-    \stage$13  <= \read__data$14 ;
+    \stage$13  <= \$signature__data$14 ;
   always @(posedge core_clk)
-    \stage$15  <= \read__data$16 ;
+    \stage$15  <= \$signature__data$16 ;
   always @* begin
     if (time_zero) begin end
     \$11  = gathered;
@@ -5138,7 +5231,7 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
   always @* begin
     if (time_zero) begin end
     \$13  = \$signal ;
-    if (\port$1311$30 [0]) begin
+    if (\port$1355$30 [0]) begin
       \$13  = \$3 ;
     end
     if (abort) begin
@@ -5161,27 +5254,27 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
       \$14  = 9'h000;
     end
   end
-  assign valid = \port$1311$30 [0];
-  assign last = \port$1311$30 [1];
-  assign \$signature__data  = gathered;
+  assign valid = \port$1355$30 [0];
+  assign last = \port$1355$30 [1];
+  assign \$signature__data$20  = gathered;
   assign \$signature__en  = full;
-  assign read__addr = \$signature__addr ;
+  assign \$signature__addr$22  = \$signature__addr ;
   assign words__0 = stage;
   assign \$signature__data$28  = gathered;
   assign \$signature__en$29  = full;
-  assign \read__addr$30  = \$signature__addr$26 ;
+  assign \$signature__addr$30  = \$signature__addr$26 ;
   assign words__1 = \stage$11 ;
   assign \$signature__data$35  = gathered;
   assign \$signature__en$36  = full;
-  assign \read__addr$37  = \$signature__addr$33 ;
+  assign \$signature__addr$37  = \$signature__addr$33 ;
   assign words__2 = \stage$13 ;
   assign \$signature__data$42  = gathered;
   assign \$signature__en$43  = full;
-  assign \read__addr$44  = \$signature__addr$40 ;
+  assign \$signature__addr$44  = \$signature__addr$40 ;
   assign words__3 = \stage$15 ;
 endmodule
 
-module \hdsim_core.core.datapath.encoder_store (core_rst, access__word, access__row, access__poke, abort, busy, row, \stage$19 , enable, address, core_clk);
+module \hdsim_core.core.datapath.encoder_store (core_rst, access__word, access__row, access__poke, abort, busy, row, \stage$18 , enable, address, core_clk);
   input core_rst;
   wire core_rst;
   input [31:0] access__word;
@@ -5196,8 +5289,8 @@ module \hdsim_core.core.datapath.encoder_store (core_rst, access__word, access__
   wire busy;
   output [7:0] row;
   reg [7:0] row = 8'h00;
-  output [7:0] \stage$19 ;
-  reg [7:0] \stage$19  = 8'h00;
+  output [7:0] \stage$18 ;
+  reg [7:0] \stage$18  = 8'h00;
   input enable;
   wire enable;
   input [8:0] address;
@@ -5209,24 +5302,22 @@ module \hdsim_core.core.datapath.encoder_store (core_rst, access__word, access__
   wire \$3 ;
   wire [7:0] \$4 ;
   wire [8:0] \$signature__addr ;
+  wire [8:0] \$signature__addr$9 ;
   wire [7:0] \$signature__data ;
+  wire [7:0] \$signature__data$21 ;
   wire \$signature__en ;
+  wire \$signature__en$12 ;
   wire [-1:0] access__column;
   wire [7:0] access__data;
   wire [31:0] access__peeked;
-  (* init = 8'h00 *)
-  wire [7:0] access__read;
   wire access__write;
   wire erased;
-  wire [8:0] read__addr;
-  wire [7:0] read__data;
-  wire read__en;
   (* init = 8'h00 *)
   wire [7:0] stage;
   (* no_rw_check = 1 *)
   reg [7:0] ram [511:0];
 `ifndef SYNTHESIS
-  initial begin : clear_223833
+  initial begin : clear_226205
     integer i;
     for (i = 0; i <= 511; i = i + 1) ram[i] = 0;
   end
@@ -5237,25 +5328,24 @@ module \hdsim_core.core.datapath.encoder_store (core_rst, access__word, access__
   end
   reg [7:0] _0_;
   always @(posedge core_clk) begin
-    if (read__en) begin
-      _0_ <= ram[read__addr];
+    if (\$signature__en$12 ) begin
+      _0_ <= ram[\$signature__addr$9 ];
     end
   end
-  assign read__data = _0_;
+  assign \$signature__data$21  = _0_;
   assign \$3  = ~ busy;
-  assign read__en = enable | \$3 ;
+  assign \$signature__en$12  = enable | \$3 ;
   always @(posedge core_clk)
-    row <= read__data;
+    row <= \$signature__data$21 ;
   always @(posedge core_clk)
-    \stage$19  <= \$4 ;
-  assign read__addr = busy ? address : access__row;
+    \stage$18  <= \$4 ;
+  assign \$signature__addr$9  = busy ? address : access__row;
   assign \$signature__addr  = access__row;
   assign access__write = 1'h0;
   assign access__data = 8'h00;
   assign stage = row;
   assign erased = 1'h0;
-  assign access__read = row;
-  assign access__peeked = { 24'h000000, \stage$19  };
+  assign access__peeked = { 24'h000000, \stage$18  };
   assign \$4  = row;
   assign \$signature__data  = access__word[7:0];
   assign \$1  = 1'h1;
@@ -5456,13 +5546,13 @@ module \hdsim_core.core.datapath.loader (samples__payload, samples__valid, \rele
   assign beat[23:0] = stage;
 endmodule
 
-module \hdsim_core.core.datapath.scale (results__ready, \port$558$0 , core_rst, abort, \erased$47 , start, \row$44 , \port$1623$0 , row, saturated, enable, results__payload, tick, results__valid, core_clk);
+module \hdsim_core.core.datapath.scale (results__ready, \port$600$0 , core_rst, abort, \erased$47 , start, \row$44 , \port$1667$0 , row, saturated, enable, results__payload, tick, results__valid, core_clk);
   reg time_zero;
   initial time_zero = 0;
   input results__ready;
   wire results__ready;
-  input \port$558$0 ;
-  wire \port$558$0 ;
+  input \port$600$0 ;
+  wire \port$600$0 ;
   input core_rst;
   wire core_rst;
   input abort;
@@ -5473,8 +5563,8 @@ module \hdsim_core.core.datapath.scale (results__ready, \port$558$0 , core_rst, 
   wire start;
   input [12:0] \row$44 ;
   wire [12:0] \row$44 ;
-  input [7:0] \port$1623$0 ;
-  wire [7:0] \port$1623$0 ;
+  input [7:0] \port$1667$0 ;
+  wire [7:0] \port$1667$0 ;
   output [8:0] row;
   reg [8:0] row = 9'h000;
   output saturated;
@@ -5640,7 +5730,7 @@ module \hdsim_core.core.datapath.scale (results__ready, \port$558$0 , core_rst, 
   always @(posedge core_clk)
     enable <= \$30 ;
   always @(posedge core_clk)
-    \stage$31  <= { \port$558$0 , \port$1623$0  };
+    \stage$31  <= { \port$600$0 , \port$1667$0  };
   always @(posedge core_clk)
     \stage$33  <= \stage$31 ;
   always @(posedge core_clk)
@@ -5654,9 +5744,9 @@ module \hdsim_core.core.datapath.scale (results__ready, \port$558$0 , core_rst, 
     .core_clk(core_clk),
     .core_rst(core_rst),
     .erased(erased),
-    .\port$1314$0 (\row$44 ),
-    .\port$1623$0 (\port$1623$0 ),
-    .\port$558$0 (\port$558$0 ),
+    .\port$1358$0 (\row$44 ),
+    .\port$1667$0 (\port$1667$0 ),
+    .\port$600$0 (\port$600$0 ),
     .\stage$16 (element),
     .\stage$17 (\saturated$6 )
   );
@@ -5928,11 +6018,11 @@ module \hdsim_core.core.datapath.scale (results__ready, \port$558$0 , core_rst, 
     end
   end
   assign \stage$30  = enable;
-  assign raw = { \port$558$0 , \port$1623$0  };
+  assign raw = { \port$600$0 , \port$1667$0  };
   assign \start$39  = start;
   assign \tick$40  = tick;
   assign address = row;
-  assign \raw$42  = { \port$558$0 , \port$1623$0  };
+  assign \raw$42  = { \port$600$0 , \port$1667$0  };
   assign centre = \row$44 [8:0];
   assign shift = \row$44 [12:9];
   assign \erased$48  = 1'h0;
@@ -5966,19 +6056,19 @@ module \hdsim_core.core.datapath.scale (results__ready, \port$558$0 , core_rst, 
   assign erased = \erased$47 ;
 endmodule
 
-module \hdsim_core.core.datapath.scale.scaler (\port$558$0 , erased, core_rst, abort, \port$1314$0 , \port$1623$0 , \stage$16 , \stage$17 , core_clk);
-  input \port$558$0 ;
-  wire \port$558$0 ;
+module \hdsim_core.core.datapath.scale.scaler (\port$600$0 , erased, core_rst, abort, \port$1358$0 , \port$1667$0 , \stage$16 , \stage$17 , core_clk);
+  input \port$600$0 ;
+  wire \port$600$0 ;
   input erased;
   wire erased;
   input core_rst;
   wire core_rst;
   input abort;
   wire abort;
-  input [12:0] \port$1314$0 ;
-  wire [12:0] \port$1314$0 ;
-  input [7:0] \port$1623$0 ;
-  wire [7:0] \port$1623$0 ;
+  input [12:0] \port$1358$0 ;
+  wire [12:0] \port$1358$0 ;
+  input [7:0] \port$1667$0 ;
+  wire [7:0] \port$1667$0 ;
   output signed [7:0] \stage$16 ;
   reg signed [7:0] \stage$16  = 8'h00;
   output \stage$17 ;
@@ -6025,7 +6115,7 @@ module \hdsim_core.core.datapath.scale.scaler (\port$558$0 , erased, core_rst, a
   reg signed [17:0] \stage$7  = 18'h00000;
   reg [1:0] \stage$8  = 2'h0;
   reg signed [17:0] \stage$9  = 18'h00000;
-  assign \$1  = $signed({ \port$558$0 , \port$1623$0  }) - $signed(\port$1314$0 [8:0]);
+  assign \$1  = $signed({ \port$600$0 , \port$1667$0  }) - $signed(\port$1358$0 [8:0]);
   assign \$2  = $signed({ stage, 8'h00 }) >>> { \stage$5 [3:2], 2'h0 };
   assign \$3  = $signed(\stage$7 ) >>> \stage$8 ;
   assign \$4  = $signed(\stage$9 ) + $signed(2'h1);
@@ -6051,7 +6141,7 @@ module \hdsim_core.core.datapath.scale.scaler (\port$558$0 , erased, core_rst, a
   always @(posedge core_clk)
     stage <= \$1 ;
   always @(posedge core_clk)
-    \stage$5  <= \port$1314$0 [12:9];
+    \stage$5  <= \port$1358$0 [12:9];
   always @(posedge core_clk)
     \stage$7  <= \$2 ;
   always @(posedge core_clk)
@@ -6072,9 +6162,9 @@ module \hdsim_core.core.datapath.scale.scaler (\port$558$0 , erased, core_rst, a
     \stage$16  <= \$17 ;
   always @(posedge core_clk)
     \stage$17  <= \$23 ;
-  assign raw = { \port$558$0 , \port$1623$0  };
-  assign centre = \port$1314$0 [8:0];
-  assign shift = \port$1314$0 [12:9];
+  assign raw = { \port$600$0 , \port$1667$0  };
+  assign centre = \port$1358$0 [8:0];
+  assign shift = \port$1358$0 [12:9];
   assign element = \stage$16 ;
   assign saturated = \stage$17 ;
 endmodule
@@ -6799,7 +6889,7 @@ module \hdsim_core.core.datapath.scale.sweep.queue (r_en, r_data, core_rst, abor
   wire w_rdy;
   reg [16:0] storage [1:0];
 `ifndef SYNTHESIS
-  initial begin : clear_269782
+  initial begin : clear_272189
     integer i;
     for (i = 0; i <= 1; i = i + 1) storage[i] = 0;
   end
@@ -7857,7 +7947,7 @@ module \hdsim_core.core.datapath.similarity.sweep.queue (r_data, r_en, core_rst,
   wire w_rdy;
   reg [24:0] storage [3:0];
 `ifndef SYNTHESIS
-  initial begin : clear_294123
+  initial begin : clear_296530
     integer i;
     for (i = 0; i <= 3; i = i + 1) storage[i] = 0;
   end

@@ -1,7 +1,12 @@
 import os
+from contextlib import ExitStack
+from functools import cache
 
 import pytest
+from core_designs import LEARNING
+from training_bench import Bench
 
+from hdsim.cosim.driver import simulated_core
 from hdsim.cosim.simulation import Simulation
 from hdsim.rtl.verilog import to_verilog
 
@@ -19,3 +24,26 @@ def simulate(simulator, tmp_path):
             return simulation.run(bench, *args, cycles=cycles)
 
     return simulate
+
+
+@pytest.fixture(scope="session")
+def learning_core():
+    """Starts each learning core once, for all the benches that train."""
+    with ExitStack() as stack:
+
+        @cache
+        def learning_core(design, simulator):
+            return stack.enter_context(simulated_core(*LEARNING[design], simulator, optimisation="-O0"))
+
+        yield learning_core
+
+
+@pytest.fixture(params=LEARNING)
+def design(request):
+    return request.param
+
+
+@pytest.fixture
+def bench(learning_core, simulator, design):
+    """A `training_bench.Bench` on each learning core, under each simulator."""
+    return Bench(learning_core(design, simulator))

@@ -1,19 +1,22 @@
 import random
+import re
 
 import cocotb
 import core_bench
 import numpy as np
 import pytest
+import training_bench
 from cocotb.triggers import ClockCycles, RisingEdge
 from cocotbext.axi import AxiResp, AxiStreamFrame
-from core_designs import INFERENCE
+from cocotbext.axi.axil_channels import AxiLiteAWTransaction, AxiLiteWTransaction
+from core_designs import INFERENCE, LEARNING
 
 from hdsim.core.predictor import Predictor
 from hdsim.cosim.buses import Buses
 from hdsim.cosim.driver import simulated_core
 from hdsim.rtl import frames
-from hdsim.rtl.registers import IDENTITY, Error, Register
-from hdsim.rtl.top import cycles
+from hdsim.rtl.registers import IDENTITY, Command, Error, Register
+from hdsim.rtl.top import core_verilog, cycles
 
 
 @pytest.mark.parametrize("name", INFERENCE)
@@ -33,8 +36,27 @@ async def stall_every_register_channel(dut):
         await lite.write_dword(Register.ROW.offset, value)
         assert await lite.read_dword(Register.ROW.offset) == value
     assert [await read for read in reads] == [IDENTITY] * 20
-    assert (await lite.write(Register.ROW.offset, b"\1")).resp == AxiResp.SLVERR
-    assert await lite.read_dword(Register.ROW.offset) == 8
+
+
+async def write_with_strobes(dut, address, value, strobes):
+    channels = Buses.of(dut).lite.write_if
+    await channels.aw_channel.send(AxiLiteAWTransaction(awaddr=address))
+    await channels.w_channel.send(AxiLiteWTransaction(wdata=value, wstrb=strobes))
+    return int((await channels.b_channel.recv()).bresp)
+
+
+async def valids_through_reset(dut):
+    """Leave a response and a result untaken. Returns the VALIDs at each edge from the first in reset."""
+    buses, seen = Buses.of(dut), []
+    buses.lite.read_if.r_channel.pause = True
+    buses.lite.init_read(Register.ID.offset, 4)
+    await RisingEdge(dut.s_axil_rvalid)
+    for reset in (1, 1, 0, 0):
+        dut.rst.value = reset
+        await RisingEdge(dut.clk)
+        seen.append([int(valid.value) for valid in (dut.m_axis_tvalid, dut.s_axil_rvalid, dut.s_axil_bvalid)])
+    buses.lite.read_if.r_channel.pause = False
+    return seen
 
 
 async def reset_within_frame(dut, beats):
@@ -94,5 +116,45 @@ def test_buses(simulator):
             run(reset_within_frame, taken)
             core_bench.assert_matches(core, model, X[:1])
         run(stall_every_register_channel)
-        core_bench.assert_errors(core, Error.ACCESS)
+        core_bench.assert_errors(core, 0)
         core_bench.assert_holds(core, images)
+
+
+def test_strobes_alignment_and_reset(simulator):
+    config, hardware = INFERENCE["ngram-1bit-parity"]
+    with simulated_core(config, hardware, simulator, optimisation="-O0") as core:
+        run = core.transport.simulation.run
+        images, _, X = core_bench.loaded(core)
+        core.put(Register.ROW, 2)
+        for address, strobes in (
+            (Register.ROW.offset, 0b0001),
+            (Register.DATA.offset, 0b1110),
+            (0x19, 0b1110),
+        ):
+            assert run(write_with_strobes, address, 1, strobes) == AxiResp.SLVERR
+            core_bench.assert_errors(core, Error.ACCESS)
+        assert core.transport.read(Register.ID.offset + 1, 1)[1]
+        core_bench.assert_errors(core, Error.ACCESS)
+
+        # A converter from a wider bus makes writes without strobes, to the neighbour of the register meant.
+        for address in (Register.COMMAND.offset, Register.ROW.offset, Register.DATA.offset, 0x00, 0x3C):
+            assert run(write_with_strobes, address, Command.TRACE, 0) == AxiResp.OKAY
+        assert [core.get(r) for r in (Register.COMMAND, Register.ROW, Register.COLUMN)] == [0, 2, 0]
+        core_bench.assert_holds(core, images)
+        core_bench.offer(core, frames.sample_frames(config, hardware, X)[0])
+        core.transport.wait(cycles(config, hardware))
+        assert run(write_with_strobes, Register.DATA.offset, 1, 0) == AxiResp.OKAY
+        core_bench.assert_errors(core, 0)
+
+        assert run(valids_through_reset) == [[1, 1, 0], [0, 0, 0], [0, 0, 0], [0, 0, 0]]
+
+
+@pytest.mark.verify
+@pytest.mark.parametrize("name", LEARNING)
+def test_reset_alone_starts_the_core(require, name):
+    """Without their values at power-up, all registers and RAMs start as X."""
+    verilog = re.sub(r"(?m)^(  reg .*) = \d+'h\w+;", r"\1;", core_verilog(*LEARNING[name]))
+    assert "reg resetting;" in verilog
+    with simulated_core(*LEARNING[name], require("icarus"), verilog=f"`define SYNTHESIS\n{verilog}") as core:
+        training_bench.run_all(core)
+        core_bench.run_all(core)

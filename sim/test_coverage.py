@@ -5,22 +5,23 @@ from collections import Counter
 from contextlib import closing
 
 import core_bench
-import learning_bench
 import pytest
+import training_bench
 from core_designs import LEARNING
 
-from hdsim.cosim.driver import Driver, cached_verilog
+from hdsim.cosim.driver import Driver
 from hdsim.cosim.native import NativeTransport
+from hdsim.rtl.top import core_verilog
 
 
 @pytest.mark.verify
 @pytest.mark.parametrize("name", LEARNING)
 def test_line_coverage(require, tmp_path, name):
     require("native")
-    path, verilog = tmp_path / "coverage.dat", cached_verilog(*LEARNING[name])
+    path, verilog = tmp_path / "coverage.dat", core_verilog(*LEARNING[name])
     with closing(NativeTransport(verilog, optimisation="-O0", coverage=path)) as transport:
         core = Driver(transport, *LEARNING[name])
-        learning_bench.run_all(core)
+        training_bench.run_all(core)
         core_bench.run_all(core)
     points, hits = Counter(), Counter()
     lines = verilog.splitlines()

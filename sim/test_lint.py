@@ -2,8 +2,8 @@ import pytest
 from core_designs import INFERENCE, LEARNING
 
 from hdsim.core.errors import ToolError
-from hdsim.cosim.driver import cached_verilog
 from hdsim.cosim.simulators import find_simulator, run_tool
+from hdsim.rtl.top import core_verilog
 
 
 @pytest.fixture
@@ -19,10 +19,10 @@ def lint(require, tmp_path):
 
 @pytest.mark.parametrize("name", INFERENCE | LEARNING)
 def test_lint_is_clean(lint, name):
-    lint(cached_verilog(*(INFERENCE | LEARNING)[name]))
+    lint(core_verilog(*(INFERENCE | LEARNING)[name]))
 
 
 def test_the_waivers_let_a_fault_through_to_lint(lint):
-    verilog = cached_verilog(*INFERENCE["one-beat"])
+    verilog = core_verilog(*INFERENCE["one-beat"])
     with pytest.raises(ToolError, match="LATCH"):
         lint(verilog.replace("endmodule", "reg held; always @* if (rst) held = s_axis_tlast;\nendmodule", 1))

@@ -22,7 +22,7 @@ async def write_and_peek(dut, rows, columns):
         drive(dut, "access", row=row, column=column)
         await ClockCycles(dut.clk, PEEK_LATENCY + 1)
         stored[row] |= int(dut.access__peeked.value) << 32 * column
-        assert dut.access__read.value == rows[row]
+        assert dut.row.value == rows[row]
     return stored
 
 

@@ -1,8 +1,8 @@
 """The whole-core scenarios must notice each of these faults in the RTL's source."""
 
 import core_bench
-import learning_bench
 import pytest
+import training_bench
 from core_designs import INFERENCE, LEARNING
 from mutants import SOURCE, mutated
 
@@ -50,7 +50,7 @@ MUTATIONS = {
         "tie order: rivals": ("learner.py", "distance < least", "distance <= least"),
         "tie order: dimensions": ("selection.py", "equal & ties.any()", "equal & (ties > 1)"),
         "off by one: the rotation wraps": (
-            "drawing.py",
+            "ngram.py",
             "config.dim - 1, column - 1",
             "config.dim, column - 1",
         ),
@@ -60,25 +60,40 @@ MUTATIONS = {
         "rounding: centres": ("calibration.py", "entry.total + half", "entry.total"),
         "rounding: the mean floors": ("ensemble.py", "-divider.quotient,", "~divider.quotient,"),
         "sign: distances keep it": ("calibration.py", "deviating & (difference < 0)", "0"),
-        "sign: the goal of other classes": ("learner.py", "goal, -goal", "goal, goal"),
+        "sign: the goal of other classes": ("regression.py", "goal, -goal", "goal, goal"),
         "off by one: the generator's tweak": ("generator.py", "group + 1", "group"),
         "off by one: a pipeline drains early": (
-            "rows.py",
+            "learner.py",
             "drain=LATENCY + 1 + LONG",
             "drain=LATENCY - 1 + LONG",
         ),
-        "selection: erasing ignores it": ("rows.py", " & self.selected)", ")"),
+        "selection: erasing ignores it": ("workspace.py", " & self.selected)", ")"),
     },
     "rbf-smore": {
-        "saturation: a step is not clamped": ("learner.py", "wanted < -STEP_LIMIT", "0"),
+        "saturation: a step is not clamped": ("regression.py", "wanted < -STEP_LIMIT", "0"),
         "off by one: the threshold's rank": (
             "threshold.py",
             "windows - self.outliers",
             "windows - self.outliers + 1",
         ),
         "off by one: the OOD test": ("weights.py", "similarity >= threshold", "similarity > threshold"),
-        "sign: descriptors of signed elements": ("learner.py", "1 << bits - 1, 0)", "0, 0)"),
-        "selection: absent rows are deployed": ("learning.py", "Mux(present[row], row, stand_in)", "row"),
+        "sign: descriptors of signed elements": ("descriptor.py", "~element[-1]", "element[-1]"),
+        "off by one: a descriptor's row": (
+            "descriptor.py",
+            "self.config, number)",
+            "self.config, number) - 1",
+        ),
+        "selection: absent rows are deployed": (
+            "ensemble.py",
+            "Mux(self.present[number], number, stand_in)",
+            "number",
+        ),
+        "selection: absent rows are ranked": ("ranking.py", "members + present", "members + 1"),
+        "order: a calibration is cut short": (
+            "ordering.py",
+            "Command.DEVIATE) & complete",
+            "Command.DEVIATE)",
+        ),
     },
 }
 CASES = [
@@ -88,11 +103,16 @@ CASES = [
 ]
 
 
-def run_scenarios(design, verilog=None):
+def run_scenarios(design, verilog=None, file=""):
+    """A fault in a block that trains is left to that block's own bench."""
+    blocks = [block for block in training_bench.BLOCKS if file == f"{block}.py"] or training_bench.BLOCKS
     with simulated_core(
         *(INFERENCE | LEARNING)[design], "native", optimisation="-O0", verilog=verilog
     ) as core:
-        (learning_bench if design in LEARNING else core_bench).run_all(core)
+        if design in LEARNING:
+            training_bench.run_all(core, blocks)
+        else:
+            core_bench.run_all(core)
 
 
 def test_every_mutation_still_applies():
@@ -114,4 +134,23 @@ def test_the_mutant_is_caught(require, tmp_path, design, file, old, new):
     with mutated(tmp_path, file, old, new) as load:
         verilog = load("top").core_verilog(*(INFERENCE | LEARNING)[design])
     with pytest.raises((AssertionError, CoreError)):
-        run_scenarios(design, verilog)
+        run_scenarios(design, verilog, file)
+
+
+# Amaranth and the simulators read a row's old value as it is written. Synthesis is told that any will do.
+PORTS = "return memory.write_port(granularity=granularity), memory.read_port()"
+COLLIDING_PORTS = """from types import SimpleNamespace
+    write, read = memory.write_port(granularity=granularity), memory.read_port()
+    collided = Signal(reset_less=True)
+    with m.If(read.en):
+        m.d.sync += collided.eq(write.en.any() & (write.addr == read.addr))
+    return write, SimpleNamespace(en=read.en, addr=read.addr, data=Mux(collided, ~read.data, read.data))"""
+
+
+@pytest.mark.verify
+@pytest.mark.parametrize("design", [*LEARNING, "one-beat"])
+def test_no_result_depends_on_a_row_read_as_it_is_written(require, tmp_path, design):
+    require("native")
+    with mutated(tmp_path, "pipeline.py", PORTS, COLLIDING_PORTS) as load:
+        verilog = load("top").core_verilog(*(INFERENCE | LEARNING)[design])
+    run_scenarios(design, verilog)

@@ -3,8 +3,8 @@
 import random
 
 import core_bench
-import learning_bench
 import pytest
+import training_bench
 from core_designs import learning
 
 from hdsim.core.config import METHODS, ROUNDINGS
@@ -47,5 +47,5 @@ DESIGNS["banked"] = learning("taps", 4, 4, method="smore", domains=4, classes=7,
 def test_scenarios(require, name):
     optimisation = "-O1" if name == "banked" else "-O0"
     with simulated_core(*DESIGNS[name], require("native"), optimisation=optimisation) as core:
-        learning_bench.run_all(core)
+        training_bench.run_all(core)
         core_bench.run_all(core)

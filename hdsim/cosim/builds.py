@@ -1,17 +1,15 @@
 """Compiling Verilog for each simulator. Every product is cached under a hash of what went into it."""
 
-import hashlib
-import re
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
 import cocotb_tools.config
-from filelock import FileLock
 
-from hdsim.core.files import cache_dir
 from hdsim.cosim.simulators import find_simulator, run_tool
+from hdsim.rtl.cache import cached
+from hdsim.rtl.ports import top_module
 
 _CXX = ("g++", "-std=gnu++17", "-fPIC", "-w", "-faligned-new", "-fcf-protection=none")
 _HEADERS = '#include "verilated.h"\n#include "verilated_vpi.h"\n#include "verilated_syms.h"\n'
@@ -20,23 +18,6 @@ _DUMP = """module dump;
   initial if ($value$plusargs("waveform=%s", path)) begin $dumpfile(path); $dumpvars(0, {top}); end
 endmodule
 """
-
-
-def cached(product: str, inputs: object, make: Callable[[Path], object]) -> Path:
-    """The file `product`, which `make` writes into a folder unless these inputs have been seen before."""
-    folder = cache_dir("builds") / hashlib.sha256(repr((product, inputs)).encode()).hexdigest()[:20]
-    with FileLock(folder.with_suffix(".lock")):
-        if not (folder / "complete").exists():
-            shutil.rmtree(folder, ignore_errors=True)
-            folder.mkdir()
-            make(folder)
-            (folder / "complete").touch()
-    return folder / product
-
-
-def top_module(verilog: str) -> str:
-    """The name of the first module."""
-    return re.findall(r"^module (\w+)", verilog, re.MULTILINE)[0]
 
 
 def build_icarus(verilog: str) -> Path:

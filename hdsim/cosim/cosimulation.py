@@ -22,7 +22,7 @@ from hdsim.cosim.comparison import Mismatch, Tally, compare_inference
 from hdsim.cosim.driver import Driver, simulated_core
 from hdsim.cosim.lockstep import Lockstep
 from hdsim.cosim.simulators import SIMULATORS
-from hdsim.data import Dataset, splits
+from hdsim.data import Dataset, for_model, splits
 from hdsim.methods.base import HDClassifier, hardware_model
 from hdsim.rtl.frames import parse_results, result_words
 from hdsim.rtl.hardware import Hardware
@@ -83,6 +83,8 @@ def cosimulate(
     config, model = hardware_model(model).config, cast(HDClassifier, model)
     if windows is not None:
         check_int("windows", windows, 1, 10**9)
+    if isinstance(data, Dataset):
+        data = for_model(data, model)
     if holdout is not None or train:
         if not isinstance(data, Dataset) or (train and data.y is None):
             raise InputError(

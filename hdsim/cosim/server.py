@@ -15,9 +15,8 @@ from hdsim.cosim.simulation import PERIOD_NS
 @cocotb.test()
 async def serve(dut: Any) -> None:
     pipe = Connection(int(os.environ["HDSIM_PIPE"]))
-    for port in dut:
-        if set(str(getattr(port, "value", ""))) == {"Z"}:
-            port.value = 0
+    for name in os.environ["HDSIM_INPUTS"].split():
+        dut[name].value = 0
     if hasattr(dut, "clk"):
         dut.rst.value = 1
         Clock(dut.clk, PERIOD_NS, "ns", impl="gpi").start(start_high=False)

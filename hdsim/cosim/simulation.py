@@ -14,8 +14,9 @@ import cocotb_tools.config
 from find_libpython import find_libpython
 
 from hdsim.core.errors import ToolError
-from hdsim.cosim.builds import build_icarus, build_verilator, top_module
+from hdsim.cosim.builds import build_icarus, build_verilator
 from hdsim.cosim.simulators import find_simulator
+from hdsim.rtl.ports import top_module, top_ports
 
 PERIOD_NS = 10
 T = TypeVar("T")
@@ -61,6 +62,7 @@ class Simulation:
             "COCOTB_TOPLEVEL": top_module(verilog),
             "COCOTB_TRUST_INERTIAL_WRITES": str(int(simulator == "verilator")),
             "GPI_USERS": f"{libpython};{cocotb_tools.config.pygpi_entry_point()}",
+            "HDSIM_INPUTS": " ".join(port.name for port in top_ports(verilog) if port.direction == "input"),
             "HDSIM_PIPE": str(far_end.fileno()),
             "PYGPI_PYTHON_BIN": sys.executable,
             "PYTHONPATH": os.pathsep.join(str(Path(folder).absolute()) for folder in sys.path),

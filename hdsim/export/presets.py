@@ -1,6 +1,5 @@
 """`python -m hdsim.export.presets rtl` writes the Verilog and the C header of each preset."""
 
-import os
 import sys
 from pathlib import Path
 
@@ -19,6 +18,4 @@ def write_presets(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    # Another Yosys would word the same design differently.
-    os.environ["AMARANTH_USE_YOSYS"] = "builtin"
     write_presets(Path(sys.argv[1]))

@@ -18,9 +18,11 @@ LITE = {
     **{"rdata": Out(32), "rresp": Out(2), "rvalid": Out(1), "rready": In(1)},
 }
 #: `start` pulses, and the request holds until `done` has pulsed, which is at least two cycles later.
+#: A write is `whole` if it has every strobe, and `empty` if it has none.
 ACCESS = wiring.Signature(
     {
-        **{"start": Out(1), "write": Out(1), "address": Out(ADDRESS_BITS), "data": Out(32), "whole": Out(1)},
+        **{"start": Out(1), "write": Out(1), "address": Out(ADDRESS_BITS), "data": Out(32)},
+        **{"whole": Out(1), "empty": Out(1)},
         **{"done": In(1), "refused": In(1), "value": In(32)},
     }
 )
@@ -46,8 +48,9 @@ class LiteBridge(wiring.Component):
             with m.If(write):
                 m.d.sync += [access.write.eq(1), access.address.eq(self.awaddr)]
                 m.d.sync += [access.data.eq(self.wdata), access.whole.eq(self.wstrb.all())]
+                m.d.sync += access.empty.eq(~self.wstrb.any())
             with m.Elif(self.arvalid):
-                m.d.sync += [access.write.eq(0), access.address.eq(self.araddr)]
+                m.d.sync += [access.write.eq(0), access.address.eq(self.araddr), access.empty.eq(0)]
         with m.If(access.done):
             m.d.sync += [self.bvalid.eq(access.write), self.rvalid.eq(~access.write)]
             m.d.sync += [response.eq(Mux(access.refused, SLVERR, 0)), self.rdata.eq(access.value)]

@@ -2,29 +2,19 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, Value, signed
+from amaranth import Cat, Module, Mux, Signal, signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from hdsim.core.config import Scale
 from hdsim.core.memory import Layout
-from hdsim.rtl.ensemble import row_writer
-from hdsim.rtl.pipeline import RAM_LATENCY, registered
+from hdsim.rtl.memory import row_writer
+from hdsim.rtl.pipeline import RAM_LATENCY, bit_length, ram, registered
 from hdsim.rtl.procedure import Procedure
 from hdsim.rtl.registers import COMMAND_BITS, SAMPLE_WINDOWS, Command
-from hdsim.rtl.workspace import LATENCY, ram
+from hdsim.rtl.workspace import LATENCY
 
 LOG_WINDOWS = range(SAMPLE_WINDOWS.bit_length())
-
-
-def bit_length(m: Module, value: Value) -> Signal:
-    """The number of bits in `value`, a cycle later."""
-    length = Signal(range(len(value) + 1))
-    m.d.sync += length.eq(0)
-    for place, bit in enumerate(value):
-        with m.If(bit):
-            m.d.sync += length.eq(place + 1)
-    return length
 
 
 class Calibrator(wiring.Component):

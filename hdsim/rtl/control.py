@@ -12,6 +12,7 @@ from hdsim.core.config import Config
 from hdsim.rtl.axi import ACCESS
 from hdsim.rtl.framing import FAULTS
 from hdsim.rtl.hardware import Hardware
+from hdsim.rtl.memory import PEEK_LATENCY
 from hdsim.rtl.procedure import Procedure
 from hdsim.rtl.registers import (
     COMMAND_BITS,
@@ -25,8 +26,6 @@ from hdsim.rtl.registers import (
     regions,
     registers,
 )
-
-READ_CYCLES = 6  #: By then any memory has answered, its address having been steady since the last access.
 
 
 def _any(values: Any) -> Value:
@@ -62,7 +61,8 @@ class Control(wiring.Component):
         access, word = self.access, self.access.data
         known = registers(self._hardware)
         hit = {r: Signal(name=f"at_{r.name.lower()}") for r in known}
-        m.d.sync += [hit[r].eq(access.address == r.offset) for r in known]
+        # An empty write, such as a converter from a wider bus makes, reaches nothing and is no error.
+        m.d.sync += [hit[r].eq((access.address == r.offset) & ~access.empty) for r in known]
 
         memory = Signal(range(len(MEMORIES)))
         errors = Signal(len(Error))
@@ -86,10 +86,12 @@ class Control(wiring.Component):
         opcode = word[:COMMAND_BITS].matches(*map(int, commands(self._config, self._hardware)))
         m.d.sync += known_command.eq(opcode & ((word & ~SELECTED)[COMMAND_BITS:32] == 0))
         m.d.sync += fits.eq(Cat(word[len(signal) :] == 0 for signal in stored.values()))
-        exclusive = Mux(access.write, ~hit[Register.ERRORS], hit[Register.DATA])
+        exclusive = Mux(access.write, ~hit[Register.ERRORS] & ~access.empty, hit[Register.DATA])
         too_large = _any(hit[r] & ~fit for r, fit in zip(stored, fits, strict=True))
         writable = _any(hit[r] for r in known if r.access == "rw") & access.whole & ~too_large
-        illegal = ~Mux(access.write, writable, _any(hit.values())) | hit[Register.DATA] & ~mapped
+        illegal = (
+            ~Mux(access.write, writable | access.empty, _any(hit.values())) | hit[Register.DATA] & ~mapped
+        )
         bad_command = access.write & hit[Register.COMMAND] & ~(known_command & self.in_order)
 
         refusals = Signal(3)
@@ -102,7 +104,7 @@ class Control(wiring.Component):
             access.refused.eq(bad_command | illegal | busy),
         )
         with p.when(~access.refused & ~access.write & hit[Register.DATA]):
-            p.wait(READ_CYCLES)
+            p.wait(PEEK_LATENCY)
         acting = p.do()
         p.finish(access.done)
         with m.If(access.done):

@@ -72,7 +72,8 @@ class Datapath(wiring.Component):
         classify = Signal()
         with m.If(self.samples.ready):
             m.d.sync += classify.eq(self.classify)
-        # The similarity unit stays ready until it takes an element, so an offer is never withdrawn.
+        # Each side's valid waits for the other's ready, which `lib.stream` does not allow in general. It is
+        # safe while neither ready waits for a valid, and the similarity unit stays ready until it is served.
         m.d.comb += [
             self.elements.payload.eq(elements.payload),
             self.elements.valid.eq(elements.valid & similarity.elements.ready),

@@ -3,13 +3,15 @@
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from amaranth import Module, Value, signed
+from amaranth import Module, Signal, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from hdsim.core.config import Config
+from hdsim.rtl.generator import Generator
 from hdsim.rtl.hardware import Hardware
 from hdsim.rtl.memory import Store, numbers
+from hdsim.rtl.procedure import Procedure
 from hdsim.rtl.sweep import tick_layout
 from hdsim.rtl.window import Buffer, BufferShape, beat_layout
 
@@ -50,6 +52,11 @@ class Encoder(wiring.Component):
     @staticmethod
     def buffers(config: Config, hardware: Hardware) -> dict[str, BufferShape]:
         """The RAMs that hold a window, in one form or another."""
+        raise NotImplementedError
+
+    @staticmethod
+    def draw(m: Module, p: Procedure, config: Config, dim: Signal, generator: Generator) -> Value:
+        """Add to `p` the steps that draw row `dim` of the encoder memory on chip, and return that row."""
         raise NotImplementedError
 
     @staticmethod

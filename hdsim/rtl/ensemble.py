@@ -2,22 +2,17 @@
 
 from typing import Any
 
-from amaranth import Array, Cat, Module, Mux, Signal, signed
+from amaranth import Array, Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from hdsim.core.config import Config
-from hdsim.core.memory import Layout
 from hdsim.rtl.arithmetic import Divider, saturated
-from hdsim.rtl.pipeline import registered
+from hdsim.rtl.memory import row_writer
+from hdsim.rtl.pipeline import LONG_PRODUCT_LATENCY, long_product, registered
 from hdsim.rtl.procedure import Procedure
 from hdsim.rtl.registers import SIZE_BITS, accumulator_rows
-from hdsim.rtl.workspace import LATENCY, LONG_PRODUCT_LATENCY, Unit, long_product, row_count
-
-
-def row_writer(layout: Layout) -> wiring.Signature:
-    """Writes `data` to `row` of a memory that inference reads."""
-    return wiring.Signature({"write": Out(1), "row": Out(range(layout.rows)), "data": Out(layout.data_bits)})
+from hdsim.rtl.workspace import LATENCY, Unit
 
 
 class Averager(Unit):
@@ -60,26 +55,38 @@ class Averager(Unit):
 
 
 class Quantizer(Unit):
-    """Fills a memory: code i of row j is dimension j of the row `sources[i]`, shifted and clamped."""
+    """Fills the memory `name`: code i of row j is dimension j of the row `source(i)`, shifted and clamped."""
 
-    def __init__(self, config: Config, layout: Layout, *, shift: int) -> None:
-        self._codes, self._shift = layout.fields[0], shift
-        sources = data.ArrayLayout(range(row_count(config)), self._codes.count)
-        super().__init__(config, {"sources": In(sources), "memory": Out(row_writer(layout))})
+    def __init__(self, config: Config, name: str, members: dict[str, wiring.Member]) -> None:
+        (self._codes,) = config.memories[name].fields
+        super().__init__(config, {"memory": Out(row_writer(config.memories[name])), **members})
+
+    def source(self, number: int) -> Value | int:
+        raise NotImplementedError
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        codes = self._codes
-        memory = self.memory
-        number = Signal(range(self._codes.count))
+        config, codes, memory = self.config, self._codes, self.memory
+        number = Signal(range(codes.count))
         m.d.comb += self.request.dim.eq(memory.row)
-        m.d.sync += self.request.row.eq(Array(self.sources)[number])
+        m.d.sync += self.request.row.eq(Array(map(self.source, range(codes.count)))[number])
         p = Procedure(m, self.start)
-        with p.each(memory.row, self.config.dim):
+        with p.each(memory.row, config.dim):
             reading = p.sweep(number, codes.count, drain=1 + LATENCY)
             p.pulse(memory.write)
         p.finish(self.done, self.busy)
-        code, _ = saturated(self.data.shift_right(self._shift), codes.bits)
+        code, _ = saturated(self.data.shift_right(config.accumulator_bits - 2 - codes.bits), codes.bits)
         with m.If(registered(m, reading, 1 + LATENCY, reset=True)):
             m.d.sync += memory.data.eq(Cat(memory.data[codes.bits :], code))
         return m
+
+
+class Deployer(Quantizer):
+    """Fills the class memory from the ensemble or, for SMORE, from the models' rows that are `present`."""
+
+    def __init__(self, config: Config) -> None:
+        super().__init__(config, "class", {"present": In(config.domains * config.classes)})
+
+    def source(self, number: int) -> Value | int:
+        stand_in = accumulator_rows(self.config)["ensemble"][number % self.config.classes]
+        return Mux(self.present[number], number, stand_in) if self.config.adaptive else stand_in

@@ -18,7 +18,8 @@ class Framer(wiring.Component):
     """Passes a beat a cycle, one cycle late, and withholds a frame's last beat unless the frame is good.
 
     A good frame pulses `accepted` and leaves its last `tuser` in `tag`. A bad one pulses `abort` and one of
-    `faults`; tags are checked only if `labelled`. No frame begins while `pause` is high.
+    `faults`; tags are checked only if `labelled`. No frame begins while `pause` is high, so unlike a true
+    stream, `samples` may withdraw the offer of a first beat.
     """
 
     def __init__(self, config: Config, hardware: Hardware) -> None:

@@ -1,18 +1,28 @@
-"""What one training window does to the accumulators: bundling, and the updates of OnlineHD and accord."""
+"""Bundling, normalisation and the OnlineHD update on the accumulators."""
 
 from typing import Any
 
-from amaranth import Module, Mux, Signal, Value, signed
+from amaranth import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, stream
 from amaranth.lib.wiring import In, Out
 
 from hdsim.core.config import COSINE_BITS, STEP_BITS, STEP_LIMIT, VIEW_BITS, Config
+from hdsim.rtl import descriptor
 from hdsim.rtl.arithmetic import Divider, SquareRoot, rounded, saturated
 from hdsim.rtl.framing import TAG
-from hdsim.rtl.pipeline import PRODUCT_LATENCY, RAM_LATENCY, product, registered
+from hdsim.rtl.pipeline import (
+    LONG_PRODUCT_LATENCY,
+    PRODUCT_LATENCY,
+    RAM_LATENCY,
+    long_product,
+    product,
+    ram,
+    registered,
+)
 from hdsim.rtl.procedure import Procedure
-from hdsim.rtl.registers import COMMAND_BITS, Command, accumulator_rows
-from hdsim.rtl.workspace import LATENCY, Unit, ram, view
+from hdsim.rtl.registers import COMMAND_BITS, Command
+from hdsim.rtl.regression import Regressor
+from hdsim.rtl.workspace import LATENCY, Unit, span, view
 
 _ONE = 1 << COSINE_BITS
 _ADD_LATENCY = LATENCY + PRODUCT_LATENCY + 3
@@ -54,6 +64,9 @@ class Learner(Unit):
         query = Signal(2 * config.element_bits - 1 + growth)
         model = Signal(2 * VIEW_BITS - 1 + growth)
 
+        m.submodules.regressor = regressor = Regressor(config, dot.shape())
+        m.d.comb += [regressor.dot.eq(dot), regressor.own.eq(label == tag.label)]
+
         p = Procedure(m, self.start)
         with p.when(training | regressing), p.each(label, config.classes):
             p.do(row.eq(first + label), dot.eq(0), query.eq(0), model.eq(0))
@@ -61,11 +74,12 @@ class Learner(Unit):
             with p.when(training):
                 distances = self._compare(m, p, dot, query, model, label=label, best=rival)
             with p.when(regressing):
-                self._correction(m, p, dot, label, step)
+                p.wait(Regressor.LATENCY)
+                p.do(step.eq(regressor.step))
                 p.do(moved.eq(moved | step.any()))
                 correcting = p.sweep(self._dim, config.dim, drain=_ADD_LATENCY)
 
-        own = Mux(describing, accumulator_rows(config)["descriptors"].start + tag.domain, first + tag.label)
+        own = Mux(describing, descriptor.sum_row(config, tag.domain), first + tag.label)
         gain, loss = (product(m, self.argument, distance)[COSINE_BITS:] for distance in distances)
         p.do(sides.eq(Mux(training, Mux(rival == tag.label, 0, 2), ~regressing)))
         with p.when(sides.any()), p.each(side, sides):
@@ -96,10 +110,8 @@ class Learner(Unit):
             self.request.dim.eq(self._dim),
             read.addr.eq(registered(m, self._dim, LATENCY - RAM_LATENCY - 1)),
         ]
-        element = Signal(signed(bits + 1), reset_less=True)
-        offset = Mux(self.command == Command.DESCRIBE, 1 << bits - 1, 0)
-        m.d.sync += element.eq(registered(m, read.data) + offset)
-        return element
+        element = registered(m, read.data)
+        return registered(m, Mux(self.command == Command.DESCRIBE, descriptor.unsigned(element), element))
 
     def _add(self, m: Module, adding: Value, step: Value, element: Value) -> None:
         """The specification's `add`, as a pipeline behind the reads made while `adding`."""
@@ -151,14 +163,80 @@ class Learner(Unit):
                 m.d.sync += own.eq(distance)
         return own, least
 
-    def _correction(self, m: Module, p: Procedure, dot: Value, label: Value, step: Signal) -> None:
-        """Steps that set the least-mean-squares `step` of a class from its dot product."""
-        config, scale = self.config, (self.config.dim - 1).bit_length() + self.config.element_bits
-        goal = (1 << scale + 5) // config.classes
-        target = registered(m, Mux(label == self.tag.label, (config.classes - 1) * goal, -goal))
-        error = Signal(signed(len(dot) + 1))
-        wanted = error.shift_left(config.accumulator_bits - STEP_BITS).shift_right(
-            scale + config.element_bits - 3
-        )
-        p.do(error.eq(target - dot))
-        p.do(step.eq(Mux(wanted > STEP_LIMIT, STEP_LIMIT, Mux(wanted < -STEP_LIMIT, -STEP_LIMIT, wanted))))
+
+class Normaliser(Unit):
+    """The specification's `unit`, on the selected dimensions of the rows from `first` up to `stop`.
+
+    It divides a bit a cycle, so a word takes about 37 cycles. `clamped` pulses for each that saturates.
+    """
+
+    def __init__(self, config: Config) -> None:
+        super().__init__(config, span(config) | {"clamped": Out(1)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        config, request, bits = self.config, self.request, self.config.accumulator_bits
+        row = Signal.like(request.row)
+        dim = Signal.like(request.dim)
+        count = Signal(range(config.dim + 1))
+        squares = Signal(2 * bits - 1 + config.dim.bit_length())
+        m.submodules.mean = mean = Divider(len(squares), len(count), 2 * bits - 1)
+        m.submodules.root = root = SquareRoot(2 * bits - 1)
+        m.submodules.divider = divider = Divider(bits + config.unit_shift, bits, bits)
+        magnitude = Signal(bits)
+        quotient = Signal(signed(bits + 1))
+        value, overflowed = saturated(quotient, bits)
+        m.d.comb += [
+            *(mean.dividend.eq(squares), mean.divisor.eq(count), root.radicand.eq(mean.quotient)),
+            *(divider.dividend.eq(magnitude.shift_left(config.unit_shift)), divider.divisor.eq(root.root)),
+            *(request.row.eq(row), request.dim.eq(dim), request.write_dim.eq(dim)),
+        ]
+        m.d.sync += magnitude.eq(abs(self.data))
+
+        p = Procedure(m, self.start)
+        with p.each(row, self.stop, self.first):
+            p.do(count.eq(0), squares.eq(0))
+            reading = p.sweep(dim, config.dim, drain=LATENCY + 1 + LONG_PRODUCT_LATENCY)
+            p.call(mean)
+            p.call(root)
+            with p.when(root.root.any()), p.each(dim, config.dim):
+                p.wait(LATENCY)
+                with p.when(self.selected):
+                    p.call(divider)
+                    p.do(quotient.eq(Mux(self.data < 0, -divider.quotient, divider.quotient)))
+                    writing = p.do()
+                    p.do()
+        p.finish(self.done, self.busy)
+        m.d.sync += [
+            request.write.eq(writing),
+            request.value.eq(value),
+            self.clamped.eq(writing & overflowed),
+        ]
+
+        counted = registered(m, reading, LATENCY, reset=True) & self.selected
+        square = long_product(m, magnitude, magnitude)
+        with m.If(registered(m, counted, 1 + LONG_PRODUCT_LATENCY, reset=True)):
+            m.d.sync += [count.eq(count + 1), squares.eq(squares + square)]
+        return m
+
+
+class Census(Unit):
+    """Sets bit k M + m of `present` unless the whole view of that row is 0, at a word a cycle."""
+
+    def __init__(self, config: Config) -> None:
+        super().__init__(config, {"present": Out(config.domains * config.classes)})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        row = Signal.like(self.request.row)
+        dim = Signal.like(self.request.dim)
+        seen = Signal()
+        p = Procedure(m, self.start)
+        with p.each(row, len(self.present)):
+            reading = p.sweep(dim, self.config.dim, drain=LATENCY)
+            p.do(self.present.eq(Cat(self.present[1:], seen)), seen.eq(0))
+        p.finish(self.done, self.busy)
+        m.d.comb += [self.request.row.eq(row), self.request.dim.eq(dim)]
+        with m.If(registered(m, reading, LATENCY, reset=True) & view(self.data).any()):
+            m.d.sync += seen.eq(1)
+        return m

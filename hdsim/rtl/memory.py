@@ -4,16 +4,15 @@ from typing import Any
 
 from amaranth import Array, Cat, Const, Module, Mux, Value
 from amaranth.lib import wiring
-from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
 from hdsim.core.memory import Layout
 from hdsim.rtl.hardware import ceil_div
-from hdsim.rtl.pipeline import NO_COLLISIONS, RAM_LATENCY, named, registered
+from hdsim.rtl.pipeline import RAM_LATENCY, named, ram, registered
 from hdsim.rtl.protection import DECODE_LATENCY, decode, encode
 
 COLUMN_BITS = 32
-#: `peeked` and `read` are valid once the address has been steady for this many cycles.
+#: `peeked` is valid once the address has been steady for this many cycles.
 PEEK_LATENCY = 6
 
 
@@ -24,21 +23,25 @@ def read_latency(protect: str) -> int:
 def access_port(layout: Layout) -> wiring.Signature:
     """The way into a memory for the host and the learning logic, seen from the memory.
 
-    `write` stores `data` in `row` and adds the check bits; `read` is that row after correction. `poke` stores
-    `word` as it is in one 32-bit `column` of the row; `peeked` is those bits.
+    `write` stores `data` in `row` and adds the check bits. `poke` stores `word` as it is in one
+    32-bit `column` of the row; `peeked` is those bits.
     """
     return wiring.Signature(
         {
             "row": In(range(layout.rows)),
             "write": In(1),
             "data": In(layout.data_bits),
-            "read": Out(layout.data_bits),
             "poke": In(1),
             "column": In(range(ceil_div(layout.row_bits, COLUMN_BITS))),
             "word": In(COLUMN_BITS),
             "peeked": Out(COLUMN_BITS),
         }
     )
+
+
+def row_writer(layout: Layout) -> wiring.Signature:
+    """Writes `data` to `row` of a memory that inference reads."""
+    return wiring.Signature({"write": Out(1), "row": Out(range(layout.rows)), "data": Out(layout.data_bits)})
 
 
 def numbers(layout: Layout, row: Value, name: str) -> list[Value]:
@@ -92,10 +95,7 @@ class Store(wiring.Component):
         layout, access = self.layout, self.access
         columns = ceil_div(layout.row_bits, COLUMN_BITS)
         granule = min(layout.row_bits, COLUMN_BITS)
-        m.submodules.ram = ram = Memory(
-            shape=columns * granule, depth=layout.rows, init=[], attrs=NO_COLLISIONS
-        )
-        write, read = ram.write_port(granularity=granule), ram.read_port()
+        write, read = ram(m, "ram", columns * granule, layout.rows, granularity=granule)
 
         encoded = Cat(encode(layout.protect, access.data[w.data.start : w.data.stop]) for w in layout.words)
         m.d.comb += [
@@ -115,7 +115,6 @@ class Store(wiring.Component):
         m.d.comb += [
             self.row.eq(Cat(word.data for word in words)),
             self.erased.eq(Cat(word.bad for word in words)),
-            access.read.eq(self.row),
             access.peeked.eq(registered(m, Array([*parts, Const(0)])[access.column].as_value())),
         ]
         if layout.protect != "none":

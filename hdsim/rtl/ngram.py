@@ -2,12 +2,14 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Signal
+from amaranth import Cat, Module, Mux, Signal, Value
 
 from hdsim.core.config import Config
 from hdsim.rtl.encoder import Encoder, Timing
-from hdsim.rtl.hardware import Hardware
+from hdsim.rtl.generator import Generator
+from hdsim.rtl.hardware import Hardware, ceil_div
 from hdsim.rtl.pipeline import RAM_LATENCY, count_latency, count_ones, registered, running_sum
+from hdsim.rtl.procedure import Procedure
 from hdsim.rtl.window import BufferShape, within
 
 
@@ -26,6 +28,27 @@ class Ngram(Encoder):
         return {
             "window": BufferShape(size * spec.level_bits, hardware.lanes // size, depth, config.dim * depth)
         }
+
+    @staticmethod
+    def draw(m: Module, p: Procedure, config: Config, dim: Signal, generator: Generator) -> Value:
+        switch, negate = config.memories["encoder"].fields
+        word, words = generator.word, ceil_div(negate.count, 32)
+        switches = Signal(switch.bits * switch.count)
+        signatures = Signal(32 * words)
+        column = Signal.like(dim)
+        sample = Signal(range(switch.count))
+        index = Signal(range(words + 1))
+        m.d.comb += [generator.dimension.eq(column), generator.index.eq(index)]
+        p.do(column.eq(dim), index.eq(0))
+        with p.each(sample, switch.count):  # from the n-gram's last sample back
+            p.call(generator)
+            level = Mux(word[0], word[1 : 1 + switch.bits], 0)
+            p.do(switches.eq(Cat(level, switches)), column.eq(Mux(column == 0, config.dim - 1, column - 1)))
+        p.do(column.eq(dim))
+        with p.each(index, words + 1, 1):
+            p.call(generator)
+            p.do(signatures.eq(Cat(signatures[32:], word)))
+        return Cat(switches, signatures)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()

@@ -1,15 +1,15 @@
-"""Building blocks of pipelines that never stall: registers, sums and products."""
+"""Building blocks of pipelines that never stall: registers, RAMs, sums and products."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from amaranth import Cat, Module, Mux, Shape, Signal, Value
+from amaranth.lib.memory import Memory
 
 #: Block RAM is slow to answer, so a register always follows it.
 RAM_LATENCY = 2
 PRODUCT_LATENCY = 2
-#: Tells synthesis that no result depends on reading a row in the cycle in which it is written.
-NO_COLLISIONS = {"no_rw_check": 1}
+LONG_PRODUCT_LATENCY = PRODUCT_LATENCY + 1
 _MULTIPLIER_BITS = 15
 
 
@@ -27,6 +27,16 @@ def named(m: Module, value: Any, name: str, shape: Any = None) -> Any:
     wire = Signal(value.shape() if shape is None else shape, name=name)
     m.d.comb += wire.eq(value)
     return wire
+
+
+def ram(
+    m: Module, name: str, shape: Any, depth: int, *, granularity: int | None = None, **attributes: int
+) -> tuple[Any, Any]:
+    """The write and read ports of a block RAM. A row read in the cycle of its write is undefined."""
+    m.submodules[name] = memory = Memory(
+        shape=shape, depth=depth, init=[], attrs={"no_rw_check": 1, **attributes}
+    )
+    return memory.write_port(granularity=granularity), memory.read_port()
 
 
 def tree_latency(count: int) -> int:
@@ -52,6 +62,16 @@ def count_ones(m: Module, bits: Value) -> Value:
     return adder_tree(m, [registered(m, count) for count in counts])
 
 
+def bit_length(m: Module, value: Value) -> Signal:
+    """The number of bits in `value`, a cycle later."""
+    length = Signal(range(len(value) + 1))
+    m.d.sync += length.eq(0)
+    for place, bit in enumerate(value):
+        with m.If(bit):
+            m.d.sync += length.eq(place + 1)
+    return length
+
+
 def product(m: Module, wide: Value, factor: Value) -> Value:
     """`wide` times `factor` after `PRODUCT_LATENCY` cycles, in pieces that each fit one multiplier."""
     starts = range(0, len(wide), _MULTIPLIER_BITS)
@@ -60,6 +80,12 @@ def product(m: Module, wide: Value, factor: Value) -> Value:
         pieces[-1] = pieces[-1].as_signed()
     parts = [registered(m, piece * factor).shift_left(i) for i, piece in zip(starts, pieces, strict=True)]
     return registered(m, sum(parts[1:], parts[0]))
+
+
+def long_product(m: Module, a: Value, b: Value) -> Value:
+    """`a` times `b` after `LONG_PRODUCT_LATENCY` cycles, where neither need fit a multiplier."""
+    half = len(b) // 2
+    return registered(m, product(m, a, b[:half]) + product(m, a, b.shift_right(half)).shift_left(half))
 
 
 def times(m: Module, value: Value, constant: int) -> Value:

@@ -81,10 +81,9 @@ class Procedure:
         yield
         self._leaving = self._leaving | testing & ~condition
 
-    def finish(self, done: Signal | None = None, busy: Signal | None = None) -> None:
+    def finish(self, done: Signal, busy: Signal | None = None) -> None:
         """End with a step that pulses `done`. `busy` is high from the first step to that one."""
         last = self.do()
-        if done is not None:
-            self._m.d.comb += done.eq(last)
+        self._m.d.comb += done.eq(last)
         if busy is not None:
             self._m.d.sync += busy.eq(self._start | busy & ~last)

@@ -7,10 +7,10 @@ from amaranth.lib.wiring import In
 
 from hdsim.core.config import VIEW_BITS, Config
 from hdsim.rtl.arithmetic import Divider
-from hdsim.rtl.pipeline import PRODUCT_LATENCY, product, registered
+from hdsim.rtl.pipeline import LONG_PRODUCT_LATENCY, PRODUCT_LATENCY, long_product, product, registered
 from hdsim.rtl.procedure import Procedure
 from hdsim.rtl.selection import Selector
-from hdsim.rtl.workspace import LATENCY, LONG_PRODUCT_LATENCY, Unit, long_product, view
+from hdsim.rtl.workspace import LATENCY, Unit, view
 
 
 class Ranker(Unit):

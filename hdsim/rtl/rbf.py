@@ -11,12 +11,15 @@ from hdsim.core.config import Config
 from hdsim.core.encoders.rbf import GAIN_SHIFT, PHASE_BITS, SINE
 from hdsim.rtl.arithmetic import rounded
 from hdsim.rtl.encoder import Encoder, Timing
+from hdsim.rtl.generator import Generator
 from hdsim.rtl.hardware import Hardware
 from hdsim.rtl.memory import read_latency
 from hdsim.rtl.pipeline import (
     PRODUCT_LATENCY,
     RAM_LATENCY,
     adder_tree,
+    count_latency,
+    count_ones,
     named,
     product,
     registered,
@@ -24,6 +27,7 @@ from hdsim.rtl.pipeline import (
     serialised,
     tree_latency,
 )
+from hdsim.rtl.procedure import Procedure
 from hdsim.rtl.scale import ScaledSweep, scaled_layout
 from hdsim.rtl.window import BufferShape, within
 
@@ -59,6 +63,24 @@ class Rbf(Encoder):
         spec: Any = config.encoder
         layout = scaled_layout(spec.feature_scale(config), spec.features(config))
         return {"features": Out(stream.Signature(layout))}
+
+    @staticmethod
+    def draw(m: Module, p: Procedure, config: Config, dim: Signal, generator: Generator) -> Value:
+        base, phase = config.memories["encoder"].fields
+        bases = Signal(base.bits * base.count)
+        turn = Signal(phase.bits)
+        index = Signal(range(base.count + 1))
+        m.d.comb += [generator.dimension.eq(dim), generator.index.eq(index)]
+        tosses = (1 << base.bits) - 1
+        code = count_ones(m, generator.word[:tosses]) - (1 << base.bits - 1)
+        p.do(index.eq(0))
+        p.call(generator)
+        p.do(turn.eq(generator.word))
+        with p.each(index, base.count + 1, 1):
+            p.call(generator)
+            p.wait(count_latency(tosses))
+            p.do(bases.eq(Cat(bases[base.bits :], code)))
+        return Cat(bases, turn)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()

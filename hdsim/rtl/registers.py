@@ -6,7 +6,7 @@ from enum import Enum, IntEnum, IntFlag
 from typing import NamedTuple
 
 from hdsim.core.config import Config
-from hdsim.rtl.hardware import Hardware
+from hdsim.rtl.hardware import Hardware, ceil_div
 
 ADDRESS_BITS = 8
 IDENTITY = 0x48440001  #: "HD", and the version of this map.
@@ -147,7 +147,7 @@ def accumulator_rows(config: Config) -> dict[str, range]:
 
 def regions(config: Config, hardware: Hardware) -> dict[str, Region]:
     """The memories of a build."""
-    shapes = {name: (layout.rows, -(-layout.row_bits // 32)) for name, layout in config.memories.items()}
+    shapes = {name: (layout.rows, ceil_div(layout.row_bits, 32)) for name, layout in config.memories.items()}
     if hardware.learning:
         shapes["accumulators"] = accumulator_rows(config)["descriptors"].stop, config.dim
         shapes |= {"selection": (1, config.dim), "sizes": (1, config.domains)}

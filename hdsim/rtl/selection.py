@@ -6,9 +6,8 @@ from amaranth import Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from hdsim.rtl.pipeline import registered
+from hdsim.rtl.pipeline import ram, registered
 from hdsim.rtl.procedure import Procedure
-from hdsim.rtl.workspace import ram
 
 _LATENCY = 3
 

@@ -7,6 +7,7 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 from hdsim.core.config import Config
 from hdsim.core.encoders.taps import RAW_BITS, SAMPLE_BITS
 from hdsim.rtl.encoder import Encoder, Timing
+from hdsim.rtl.generator import Generator
 from hdsim.rtl.hardware import Hardware, ceil_div
 from hdsim.rtl.pattern import EXCESS_BITS, MAX_WIDTH, Pattern
 from hdsim.rtl.pipeline import (
@@ -19,6 +20,7 @@ from hdsim.rtl.pipeline import (
     times,
     tree_latency,
 )
+from hdsim.rtl.procedure import Procedure
 from hdsim.rtl.window import Buffer, BufferShape
 
 _ADDRESS_LATENCY = PRODUCT_LATENCY + 2
@@ -69,6 +71,12 @@ class Taps(Encoder):
         size, words = hardware.samples_per_beat, hardware.words(config)
         bits, parts = size * min(config.input_bits, SAMPLE_BITS), hardware.lanes // size
         return {"window": BufferShape(bits, parts, config.channels * words, config.dim * words, copies=4)}
+
+    @staticmethod
+    def draw(m: Module, p: Procedure, config: Config, dim: Signal, generator: Generator) -> Value:
+        m.d.comb += generator.dimension.eq(dim)
+        p.call(generator)
+        return generator.word
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()

@@ -7,7 +7,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from hdsim.core.config import COSINE_BITS, Config
-from hdsim.rtl.ensemble import row_writer
+from hdsim.rtl.memory import row_writer
 from hdsim.rtl.pipeline import registered
 from hdsim.rtl.procedure import Procedure
 from hdsim.rtl.registers import SAMPLE_WINDOWS

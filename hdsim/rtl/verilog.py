@@ -1,5 +1,6 @@
 """Verilog-2005 for any component, in a form that every simulator starts and compiles quickly."""
 
+import os
 import re
 
 from amaranth.back import verilog
@@ -16,6 +17,7 @@ WAIVERS = {
     "UNSIGNED": "some sizes make a range check always fail",
     "DECLFILENAME": "all modules share one file",
 }
+_YOSYS = "AMARANTH_USE_YOSYS"
 _TRIGGER = re.compile(r"\\\$auto\$verilog_backend\S+ ")
 _CLEARED = re.compile(r"  initial begin\n(?:    (\S+ ?)\[(\d+)\] = \d+'[hd]0+;\n)+  end\n")
 # An FPGA's RAM starts at 0 anyway, and Yosys takes many minutes to unroll the loop for a large one.
@@ -28,10 +30,23 @@ _CLEARING = r"""`ifndef SYNTHESIS
 """
 
 
+def _convert(component: wiring.Component, name: str) -> str:
+    """Amaranth would prefer any Yosys on PATH, but hdsim edits the text as the packaged one words it."""
+    before = os.environ.get(_YOSYS)
+    os.environ[_YOSYS] = "builtin"
+    try:
+        return verilog.convert(component, name=name, emit_src=False, strip_internal_attrs=True)
+    finally:
+        if before is None:
+            del os.environ[_YOSYS]
+        else:
+            os.environ[_YOSYS] = before
+
+
 def to_verilog(component: wiring.Component, name: str = "top") -> str:
     """The module `name`. Port `a.b` is called `a__b`; `clk` and `rst` (synchronous, high) are added."""
-    text = verilog.convert(component, name=name, emit_src=False, strip_internal_attrs=True)
-    text = text[text.index("module ") :]  # Yosys's banner differs between its builds.
+    text = _convert(component, name)
+    text = text[text.index("module ") :]  # without Yosys's banner
     # Yosys wakes `always @*` at time zero with an initialiser, which SystemVerilog runs too early.
     text = _TRIGGER.sub("time_zero", text).replace(
         "reg time_zero = 0;", "reg time_zero;\n  initial time_zero = 0;"

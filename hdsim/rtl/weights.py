@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Signal, signed, unsigned
+from amaranth import Cat, Const, Module, Mux, Shape, Signal, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from hdsim.core.config import COSINE_BITS, DESCRIPTOR_BITS, Config
 from hdsim.rtl.accumulators import Accumulators
 from hdsim.rtl.arithmetic import Divider, SquareRoot
+from hdsim.rtl.descriptor import unsigned
 from hdsim.rtl.memory import Store
 from hdsim.rtl.pipeline import PRODUCT_LATENCY, product, registered
 
@@ -53,7 +54,7 @@ class Weights(wiring.Component):
         m = Module()
         config = self.config
         m.submodules.sums = sums = Accumulators(
-            unsigned(config.element_bits),
+            Shape(config.element_bits),
             code_bits=DESCRIPTOR_BITS,
             count=config.domains,
             dim=config.dim,
@@ -63,7 +64,7 @@ class Weights(wiring.Component):
         m.submodules.divider = divider = Divider(len(sums.head), len(root.root), COSINE_BITS)
         m.d.comb += [
             sums.load.eq(self.load),
-            sums.element.eq(Cat(self.element[:-1], ~self.element[-1])),
+            sums.element.eq(unsigned(self.element)),
             sums.values.eq(Cat(self.descriptor.values())),
         ]
 

@@ -4,15 +4,11 @@ from typing import Any, NamedTuple
 
 from amaranth import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, stream, wiring
-from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
 from hdsim.core.config import Config
 from hdsim.rtl.hardware import Hardware, ceil_div
-from hdsim.rtl.pipeline import NO_COLLISIONS, registered
-
-#: Lets a synthesis script find the RAMs that hold only the current window.
-_SCRATCH = {"scratch": 1}
+from hdsim.rtl.pipeline import ram, registered
 
 
 def sample_layout(config: Config, hardware: Hardware) -> data.ArrayLayout:
@@ -119,10 +115,9 @@ class Buffer(wiring.Component):
             m.d.sync += row.eq(Mux(row == self.depth - 1, 0, row + 1))
 
         # One address serves reading and writing, so a copy also fits single-port RAM.
+        # A synthesis script finds these RAMs by `scratch`.
         for port, (address, word) in enumerate(zip(self.addresses, self.words, strict=True)):
-            ram = Memory(shape=len(word), depth=self.depth, init=[], attrs=NO_COLLISIONS | _SCRATCH)
-            m.submodules[f"copy{port}"] = ram
-            write, read = ram.write_port(), ram.read_port()
+            write, read = ram(m, f"copy{port}", len(word), self.depth, scratch=1)
             m.d.comb += [
                 write.addr.eq(Mux(full, row, address)),
                 write.data.eq(Cat(gathered)),

@@ -6,15 +6,14 @@ from typing import Any
 
 from amaranth import Array, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, wiring
-from amaranth.lib.memory import Memory
 from amaranth.lib.wiring import In, Out
 
 from hdsim.core.config import VIEW_BITS, Config
-from hdsim.rtl.pipeline import NO_COLLISIONS, PRODUCT_LATENCY, product, registered
+from hdsim.rtl.pipeline import ram, registered
+from hdsim.rtl.procedure import Procedure
 from hdsim.rtl.registers import accumulator_rows
 
 LATENCY = 5  #: From a request to its `data` and `selected`.
-LONG_PRODUCT_LATENCY = PRODUCT_LATENCY + 1
 _BANK_BITS = 14  # The deepest block RAM of the ECP5; deeper ones need a register before their multiplexer.
 
 
@@ -35,16 +34,9 @@ def view(accumulator: Value) -> Value:
     return accumulator[-VIEW_BITS:].as_signed()
 
 
-def ram(m: Module, name: str, shape: Any, depth: int) -> tuple[Any, Any]:
-    """The write and read ports of a block RAM. Read data needs a register before any logic."""
-    m.submodules[name] = memory = Memory(shape=shape, depth=depth, init=[], attrs=NO_COLLISIONS)
-    return memory.write_port(), memory.read_port()
-
-
-def long_product(m: Module, a: Value, b: Value) -> Value:
-    """`a` times `b` after `LONG_PRODUCT_LATENCY` cycles, where neither need fit a multiplier."""
-    half = len(b) // 2
-    return registered(m, product(m, a, b[:half]) + product(m, a, b.shift_right(half)).shift_left(half))
+def span(config: Config) -> dict[str, Any]:
+    """The ports of a unit that works on the rows from `first` up to `stop`."""
+    return dict.fromkeys(("first", "stop"), In(range(row_count(config) + 1)))
 
 
 class Unit(wiring.Component):
@@ -58,6 +50,29 @@ class Unit(wiring.Component):
             "selected": In(1),
         }
         super().__init__({"start": In(1), "done": Out(1), "busy": Out(1), **port, **members})
+
+
+class Eraser(Unit):
+    """Zeroes the selected dimensions of the rows from `first` up to `stop`, at a word a cycle."""
+
+    def __init__(self, config: Config) -> None:
+        super().__init__(config, span(config))
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        request, p = self.request, Procedure(m, self.start)
+        row = Signal.like(request.row)
+        dim = Signal.like(request.dim)
+        with p.each(row, self.stop, self.first):
+            reading = p.sweep(dim, self.config.dim, drain=LATENCY)
+        p.finish(self.done, self.busy)
+        m.d.comb += [
+            request.row.eq(row),
+            request.dim.eq(dim),
+            request.write_dim.eq(registered(m, dim, LATENCY)),
+        ]
+        m.d.comb += request.write.eq(registered(m, reading, LATENCY, reset=True) & self.selected)
+        return m
 
 
 class Workspace(wiring.Component):

@@ -1,9 +1,8 @@
 """Five pins around a core, because its buses are wider than a package."""
 
-import re
+from hdsim.rtl.ports import top_ports
 
 HARNESS = "harness"
-_PORT = re.compile(r"^  (input|output) (?:\[(\d+):0\] )?(?!clk;|rst;)(\w+);", re.MULTILINE)
 
 
 def harness_verilog(module: str, verilog: str) -> str:
@@ -13,10 +12,11 @@ def harness_verilog(module: str, verilog: str) -> str:
     Each port meets a flip-flop, so paths through the ports are timed too.
     """
     used, connections = {"inputs": 0, "outputs": 0}, []
-    for direction, top, name in _PORT.findall(verilog.partition("endmodule")[0]):
-        bus, width = f"{direction}s", int(top or 0) + 1
-        connections.append(f".{name}({bus}[{used[bus]} +: {width}])")
-        used[bus] += width
+    for direction, name, width in top_ports(verilog):
+        if name not in ("clk", "rst"):
+            bus = f"{direction}s"
+            connections.append(f".{name}({bus}[{used[bus]} +: {width}])")
+            used[bus] += width
     ports = ",\n    ".join(connections)
     return f"""module {HARNESS}(input clk, input rst, input shift, input serial_in, output serial_out);
   reg reset;

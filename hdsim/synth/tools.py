@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hdsim.core.errors import ToolError
-from hdsim.cosim.builds import cached
 from hdsim.cosim.simulators import run_tool
+from hdsim.rtl.cache import cached
 from hdsim.synth.devices import ECP5, Device
 
 _UTILISATION = re.compile(r"^Info:\s+(\w+):\s+(\d+)/\s*\d+\s+\d+%", re.MULTILINE)

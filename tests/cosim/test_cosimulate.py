@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -89,6 +90,13 @@ def test_a_mismatch_in_training_names_the_operation(require, model, data, monkey
     result = cosimulate(model, data, simulator=require("native"), train=True)
     assert result.mismatches > 0
     assert result.first_mismatch.stage == "accumulators after normalise (operation 5)"
+
+
+def test_channels_are_taken_by_name(require, model, data, monkeypatch):
+    monkeypatch.setattr(model, "schema_", data.schema | {"channels": ["x", "y"]})
+    wider = replace(data, X=data.X[:, [1, 1, 0]], schema=data.schema | {"channels": ["y", "spare", "x"]})
+    result = cosimulate(model, wider, simulator=require("native"), windows=2)
+    assert (result.windows, result.mismatches) == (2, 0)
 
 
 def test_each_set_of_images_starts_from_the_model(require, model, data):

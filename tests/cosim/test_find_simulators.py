@@ -1,7 +1,8 @@
 import pytest
 
 from hdsim.core.errors import ToolError
-from hdsim.cosim import builds, simulators
+from hdsim.cosim import simulators
+from hdsim.rtl.cache import cached
 
 find = simulators.find_simulator.__wrapped__
 
@@ -61,6 +62,6 @@ def test_a_failed_build_is_not_cached(path):
         raise ToolError("broken")
 
     with pytest.raises(ToolError):
-        builds.cached("x", 1, fail)
-    assert builds.cached("x", 1, lambda folder: (folder / "x").write_text("whole")).read_text() == "whole"
-    assert builds.cached("x", 1, fail).read_text() == "whole"
+        cached("x", 1, fail)
+    assert cached("x", 1, lambda folder: (folder / "x").write_text("whole")).read_text() == "whole"
+    assert cached("x", 1, fail).read_text() == "whole"

@@ -8,6 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from hdsim.rtl.arithmetic import SquareRoot
+from hdsim.rtl.verilog import to_verilog
+
 RTL = Path(__file__).parents[2] / "rtl"
 FILES = ("hdsim_core.v", "hdsim_core.h")
 
@@ -17,7 +20,8 @@ def write_presets(folder, pattern):
     (folder / "presets").mkdir()
     presets = [Path(shutil.copy(preset, folder / "presets")) for preset in RTL.glob(f"presets/{pattern}")]
     command = [sys.executable, "-m", "hdsim.export.presets", "."]
-    subprocess.run(command, cwd=folder, check=True, env=os.environ | {"PYTHONHASHSEED": "random"})
+    environment = {"PYTHONHASHSEED": "random", "HDSIM_CACHE": str(folder / "cache")}
+    subprocess.run(command, cwd=folder, check=True, env=os.environ | environment)
     return presets
 
 
@@ -36,3 +40,12 @@ def test_they_name_no_source_file(name):
 def test_the_other_presets_are_written_apart(tmp_path):
     others = {preset.stem for preset in write_presets(tmp_path, "*.toml")} - {"default"}
     assert others and {path.parent.name for path in tmp_path.glob("build/*/hdsim_core.v")} == others
+
+
+def test_a_yosys_on_the_path_is_not_used(tmp_path, monkeypatch):
+    (tmp_path / "yosys").write_text("#!/bin/sh\necho 'Yosys 0.60'\n")
+    (tmp_path / "yosys").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.delenv("AMARANTH_USE_YOSYS", raising=False)
+    assert "module root(" in to_verilog(SquareRoot(4), "root")
+    assert "AMARANTH_USE_YOSYS" not in os.environ

@@ -2,24 +2,26 @@
 
 from typing import Any, cast
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from hdsim.core.config import DESCRIPTOR_BITS, STEP_LIMIT, Config
+from hdsim.core.config import Config
 from hdsim.core.encoders.rbf import Rbf
-from hdsim.rtl.calibration import LOG_WINDOWS, Calibrator, bit_length
+from hdsim.rtl.calibration import Calibrator
+from hdsim.rtl.descriptor import Describer
 from hdsim.rtl.drawing import Drawer
-from hdsim.rtl.ensemble import Averager, Quantizer, row_writer
+from hdsim.rtl.ensemble import Averager, Deployer
 from hdsim.rtl.framing import TAG
-from hdsim.rtl.learner import Learner
+from hdsim.rtl.learner import Census, Learner, Normaliser
+from hdsim.rtl.memory import row_writer
+from hdsim.rtl.ordering import WINDOW_COUNT, Referee, among
 from hdsim.rtl.pipeline import registered
 from hdsim.rtl.procedure import Procedure
 from hdsim.rtl.ranking import Ranker
-from hdsim.rtl.registers import COMMAND_BITS, SAMPLE_WINDOWS, Command, accumulator_rows
-from hdsim.rtl.rows import Census, Eraser, Normaliser
+from hdsim.rtl.registers import COMMAND_BITS, Command, accumulator_rows
 from hdsim.rtl.threshold import Surveyor
-from hdsim.rtl.workspace import Workspace, request_layout, row_count
+from hdsim.rtl.workspace import Eraser, Unit, Workspace, request_layout, row_count
 
 _MEMORIES = ("accumulators", "selection", "sizes")
 _RANKING = (Command.RANK_VARIANCE, Command.RANK_DISAGREEMENT)
@@ -29,7 +31,7 @@ _SELECTIVE = (Command.CALIBRATE, Command.REGENERATE, Command.BUNDLE, Command.NOR
 _SETTLING = 6  # A window's last element is in a calibrator's memory this long after the datapath falls idle.
 
 
-class Learning(wiring.Component):
+class Trainer(wiring.Component):
     """Runs `command` at `start`, and treats each window `accepted` afterwards as that command says.
 
     It watches the datapath's streams, whose payloads have the given `shapes`, and writes its memories.
@@ -38,7 +40,7 @@ class Learning(wiring.Component):
     """
 
     def __init__(self, config: Config, shapes: dict[str, Any]) -> None:
-        self._config, self._shapes, self._rows = config, shapes, accumulator_rows(config)
+        self._config, self._shapes = config, shapes
         super().__init__(
             {
                 "start": In(1),
@@ -56,15 +58,14 @@ class Learning(wiring.Component):
             | {name: In(stream.Signature(shape, always_ready=True)) for name, shape in shapes.items()}
             | {f"{name}_memory": Out(row_writer(layout)) for name, layout in config.memories.items()}
         )
-        self._windows = Signal(range(2 * SAMPLE_WINDOWS), name="windows")
+        self._windows = Signal(WINDOW_COUNT, name="windows")
 
     def _is(self, *commands: Command) -> Any:
-        return self.command.matches(*map(int, commands))
+        return among(self.command, *commands)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         config = self._config
-        code_shift = config.accumulator_bits - 2
         units: dict[str, Any] = {
             "learner": Learner(config, self._shapes["elements"]),
             "drawer": Drawer(config),
@@ -73,15 +74,14 @@ class Learning(wiring.Component):
             "census": Census(config),
             "ranker": Ranker(config),
             "averager": Averager(config),
-            "class": Quantizer(config, config.memories["class"], shift=code_shift - config.class_bits),
+            "class": Deployer(config),
             "calibration": Calibrator(config.scale, config.memories["calibration"], self._shapes["elements"]),
         }
         if "features" in config.memories:
             scale = cast(Rbf, config.encoder).feature_scale(config)
             units["features"] = Calibrator(scale, config.memories["features"], self._shapes["features"])
         if config.adaptive:
-            layout = config.memories["descriptor"]
-            units["descriptor"] = Quantizer(config, layout, shift=code_shift - DESCRIPTOR_BITS)
+            units["descriptor"] = Describer(config)
             units["threshold"] = Surveyor(config, self._shapes["result"])
         for name, unit in units.items():
             m.submodules[f"{name}_unit"] = unit
@@ -90,7 +90,7 @@ class Learning(wiring.Component):
             wiring.connect(m, writer, wiring.flipped(getattr(self, f"{name}_memory")))
         self._wire(m, units)
         self._share_workspace(m, units)
-        self._check_order(m, units)
+        self._referee(m, units)
         self._sequence(m, units)
         return m
 
@@ -133,75 +133,53 @@ class Learning(wiring.Component):
             self.classify.eq(~self._is(*_LABELLED, *_CALIBRATING)),
         ]
 
-    def _check_order(self, m: Module, units: dict[str, Any]) -> None:
-        """Refuse commands whose inputs are missing, which would write nonsense into the model."""
-        windows = self._windows
-        log_windows = Signal(LOG_WINDOWS)
-        length = bit_length(m, windows[1:])
-        with m.If(self._is(Command.SUM)):
-            m.d.sync += log_windows.eq(length)
-        for name in ("calibration", "features"):
-            if name in units:
-                m.d.comb += [units[name].log_windows.eq(log_windows), units[name].command.eq(self.command)]
-        complete = registered(m, windows == 1 << log_windows)
-        surveyed = registered(m, (windows > self.argument) & (windows <= SAMPLE_WINDOWS))
-        conditions = {
-            (Command.DEVIATE,): self._is(Command.SUM) & complete,
-            (Command.PREPARE, Command.CALIBRATE): self._is(Command.DEVIATE) & complete,
-            (Command.BUNDLE, Command.TRAIN, Command.DESCRIBE): self.argument <= STEP_LIMIT,
-            (Command.ENSEMBLE,): units["averager"].sizes.as_value().any(),
-            (Command.STORE_DESCRIPTORS,): self._is(Command.DESCRIBE),
-            (Command.SET_THRESHOLD,): self._is(Command.SURVEY) & surveyed,
-        }
-        proposed = self.word[:COMMAND_BITS]
-        breaches = (proposed.matches(*map(int, names)) & ~met for names, met in conditions.items())
-        m.d.sync += self.in_order.eq(~Cat(breaches).any())
+    def _referee(self, m: Module, units: dict[str, Any]) -> None:
+        m.submodules.referee = referee = Referee()
+        m.d.comb += [
+            referee.command.eq(self.command),
+            referee.proposed.eq(self.word),
+            referee.argument.eq(self.argument),
+            referee.windows.eq(self._windows),
+            referee.sized.eq(units["averager"].sizes.as_value().any()),
+            self.in_order.eq(referee.in_order),
+        ]
+        for unit in units.values():
+            if isinstance(unit, Calibrator):
+                m.d.comb += [unit.log_windows.eq(referee.log_windows), unit.command.eq(self.command)]
 
     def _wire(self, m: Module, units: dict[str, Any]) -> None:
-        config, rows = self._config, self._rows
-        learner, drawer, ranker, present = (
-            units["learner"],
-            units["drawer"],
-            units["ranker"],
-            units["census"].present,
-        )
+        learner, drawer, ranker = units["learner"], units["drawer"], units["ranker"]
         for watcher in (learner.elements, units["calibration"].items):
             wiring.connect(m, wiring.flipped(self.elements), watcher)
         m.d.comb += [
             *(learner.tag.eq(self.tag), learner.command.eq(self.command), learner.argument.eq(self.argument)),
             *(drawer.seed.eq(self.seed), drawer.generation.eq(self.argument)),
-            *(ranker.count.eq(self.argument), ranker.present.eq(present)),
+            *(unit.present.eq(units["census"].present) for unit in (ranker, units["class"])),
+            ranker.count.eq(self.argument),
             ranker.disagreement.eq(registered(m, self._is(Command.RANK_DISAGREEMENT))),
             self.events.updates.eq(learner.updated),
             self.events.regenerated.eq(drawer.memory.write),
             self.events.overflows.eq(learner.clamped | units["normaliser"].clamped),
         ]
-        descriptors, ensemble = (
-            self._is(Command.DESCRIBE, Command.STORE_DESCRIPTORS),
-            self._is(Command.ENSEMBLE),
-        )
+        descriptors = self._is(Command.DESCRIBE, Command.STORE_DESCRIPTORS)
+        ensemble = self._is(Command.ENSEMBLE)
         for unit in (units["eraser"], units["normaliser"]):
             for end, port in (("start", unit.first), ("stop", unit.stop)):
-                own, mean, sums = (getattr(span, end) for span in rows.values())
+                own, mean, sums = (getattr(span, end) for span in accumulator_rows(self._config).values())
                 m.d.sync += port.eq(Mux(descriptors, sums, Mux(ensemble, mean, own)))
-        for row, source in enumerate(units["class"].sources):
-            stand_in = rows["ensemble"][row % config.classes]
-            m.d.comb += source.eq(Mux(present[row], row, stand_in) if config.adaptive else stand_in)
         if "features" in units:
             wiring.connect(m, wiring.flipped(self.features), units["features"].items)
             m.d.comb += units["features"].selected.eq(1)
-        if config.adaptive:
+        if self._config.adaptive:
             surveyor = units["threshold"]
             wiring.connect(m, wiring.flipped(self.result), surveyor.results)
             m.d.comb += [surveyor.windows.eq(self._windows), surveyor.outliers.eq(self.argument)]
-            sources = zip(units["descriptor"].sources, rows["descriptors"], strict=True)
-            m.d.comb += [source.eq(row) for source, row in sources]
 
     def _share_workspace(self, m: Module, units: dict[str, Any]) -> None:
         calibrator, layout = units["calibration"], request_layout(self._config)
         host = Signal(layout)
         lookup = Signal(layout)
-        sweepers = [unit for unit in units.values() if "request" in unit.signature.members]
+        sweepers = [unit for unit in units.values() if isinstance(unit, Unit)]
         requests = [(~self.busy, host), (calibrator.busy, lookup), *((u.busy, u.request) for u in sweepers)]
         m.submodules.workspace = workspace = Workspace(self._config, requests)
         m.d.comb += [lookup.dim.eq(calibrator.memory.row), calibrator.selected.eq(workspace.selected)]

@@ -1,0 +1,27 @@
+from hdsim.core.config import STEP_LIMIT
+
+
+def test_some_dimensions_are_bundled_and_normalised(bench):
+    some = bench.dims[::2]
+    bench.fill(bench.noise(2))
+    bench.engine.bundle(bench.windows, bench.rows[:5], some, bench.config.bundle_step(3) | 0x81)
+    bench.engine.normalise(some)
+    bench.check()
+
+
+def test_awkward_rows_are_normalised(bench):
+    bench.fill(bench.awkward())
+    bench.engine.normalise(bench.dims)
+    bench.check()
+
+
+def test_updates(bench):
+    """From zero, where every cosine ties; from noise; and at the largest rate, into saturation."""
+    rate = bench.config.rate
+    for models, step in ((0, rate(0.3)), (bench.noise(3), rate(0.05)), (bench.awkward(), STEP_LIMIT)):
+        bench.fill(models)
+        assert bench.engine.train(bench.windows, bench.rows[::-1][2:], step) > 0
+        bench.check()
+    bench.engine.bundle(bench.windows, bench.rows[[0, 3] * 3], bench.dims, STEP_LIMIT)
+    bench.check()
+    bench.check_clamps()
