@@ -1,5 +1,6 @@
 """The command line. The module NAME defines the command NAME, and imports heavy code only when it runs."""
 
+import io
 import sys
 from importlib import import_module
 from typing import NoReturn
@@ -51,6 +52,8 @@ def hdsim(ctx: click.Context) -> None:
 
 def main(arguments: list[str] | None = None) -> NoReturn:
     """Run a command, turning each expected failure into one line and an exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a label may hold what the locale cannot write
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status = hdsim.main(arguments, "hdsim", standalone_mode=False)
     except click.exceptions.NoArgsIsHelpError as error:

@@ -25,6 +25,9 @@ def evaluate(
     from hdsim.report.tables import print_table
 
     dataset = read(data)
+    if output:
+        output = output if output.suffix.lower() in (".html", ".htm") else output / "report.html"
+        output.parent.mkdir(parents=True, exist_ok=True)  # fail before the work, not after
     result = evaluation.evaluate(estimator, dataset, holdout)
     print_notes(result.notes)
     if as_json:
@@ -33,6 +36,5 @@ def evaluate(
         print_table(accuracy_table(result))
         print_table(confusion_table(result))
     if output:
-        page = output if output.suffix.lower() in (".html", ".htm") else output / "report.html"
-        write_evaluation(page, result, dataset.name)
-        click.echo(f"wrote {page}", err=True)
+        write_evaluation(output, result, dataset.name)
+        click.echo(f"wrote {output}", err=True)

@@ -59,6 +59,7 @@ def explore(
     models = [configured_model(config, method=method, **shared) for method in methods]
     if output:
         check_output(output / "design.toml", config or data)
+        check_output(output / "explore.csv", data)
         output.mkdir(parents=True, exist_ok=True)
 
     dims, seed = options.pop("dim", study.DIMS), models[0].random_state

@@ -3,7 +3,14 @@ from typing import Any
 
 import click
 
-from hdsim.cli.options import data_options, holdout_option, json_option, lanes_option, model_argument
+from hdsim.cli.options import (
+    data_options,
+    holdout_option,
+    json_option,
+    lanes_option,
+    model_argument,
+    refuse_data_options,
+)
 from hdsim.cli.output import print_json, print_notes
 
 
@@ -39,9 +46,8 @@ def export(model: Path, data: str | None, output: Path, read: Any, as_json: bool
     from hdsim.export import export_model
     from hdsim.methods.registry import load_model
 
-    if data is None and read.keywords:
-        option = next(iter(read.keywords)).replace("_", "-")
-        raise click.UsageError(f"--{option} says how to read DATA; name a data set, or leave it out")
+    if data is None:
+        refuse_data_options(read, "name a data set, or leave it out")
     estimator = load_model(model)
     windows = None if data is None else read(data, schema=estimator.schema_)
     result = export_model(estimator, output, data=windows, **options)

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from hdsim.cli.options import data_options, holdout_option, json_option, model_options
-from hdsim.cli.output import print_json, print_notes
+from hdsim.cli.output import check_output, print_json, print_notes
 from hdsim.cli.sweeps import listed, runner_options
 from hdsim.core.errors import InputError
 
@@ -73,6 +73,7 @@ def faults(
             options.setdefault("bits", estimator.bits)
         dataset = read(data)
     if output:
+        check_output(output / "faults.csv", data)
         output.mkdir(parents=True, exist_ok=True)
 
     campaign = run_campaign(estimator, dataset, sensitivity=bool(output), **options)

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from hdsim.cli.options import data_options, json_option
+from hdsim.cli.options import data_options, json_option, refuse_data_options
 from hdsim.cli.output import print_json, print_notes
 
 
@@ -19,6 +19,7 @@ def info(source: str, read: Any, as_json: bool) -> None:
         from hdsim.methods.description import describe_model
         from hdsim.methods.registry import load_model
 
+        refuse_data_options(read, "leave it out for a model")
         facts = describe_model(load_model(source))
     else:
         facts = read(source).describe()

@@ -89,6 +89,12 @@ def _estimator(config: Path | None = None, **options: Any) -> Any:
 data_options = option_group(_DATA, "read", _reader)
 
 
+def refuse_data_options(read: Any, remedy: str) -> None:
+    """Stop if a reader option was given although there is no data to read."""
+    for name in read.keywords:
+        raise click.UsageError(f"--{name.replace('_', '-')} says how to read DATA; {remedy}")
+
+
 def model_options(*own: str) -> Callable[[Command], Command]:
     """Passes `estimator`, untrained. `own` names options that the command defines for itself."""
     return option_group(

@@ -43,7 +43,7 @@ class Runner:
     """Where jobs run and where their results are kept.
 
     `store` is an SQLite file, by default one in hdsim's cache. With `resume` off, nothing is read or kept.
-    `scheduler` is the address of a Dask scheduler whose workers run the same hdsim.
+    `scheduler` is the address of a Dask scheduler. It and its workers need the same hdsim.
     """
 
     store: str | os.PathLike[str] | None = None
@@ -205,3 +205,7 @@ def _on_cluster(address: str, work: Callable[..., Any], pending: dict[str, Job])
             raise ToolError(
                 f"the cluster lost a job ({type(error).__name__}); see its logs, and run this again to resume"
             ) from None
+        except RuntimeError as error:
+            if "deserialization" not in str(error):  # Dask has no class for this error
+                raise
+            raise ToolError("the scheduler cannot load the jobs; install the same hdsim there too") from None

@@ -1,11 +1,10 @@
 """Progress bars on standard error, off until a caller asks for them."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
-
-from tqdm import tqdm
 
 T = TypeVar("T")
 _shown = ContextVar("progress_shown", default=False)
@@ -23,6 +22,8 @@ def show_progress() -> Iterator[None]:
 
 def track(items: Iterable[T], description: str, *, total: int | None = None) -> Iterable[T]:
     """Iterate over `items` behind a progress bar."""
-    if not _shown.get():
+    if not (_shown.get() and sys.stderr.isatty()):
         return items
-    return tqdm(items, description, total, leave=False, disable=None)
+    from tqdm import tqdm
+
+    return tqdm(items, description, total, leave=False)

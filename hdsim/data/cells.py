@@ -80,7 +80,7 @@ class Table:
         for channel, column in zip(values, columns, strict=True):
             numbers, has_commas = self._numbers(column)
             with np.errstate(over="ignore"):
-                channel[:] = numbers
+                np.concatenate([part.to_numpy(zero_copy_only=False) for part in numbers.chunks], out=channel)
             if has_commas:
                 with_commas.append(column)
         if with_commas:
@@ -106,7 +106,7 @@ class Table:
     def times(self, column: int) -> np.ndarray:
         """A column of numbers as it is, or of dates or clock times in seconds; NaN where missing."""
         if self.is_numeric(column):
-            return self._numbers(column)[0]
+            return self._numbers(column)[0].to_numpy()
         cells = self.columns[column]
         if pa.types.is_duration(cells.type):
             return cells.to_numpy() / np.timedelta64(1, "s")
@@ -122,17 +122,17 @@ class Table:
             return seconds
         return in_seconds(cells.to_numpy())
 
-    def _numbers(self, column: int) -> tuple[np.ndarray, bool]:
+    def _numbers(self, column: int) -> tuple[pa.ChunkedArray, bool]:
         """The column as float64, and whether it took reading commas as decimal marks."""
         cells = self.columns[column]
         with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):  # clean columns need no tidying
             has_commas = "," in str(cells[0])
             plain = pc.replace_substring(cells, ",", ".") if has_commas else cells
-            return plain.cast(pa.float64(), safe=False).to_numpy(), has_commas
+            return plain.cast(pa.float64(), safe=False), has_commas
         text = self._tidy(column)
         pointed = pc.replace_substring(text, ",", ".")
         try:
-            return pointed.cast(pa.float64()).to_numpy(), not pointed.equals(text)
+            return pointed.cast(pa.float64()), not pointed.equals(text)
         except pa.ArrowInvalid:
             self._refuse(
                 column,

@@ -22,10 +22,11 @@ from hdsim.data.options import Options
 from hdsim.data.windows import LONGEST_FILL
 
 _TYPED_BY_ROWS = 20
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d{1,9})?")
 
 
 def read_delimited(path: Path, options: Options) -> Table:
-    """Read the table: as numbers and text if it is cleanly written, and otherwise all as text."""
+    """Read the table: as numbers, times and text if it is cleanly written, and otherwise all as text."""
     content = read_utf8(path)
     quoted = content.find(b'"', 0) >= 0
     with reading(path, "CSV"):
@@ -70,12 +71,17 @@ def _parse_typed(
     types, figures = {}, []
     columns = zip(*layout.first_rows[:_TYPED_BY_ROWS], strict=False)
     for place, (header, column) in enumerate(zip(layout.headers, columns, strict=False)):
-        cells = [] if holds_names(header, options) else [cell.strip() for cell in column if cell]
+        cells = [cell.strip() for cell in column if cell]
         numbers = list(filter(re.compile(NUMBER).match, cells))
-        if 0 < len(numbers) < len(cells):
+        if holds_names(header, options):
+            types[str(place)] = pa.string()
+        elif numbers == cells:
+            types[str(place)] = pa.float64()
+            figures += numbers
+        elif numbers:
             return None
-        types[str(place)] = pa.string() if holds_names(header, options) or cells != numbers else pa.float64()
-        figures += numbers
+        else:
+            types[str(place)] = pa.timestamp("ns") if all(map(_ISO_TIME.fullmatch, cells)) else pa.string()
     commas = any("," in figure and not re.match(THOUSANDS, figure) for figure in figures)
     with suppress(pa.ArrowInvalid):
         if len(types) == len(layout.headers):

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hdsim.data.splits import LEAVE_ONE_DOMAIN_OUT
 from hdsim.methods.evaluation import Evaluation
 from hdsim.report.tables import Table, percent
 
@@ -30,7 +31,7 @@ def accuracy_table(result: Evaluation) -> Table:
         [fold.domain, fold.windows, percent(fold.accuracy), percent(fold.macro_f1)] for fold in result.folds
     ]
     rows.append(["mean", None, percent(result.accuracy), percent(result.macro_f1)])
-    across = result.split == "leave-one-domain-out"
+    across = result.split == LEAVE_ONE_DOMAIN_OUT
     note = (
         "Each domain was left out of training in turn."
         if across

@@ -8,11 +8,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TextIO
 
-import rich.box
-import rich.console
-import rich.table
-from rich.text import Text
-
 from hdsim.core.files import replacing
 
 _FIGURE = re.compile(r"[-+\[<>~ ]*\d|-?$")
@@ -47,19 +42,27 @@ def percent(fraction: float, digits: int = 1) -> str:
 
 def print_table(table: Table) -> None:
     """Print to standard output. No text is read as markup or as a control code, and no cell is cut short."""
+    import rich.box
+    import rich.console
+    import rich.table
+    from rich.text import Text
+
+    def literal(text: str) -> Text:
+        return Text(_CONTROL.sub(lambda match: repr(match[0])[1:-1], text))
+
     shown = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for heading, numeric in zip(table.columns, table.numeric, strict=True):
-        shown.add_column(_literal(heading), justify="right" if numeric else "left", overflow="fold")
+        shown.add_column(literal(heading), justify="right" if numeric else "left", overflow="fold")
     for row in table.cells:
-        shown.add_row(*map(_literal, row))
+        shown.add_row(*map(literal, row))
     console = rich.console.Console()
     if not console.is_terminal:
         console.width = 10_000
     if table.title:
-        console.print(_literal(table.title), style="bold")
+        console.print(literal(table.title), style="bold")
     console.print(shown)
     if table.note:
-        console.print(_literal(table.note), style="dim")
+        console.print(literal(table.note), style="dim")
     console.print()
 
 
@@ -76,10 +79,6 @@ def print_csv(records: Iterable[Mapping[str, Any]], file: TextIO | None = None) 
     writer = csv.writer(file or sys.stdout)
     writer.writerow(map(_inert, columns))
     writer.writerows([_inert(record.get(column)) for column in columns] for record in records)
-
-
-def _literal(text: str) -> Text:
-    return Text(_CONTROL.sub(lambda match: repr(match[0])[1:-1], text))
 
 
 def _inert(value: Any) -> Any:

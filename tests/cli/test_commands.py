@@ -35,6 +35,15 @@ def test_help_loads_nothing_heavy():
     assert all(command in shown for command in COMMANDS)
 
 
+def test_reading_imports_only_what_it_uses():
+    script = (
+        "import sys; from hdsim.cli import hdsim;"
+        "hdsim.main('info watch --json'.split(), standalone_mode=False);"
+        "assert not {'numba', 'sklearn', 'scipy', 'pandas', 'matplotlib', 'rich', 'tqdm'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
 def test_info(run):
     facts, _ = run("info watch --json")
     assert [facts[key] for key in ("windows", "channels", "samples", "classes")] == [3605, 6, 128, 7]
@@ -88,6 +97,10 @@ def test_options_replace_the_settings_file(run, tmp_path):
     [
         ("info missing.csv", "missing.csv"),
         ("info broken.hdsim", "damaged"),
+        ("info broken.hdsim --window 5", "leave it out for a model"),
+        ("evaluate d.npz -o broken.hdsim", "broken.hdsim"),
+        ("study leakage . -o out", "among the recordings"),
+        ("explore . -o out", "among the recordings"),
         ("predict missing.hdsim d.npz", "missing.hdsim"),
         ("evaluate d.npz --bits 0", "from 1 to 16"),
         ("evaluate d.npz --bits wide", "from 1 to 16"),

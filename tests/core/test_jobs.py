@@ -83,7 +83,8 @@ def test_a_malformed_scheduler_address_is_one_error():
         Runner(resume=False, scheduler="nonsense://").map(bytes, [(2,)], "")
 
 
-def test_a_job_that_takes_its_worker_down_is_one_error():
+@pytest.fixture
+def cluster():
     distributed = pytest.importorskip("distributed")
     local = {
         "host": "127.0.0.1",
@@ -91,6 +92,28 @@ def test_a_job_that_takes_its_worker_down_is_one_error():
         "worker_dashboard_address": "127.0.0.1:0",
     }
     with distributed.LocalCluster(n_workers=1, **local) as cluster:
-        cluster.scheduler.allowed_failures = 0
-        with pytest.raises(ToolError, match="again to resume"):
-            Runner(resume=False, scheduler=cluster.scheduler_address).map(os._exit, [(1,)], "")
+        yield cluster
+
+
+def test_a_job_that_takes_its_worker_down_is_one_error(cluster):
+    cluster.scheduler.allowed_failures = 0
+    with pytest.raises(ToolError, match="again to resume"):
+        Runner(resume=False, scheduler=cluster.scheduler_address).map(os._exit, [(1,)], "")
+
+
+class NotInstalled:
+    """Fails to load on the scheduler, as functions and arguments all do where hdsim is missing."""
+
+    def __init__(self):
+        self.__qualname__ = "job"
+
+    def __call__(self, value):
+        return 0
+
+    def __reduce__(self):
+        return __import__, ("a_module_that_the_scheduler_lacks",)
+
+
+def test_a_scheduler_that_lacks_the_code_is_one_error(cluster):
+    with pytest.raises(ToolError, match="install the same hdsim"):
+        Runner(resume=False, scheduler=cluster.scheduler_address).map(NotInstalled(), [(NotInstalled(),)], "")

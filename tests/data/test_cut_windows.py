@@ -103,7 +103,9 @@ def test_real_uea_files(real_data):
 
 def test_npz_as_others_name_and_spell_it(tmp_path):
     X = np.random.default_rng(0).normal(size=(3, 9, 2))
-    data = load_data(npz(tmp_path, x=X, Labels=[["sit", "Sit.", "sit"]], subjects=["S1", "s01", "s2"], rate=50))
+    data = load_data(
+        npz(tmp_path, x=X, Labels=[["sit", "Sit.", "sit"]], subjects=["S1", "s01", "s2"], rate=50)
+    )
     assert (data.y.tolist(), data.domains.tolist()) == (["sit"] * 3, ["S1", "S1", "s2"])
     assert "left out the arrays 'rate'" in data.notes
     assert "X.transpose(0, 2, 1)" in data.notes[-1]

@@ -13,6 +13,7 @@ from hdsim import InputError, load_data
 from hdsim.core.files import cache_dir
 from hdsim.core.limits import LIMITS
 from hdsim.data import published
+from hdsim.data.overlap import positions
 
 
 def counts(data):
@@ -138,3 +139,13 @@ def test_real_window_counts(real_data):
     assert (dsads.X.shape, counts(dsads), dsads.notes) == ((9120, 45, 125), [2280] * 4, ())
     uschad = load_data(f"uschad:{real_data}/USC-HAD.zip")
     assert (uschad.X.shape[1:], counts(uschad)) == ((6, 126), [8945, 8754, 8534, 8867, 8274])
+
+
+@pytest.mark.verify
+def test_real_dsads_gives_two_of_subject_4s_recordings_to_subject_8_as_well(real_data):
+    data = load_data(f"dsads:{real_data}/dsads", groups=8)
+    starts = positions(data.X)
+    order = starts.argsort()
+    shared = (np.diff(starts[order]) < 125) & (np.diff(data.domains[order]) != 0)
+    twins = data.subset(np.union1d(order[1:][shared], order[:-1][shared])).describe()
+    assert (twins["domains"], twins["labels"]) == ({"4": 120, "8": 120}, {"17": 120, "18": 120})

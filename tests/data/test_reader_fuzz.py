@@ -1,6 +1,7 @@
 """Damaged files give finite windows or one line of error; sound ones give back what was written."""
 
 import io
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hdsim import InputError, load_data
+from hdsim.data import delimited
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -48,16 +50,38 @@ EDITS = st.lists(
 )
 
 
-@pytest.mark.parametrize("name", SEEDS)
-@settings(max_examples=250)
-@given(edits=EDITS)
-def test_damage_never_crashes(name, edits, tmp_path_factory):
+def damaged(name, edits, folder):
     content = bytearray(SEEDS[name])
     for place, length, piece in edits:
         place %= len(content) + 1
         content[place : place + length] = piece
-    path = tmp_path_factory.getbasetemp() / name
-    path.write_bytes(content)
+    (folder / name).write_bytes(content)
+    return folder / name
+
+
+@pytest.mark.parametrize("name", ["a.csv", "b.csv"])
+@settings(max_examples=250)
+@given(edits=EDITS)
+def test_typed_parsing_reads_what_text_parsing_does(name, edits, tmp_path_factory):
+    path = damaged(name, edits, tmp_path_factory.getbasetemp())
+
+    def outcome():
+        try:
+            data = load_data(path, window=2)
+        except InputError:
+            return None
+        return data.X.tolist(), data.starts.tolist(), data.describe()
+
+    with mock.patch.object(delimited, "_parse_typed", return_value=None):
+        expected = outcome()
+    assert outcome() == expected
+
+
+@pytest.mark.parametrize("name", SEEDS)
+@settings(max_examples=250)
+@given(edits=EDITS)
+def test_damage_never_crashes(name, edits, tmp_path_factory):
+    path = damaged(name, edits, tmp_path_factory.getbasetemp())
     try:
         data = load_data(path, window=None if name == "d.npz" else 2)
     except InputError as error:

@@ -17,7 +17,7 @@ from hdsim.studies.papers.plan import Study
 from hdsim.studies.papers.result import StudyResult
 
 #: The packages on which each family's results depend.
-SOURCES = {"hdc": ("core", "golden", "methods", "reference"), "cnn": ("rivals",)}
+SOURCES = {"hdc": ("core", "data", "golden", "methods", "reference", "studies/papers"), "cnn": ("rivals",)}
 
 
 def run_study(
