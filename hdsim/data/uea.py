@@ -1,6 +1,7 @@
 """The UEA and UCR archives' .ts format: one case a line, channels between colons, the label last."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,36 @@ from hdsim.data.windows import LONGEST_FILL, Run, Source, check_shape, fill_shor
 
 def read_ts(path: Path, options: Options) -> Source:
     """Read each case as one window. Cases of other lengths are stretched to the longest, or to `window`."""
+    cases, labels = _parse(path)
+    if options.channels:
+        places = options.pick_channels([str(place) for place in range(cases[0].shape[1])], str(path))
+        cases = [case[:, places] for case in cases]
+    if max(map(_padding, cases)) > LONGEST_FILL:
+        cases = [case[: len(case) - _padding(case)] for case in cases]
+    lengths = {len(case) for case in cases}
+    stretch = bool(options.window or len(lengths) > 1 or (options.schema or {}).get("stretch"))
+    window = options.schema["window"] if options.schema and stretch else options.window or max(lengths)
+    if window > (most := LIMITS["samples per window"]):
+        raise InputError(f"{path} has cases of {window:,} samples; set --window to {most:,} or less")
+    check_shape(str(path), len(cases), cases[0].shape[1], window, options)
+
+    runs, filled, digits = [], 0, len(str(len(cases)))
+    for index, case in enumerate(cases):
+        if len(case) != window:
+            case, count = fill_short_gaps(case)
+            case = _stretched(case, window)
+            filled += count
+        runs.append(Run(case, labels[index] if labels else None, 1, f"case {index + 1:0{digits}}"))
+    notes = []
+    if changed := sum(len(case) != window for case in cases):
+        notes.append(f"resampled {changed:,} cases of {min(lengths)} to {max(lengths)} samples to {window}")
+    if filled:
+        notes.append(f"filled {filled:,} missing or infinite values before resampling")
+    return Source(path.name, runs, None, window, window, notes=notes, schema={"stretch": stretch})
+
+
+def _parse(path: Path) -> tuple[list[np.ndarray], list[Any]]:
+    """Each case as (samples, channels), and the labels if there are any."""
     lines = (
         (number, line)
         for number, raw in enumerate(bytes(read_utf8(path)).splitlines(), 1)
@@ -58,33 +89,8 @@ def read_ts(path: Path, options: Options) -> Source:
             raise InputError(f"{path}, line {number}: {str(error)[:200]}; correct or remove it") from None
     if not cases:
         raise InputError(f"{path} has no cases; they follow a line that says @data")
-
-    if options.channels:
-        places = options.pick_channels([str(place) for place in range(cases[0].shape[1])], str(path))
-        cases = [case[:, places] for case in cases]
-    if max(map(_padding, cases)) > LONGEST_FILL:
-        cases = [case[: len(case) - _padding(case)] for case in cases]
-    lengths = {len(case) for case in cases}
-    stretch = bool(options.window or len(lengths) > 1 or (options.schema or {}).get("stretch"))
-    window = options.schema["window"] if options.schema and stretch else options.window or max(lengths)
-    if window > (most := LIMITS["samples per window"]):
-        raise InputError(f"{path} has cases of {window:,} samples; set --window to {most:,} or less")
-    check_shape(str(path), len(cases), cases[0].shape[1], window, options)
-
     value_of = typed([*map(clean_name, words), *labels])
-    runs, filled, digits = [], 0, len(str(len(cases)))
-    for index, case in enumerate(cases):
-        if len(case) != window:
-            case, count = fill_short_gaps(case)
-            case = _stretched(case, window)
-            filled += count
-        runs.append(Run(case, value_of[labels[index]] if labels else None, 1, f"case {index + 1:0{digits}}"))
-    notes = []
-    if changed := sum(len(case) != window for case in cases):
-        notes.append(f"resampled {changed:,} cases of {min(lengths)} to {max(lengths)} samples to {window}")
-    if filled:
-        notes.append(f"filled {filled:,} missing or infinite values before resampling")
-    return Source(path.name, runs, None, window, window, notes=notes, schema={"stretch": stretch})
+    return cases, [value_of[label] for label in labels]
 
 
 def _stretched(case: np.ndarray, window: int) -> np.ndarray:
