@@ -7,16 +7,15 @@ Accuracies are means over all folds and seeds 0, 1 and 2. Set HDSIM_DATA for DSA
 
 import argparse
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 import numba
 import numpy as np
-from aeon.classification.convolution_based import MiniRocketClassifier
 
 from benchmarks.common import data_sets, duration, race
-from benchmarks.peers import PEERS, peer_accuracy
+from benchmarks.peers import PEERS, Predict, minirocket, peer_accuracy
 from hdsim import Accord, Dataset, make_model
 from hdsim.core.jobs import Runner
 from hdsim.data import splits
@@ -26,7 +25,6 @@ from hdsim.report.tables import Table, print_table
 SEEDS = (0, 1, 2)
 WIDTHS = (8, 4, 2, 1)
 LABELS_A_CLASS = 5
-RACE_WINDOWS = 2000
 VARIANTS: dict[str, dict[str, Any]] = {
     "defaults": {},
     "random regeneration": {"regeneration": "random"},
@@ -108,19 +106,29 @@ def adaptation(sets: dict[str, Dataset]) -> Table:
 
 
 def speed(sets: dict[str, Dataset]) -> Table:
+    """MiniRocket is timed without the search for its penalty, which favours it."""
+    fits = {
+        "accord": lambda *training: Accord().fit(*training).predict,
+        "MiniRocket": partial(minirocket, penalties=(0.3,)),
+    }
     rows = []
     for name, data in sets.items():
-        few = data.subset(splits.spread(data, RACE_WINDOWS))
-        ours, theirs = Accord(), MiniRocketClassifier(n_jobs=numba.get_num_threads(), random_state=0)
-        steps = {
-            "fit": (partial(ours.fit, few.X, few.y, few.domains), partial(theirs.fit, few.X, few.y)),
-            "predict": (partial(ours.predict, few.X), partial(theirs.predict, few.X)),
+        few = data.subset(splits.spread(data, 200))
+        warm = {key: fit(few.X, few.y, few.domains) for key, fit in fits.items()}
+        jobs = {
+            "all folds": {key: partial(all_folds, fit, data) for key, fit in fits.items()},
+            "predict 2,000": {key: partial(predict, data.X[:2000]) for key, predict in warm.items()},
+            "predict 1": {key: partial(predict, data.X[:1]) for key, predict in warm.items()},
         }
-        for step, (our_job, their_job) in steps.items():
-            mine, peer = race({"ours": our_job, "theirs": their_job}, turns=2).values()
-            rows.append([name, step, duration(mine), duration(peer), f"{peer / mine:.0f}x"])
-    title = f"{RACE_WINDOWS:,} windows on {numba.get_num_threads()} threads"
-    return Table(["data", "step", "accord", "MiniRocket", "ratio"], rows, title)
+        for step, pair in jobs.items():
+            mine, peer = race(pair, turns=1 if step == "all folds" else 3).values()
+            rows.append([name, step, duration(mine), duration(peer), f"{peer / mine:.1f}x"])
+    return Table(["data", "job", *fits, "ratio"], rows, f"Speed, {numba.get_num_threads()} threads")
+
+
+def all_folds(fit: Callable[..., Predict], data: Dataset) -> None:
+    for _, train, test in splits.folds(data):
+        fit(data.X[train], data.y[train], data.domains[train])(data.X[test])
 
 
 def main() -> None:

@@ -22,7 +22,7 @@ def main() -> None:
         for ours, peer in PAIRS:
             models = {method: make_model(method) for method in (ours, peer)}
             fit = {method: partial(model.fit, *training) for method, model in models.items()}
-            fitting = race({peer: fit[peer]}, turns=1) | race({ours: fit[ours]}, turns=3)
+            fitting = race(fit, turns=2)
             predicting = race({method: partial(model.predict, unseen) for method, model in models.items()})
             rows.append([name, f"{ours} / {peer}"])
             for times in (fitting, predicting):

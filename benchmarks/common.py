@@ -7,6 +7,8 @@ from collections.abc import Callable, Mapping
 
 from hdsim import Dataset, load_data
 
+TURN_SECONDS = 0.1
+
 
 def data_sets() -> dict[str, Dataset]:
     """`watch`, and DSADS and USC-HAD if HDSIM_DATA names the folder that holds them."""
@@ -16,14 +18,23 @@ def data_sets() -> dict[str, Dataset]:
     return {name: load_data(source) for name, source in sources.items()}
 
 
+def timed(job: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    job()
+    return time.perf_counter() - start
+
+
 def race(jobs: Mapping[str, Callable[[], object]], turns: int = 5) -> dict[str, float]:
-    """Each job's shortest time in seconds. Jobs take turns, so that they meet the same disturbances."""
+    """Each job's shortest time in seconds. Jobs take turns, so that they meet the same disturbances.
+
+    A short job repeats within its turn, which outlasts the spinning threads of the job before.
+    """
     best = dict.fromkeys(jobs, math.inf)
     for _ in range(turns):
         for name, job in jobs.items():
-            start = time.perf_counter()
-            job()
-            best[name] = min(best[name], time.perf_counter() - start)
+            end = time.perf_counter() + TURN_SECONDS
+            while time.perf_counter() < end:
+                best[name] = min(best[name], timed(job))
     return best
 
 

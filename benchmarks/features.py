@@ -4,6 +4,7 @@ The generated shapes are ones on which nothing was tuned. A cold command starts 
 builds or stored results; a warm one is its second run.
 """
 
+import copy
 import itertools
 import os
 import subprocess
@@ -14,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import duration, race
+from benchmarks.common import duration, race, timed
 from hdsim import cosimulate, export_model, load_data, make_model, run_campaign
 from hdsim.core.config import METHODS
 from hdsim.core.encoders import ENCODERS
@@ -22,6 +23,7 @@ from hdsim.core.files import cache_dir
 from hdsim.core.jobs import Runner
 from hdsim.cosim.simulators import find_simulator
 from hdsim.data import Dataset
+from hdsim.methods.base import HDClassifier
 from hdsim.report.tables import Table, print_table
 
 COSIM_CYCLES = 200_000
@@ -40,6 +42,10 @@ def once(job: partial) -> str:
     return duration(race({"": job}, turns=2)[""])
 
 
+def adapt_afresh(model: HDClassifier, X: np.ndarray) -> None:
+    copy.copy(model).adapt(X)
+
+
 def engines(name: str, data: Dataset, pairs: list[tuple[str, str]]) -> Table:
     rows = []
     for method, encoder in pairs:
@@ -48,10 +54,10 @@ def engines(name: str, data: Dataset, pairs: list[tuple[str, str]]) -> Table:
             partial(model.fit, data.X, data.y, data.domains),
             partial(model.transform, data.X),
             partial(model.predict, data.X),
+            partial(model.predict, data.X[:1]),
+            partial(adapt_afresh, model, data.X[:: len(data) // 500][:500]),
         ]
-        row = [method, encoder, *map(once, jobs)]
-        one = duration(race({"": partial(model.predict, data.X[:1])}, turns=50)[""])
-        rows.append([*row, one, once(partial(model.adapt, data.X[:500]))])
+        rows.append([method, encoder, *map(once, jobs)])
     shape = " x ".join(f"{size:,}" for size in data.X.shape)
     return Table(
         ["method", "encoder", "fit", "encode", "predict", "one window", "adapt 500"], rows, f"{name}: {shape}"
@@ -101,7 +107,7 @@ def commands(folder: Path, large: Path) -> Table:
             settings = os.environ | {"NUMBA_CACHE_DIR": empty, "HDSIM_CACHE": empty}
             command = [sys.executable, "-m", "hdsim", *line.split()]
             run = partial(subprocess.run, command, cwd=folder, env=settings, check=True, capture_output=True)
-            cold = race({"": run}, turns=1)[""]
+            cold = timed(run)
             kernels = set(Path(empty).rglob("*.nbc"))
             rows.append([line, duration(cold), once(run), len(set(Path(empty).rglob("*.nbc")) - kernels)])
     return Table(["hdsim", "cold", "warm", "kernels compiled when warm"], rows, "Command line")

@@ -14,7 +14,7 @@ from hdsim import BaselineHD
 from hdsim.core.arithmetic import Arithmetic
 from hdsim.core.encoders import ENCODERS
 from hdsim.core.model import Model
-from hdsim.golden.simd import load, pair_products, total
+from hdsim.golden.simd import fold, load, load_many, pair_products, total
 from hdsim.report.tables import Table, percent, print_table
 
 TURNS, WINDOWS = 2_000_000, 128
@@ -22,14 +22,17 @@ TURNS, WINDOWS = 2_000_000, 128
 
 @njit
 def _adds(seeds: np.ndarray) -> int:
-    """Twelve additions a turn, in six independent chains."""
-    a, b, c, d = load(seeds, 0), load(seeds, 16), load(seeds, 32), load(seeds, 48)
-    e, f, g, h = load(seeds, 64), load(seeds, 80), load(seeds, 96), load(seeds, 112)
-    i, j, k, m = load(seeds, 128), load(seeds, 144), load(seeds, 160), load(seeds, 176)
+    """24 additions a turn, in twelve independent chains, which is enough to hide their latency."""
+    a, b, c, d = (
+        load_many(seeds, 0, 8),
+        load_many(seeds, 128, 8),
+        load_many(seeds, 256, 4),
+        load_many(seeds, 320, 4),
+    )
     for _ in range(TURNS):
-        a, c, e, g, i, k = a + b, c + d, e + f, g + h, i + j, k + m
-        b, d, f, h, j, m = b + a, d + c, f + e, h + g, j + i, m + k
-    return total(b ^ d ^ f ^ h ^ j ^ m)
+        a, c = a + b, c + d
+        b, d = b + a, d + c
+    return total(fold(b) ^ fold(d))
 
 
 @njit
@@ -56,9 +59,9 @@ def needed(model: Model) -> tuple[str, float]:
 
 
 def main() -> None:
-    seeds = np.arange(192, dtype=np.int32)
+    seeds = np.arange(384, dtype=np.int32)
     times = race({"adds": partial(_adds, seeds), "multiplies": partial(_multiplies, seeds)})
-    peak = {"adds": 12 * TURNS / times["adds"], "multiplies": 8 * TURNS / times["multiplies"]}
+    peak = {"adds": 24 * TURNS / times["adds"], "multiplies": 8 * TURNS / times["multiplies"]}
     rows = []
     for name, data in data_sets().items():
         X = data.X[:: len(data) // WINDOWS][:WINDOWS]

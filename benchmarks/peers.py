@@ -1,5 +1,7 @@
 """Two strong classifiers of time series. Their results are slow to compute, so the job store keeps them."""
 
+from collections.abc import Callable
+
 import numpy as np
 from aeon.transformations.collection.convolution_based import MiniRocket
 from scipy.linalg import cho_factor, cho_solve
@@ -12,15 +14,18 @@ from hdsim.data import splits
 KERNELS = 4116
 PENALTIES = (0.003, 0.03, 0.3, 3, 30)
 BANDS = 8
+Predict = Callable[[np.ndarray], np.ndarray]
 
 
-def minirocket(X: np.ndarray, y: np.ndarray, domains: np.ndarray, test: np.ndarray) -> np.ndarray:
+def minirocket(
+    X: np.ndarray, y: np.ndarray, domains: np.ndarray, penalties: tuple[float, ...] = PENALTIES
+) -> Predict:
     """Ridge on standardised features, with the penalty that does best leaving out each training domain."""
     mean, deviation = X.mean(axis=(0, 2), keepdims=True), X.std(axis=(0, 2), keepdims=True)
     rocket = MiniRocket(n_kernels=KERNELS, n_jobs=-1, random_state=0)
-    F, tested = rocket.fit_transform((X - mean) / deviation), rocket.transform((test - mean) / deviation)
-    mean, deviation = F.mean(axis=0), F.std(axis=0) + 1e-6
-    F, tested = (F - mean) / deviation, (tested - mean) / deviation
+    F = rocket.fit_transform((X - mean) / deviation)
+    centre, spread = F.mean(axis=0), F.std(axis=0) + 1e-6
+    F = (F - centre) / spread
     classes, labels = np.unique(y, return_inverse=True)
     prior = np.float32(np.bincount(labels) / len(y))
     Y = np.eye(len(classes), dtype=np.float32)[labels] - prior
@@ -28,19 +33,21 @@ def minirocket(X: np.ndarray, y: np.ndarray, domains: np.ndarray, test: np.ndarr
     grams = [part.T @ part for part, _ in parts]
     gram, moments = sum(grams), F.T @ Y
 
-    def best(gram: np.ndarray, moments: np.ndarray, penalty: float, F: np.ndarray) -> np.ndarray:
+    def solved(gram: np.ndarray, moments: np.ndarray, penalty: float) -> np.ndarray:
         ridge = gram + np.diag(np.full(len(gram), penalty * len(y), np.float32))
-        return (F @ cho_solve(cho_factor(ridge, overwrite_a=True), moments) + prior).argmax(axis=1)
+        return cho_solve(cho_factor(ridge, overwrite_a=True), moments)
+
+    def best(scores: np.ndarray) -> np.ndarray:
+        return (scores + prior).argmax(axis=1)
 
     def validated(penalty: float) -> float:
         return sum(
-            np.mean(
-                best(gram - own, moments - part.T @ truth, penalty, part) == (truth + prior).argmax(axis=1)
-            )
+            np.mean(best(part @ solved(gram - own, moments - part.T @ truth, penalty)) == best(truth))
             for (part, truth), own in zip(parts, grams, strict=True)
         )
 
-    return classes[best(gram, moments, max(PENALTIES, key=validated), tested)]
+    weights = solved(gram, moments, max(penalties, key=validated) if penalties[1:] else penalties[0])
+    return lambda X: classes[best((rocket.transform((X - mean) / deviation) - centre) / spread @ weights)]
 
 
 def statistics(X: np.ndarray) -> np.ndarray:
@@ -55,20 +62,17 @@ def statistics(X: np.ndarray) -> np.ndarray:
     return np.hstack(columns)
 
 
-def extra_trees(X: np.ndarray, y: np.ndarray, domains: np.ndarray, test: np.ndarray) -> np.ndarray:
-    return (
-        ExtraTreesClassifier(200, n_jobs=-1, random_state=0).fit(statistics(X), y).predict(statistics(test))
-    )
+def extra_trees(X: np.ndarray, y: np.ndarray, domains: np.ndarray) -> Predict:
+    trees = ExtraTreesClassifier(200, n_jobs=-1, random_state=0).fit(statistics(X), y)
+    return lambda X: trees.predict(statistics(X))
 
 
 PEERS = {"MiniRocket, tuned ridge": minirocket, "ExtraTrees": extra_trees}
 
 
 def fold_accuracy(peer: str, data: Dataset, fold: splits.Fold) -> float:
-    predicted = PEERS[peer](
-        data.X[fold.train], data.y[fold.train], data.domains[fold.train], data.X[fold.test]
-    )
-    return float(np.mean(predicted == data.y[fold.test]))
+    predict = PEERS[peer](data.X[fold.train], data.y[fold.train], data.domains[fold.train])
+    return float(np.mean(predict(data.X[fold.test]) == data.y[fold.test]))
 
 
 def peer_accuracy(peer: str, data: Dataset) -> float:

@@ -40,9 +40,6 @@ class BaseEncoder:
         """What every dimension reads of each window; training keeps it between rounds."""
         return samples
 
-    def calibrate(self, front: np.ndarray, dims: np.ndarray) -> None:
-        """Fill the fields of the rows `dims` that depend on data."""
-
     def bind(self, dims: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
         """A function from the fronts of some windows to their raw values, (windows, dims)."""
         raise NotImplementedError

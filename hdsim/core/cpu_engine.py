@@ -1,16 +1,19 @@
 """The engine that trains on the CPU, with the golden arithmetic or the float reference."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
-from numba import njit
 
 from hdsim.core.arithmetic import Arithmetic
 from hdsim.core.config import Config
 from hdsim.core.memory import Table
 from hdsim.core.model import InputScaling, Model
-from hdsim.core.predictor import Predictor
-from hdsim.core.threads import batches, in_threads
+from hdsim.core.predictor import Predictor, put_columns
+from hdsim.core.threads import batches, in_threads, stacked
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -25,11 +28,8 @@ class CachedWindows:
     fronts: np.ndarray | None = None
 
 
-@njit(cache=True, nogil=True)
-def _put_columns(target: np.ndarray, columns: np.ndarray, values: np.ndarray) -> None:
-    for row in range(len(values)):
-        for i in range(len(columns)):
-            target[row, columns[i]] = values[row, i]
+def _batches(count: int, fronts: np.ndarray, dims: np.ndarray) -> list[slice]:
+    return batches(count, max(fronts[0].size // 2, len(dims)))
 
 
 class CpuEngine:
@@ -63,13 +63,9 @@ class CpuEngine:
         self._versions[dims] += 1
 
     def calibrate(self, windows: CachedWindows, rows: np.ndarray, dims: np.ndarray) -> None:
-        encoder, fronts, table = (
-            self.arithmetic.encoder,
-            self._fronts(windows)[rows],
-            self.tables["calibration"],
-        )
-        encoder.calibrate(fronts, dims)
-        measured = self.arithmetic.scale.measure(self.config.scale, encoder.bind(dims)(fronts))
+        raw, fronts = self.arithmetic.encoder.bind(dims), self._fronts(windows)
+        values = stacked(lambda part: raw(fronts[rows[part]]), _batches(len(rows), fronts, dims))
+        table, measured = self.tables["calibration"], self.arithmetic.scale.measure(self.config.scale, values)
         table["centre"][dims, 0], table["shift"][dims, 0] = measured
         self._versions[dims] += 1
 
@@ -77,35 +73,19 @@ class CpuEngine:
         return self._hypervectors(windows)[rows]
 
     def bundle(self, windows: CachedWindows, rows: np.ndarray, dims: np.ndarray, step: int) -> None:
-        H = self._hypervectors(windows)
-
-        def bundle_domain(domain: int) -> int:
-            own = rows[windows.domains[rows] == domain]
-            return self._learner.bundle(self.config, self.models[domain], H, windows.labels, own, dims, step)
-
-        self.saturations.add("accumulator", sum(in_threads(bundle_domain, range(self.config.domains))))
+        self._count(self._each_domain(self._learner.bundle, windows, rows, dims, step))
 
     def normalise(self, dims: np.ndarray) -> None:
-        rows = self.models.reshape(-1, self.config.dim)
-        self.saturations.add("accumulator", self._learner.normalise(self.config, rows, dims))
+        self._count([self._learner.normalise(self.config, self.models.reshape(-1, self.config.dim), dims)])
 
     def train(self, windows: CachedWindows, rows: np.ndarray, rate: int) -> int:
-        H = self._hypervectors(windows)
-
-        def train_domain(domain: int) -> tuple[int, int]:
-            own = rows[windows.domains[rows] == domain]
-            return self._learner.train(self.config, self.models[domain], H, windows.labels, own, rate)
-
-        updates, clamped = np.sum(in_threads(train_domain, range(self.config.domains)), axis=0)
-        self.saturations.add("accumulator", clamped)
-        return int(updates)
+        updates, clamped = zip(*self._each_domain(self._learner.train, windows, rows, rate), strict=True)
+        self._count(clamped)
+        return sum(updates)
 
     def regress(self, windows: CachedWindows, rows: np.ndarray) -> None:
-        H, regress = self._hypervectors(windows), self.arithmetic.block("regression").regress
         self.models[:] = 0
-        for domain, model in enumerate(self.models):
-            own = rows[windows.domains[rows] == domain]
-            self.saturations.add("accumulator", regress(self.config, model, H, windows.labels, own))
+        self._count(self._each_domain(self.arithmetic.block("regression").regress, windows, rows))
 
     def rank(self, criterion: str, count: int) -> np.ndarray:
         badness = getattr(self.arithmetic.block("ranking"), criterion)(self.config, self.models)
@@ -113,8 +93,7 @@ class CpuEngine:
 
     def ensemble(self, sizes: np.ndarray) -> None:
         self.combined = self.arithmetic.block("ensemble").weighted_mean(self.models, sizes)
-        clamped = self._learner.normalise(self.config, self.combined, np.arange(self.config.dim))
-        self.saturations.add("accumulator", clamped)
+        self._count([self._learner.normalise(self.config, self.combined, np.arange(self.config.dim))])
 
     def quantize(self) -> None:
         ensemble = self.arithmetic.block("ensemble")
@@ -133,7 +112,7 @@ class CpuEngine:
             self.config, H, windows.domains, rows, step
         )
         self.tables["descriptor"]["code"][:] = codes
-        self.saturations.add("accumulator", clamped)
+        self._count([clamped])
 
     def calibrate_threshold(self, windows: CachedWindows, rows: np.ndarray, outliers: int) -> None:
         similarities = self._predictor().score(self.encode(windows, rows)).similarities
@@ -152,6 +131,18 @@ class CpuEngine:
         }
         return Model(self.config, self.scaling, tables, self.weights.copy())
 
+    def _each_domain(
+        self, rule: Callable[..., T], windows: CachedWindows, rows: np.ndarray, *settings: object
+    ) -> list[T]:
+        """Apply a rule to each domain's model and its own windows, the largest domain first."""
+        H, owners = self._hypervectors(windows), windows.domains[rows]
+        jobs = [(model, H, windows.labels, rows.compress(owners == k)) for k, model in enumerate(self.models)]
+        jobs.sort(key=lambda job: -len(job[-1]))
+        return in_threads(lambda job: rule(self.config, *job, *settings), jobs)
+
+    def _count(self, clamped: Iterable[int]) -> None:
+        self.saturations.add("accumulator", sum(clamped))
+
     def _predictor(self) -> Predictor:
         return Predictor(Model(self.config, self.scaling, self.tables, self.weights))
 
@@ -166,18 +157,14 @@ class CpuEngine:
     def _hypervectors(self, windows: CachedWindows) -> np.ndarray:
         stale, H = np.flatnonzero(windows.versions != self._versions), windows.hypervectors
         if len(stale):
-            fronts, encode, columns = (
-                self._fronts(windows),
-                self.arithmetic.bind(stale),
-                stale.astype(np.uint32),
-            )
+            fronts, encode = self._fronts(windows), self.arithmetic.bind(stale)
 
             def refresh(part: slice) -> None:
                 if len(stale) == self.config.dim:
                     H[part] = encode(fronts[part])
                 else:
-                    _put_columns(H[part], columns, encode(fronts[part]))
+                    put_columns(H[part], stale, encode(fronts[part]))
 
-            in_threads(refresh, batches(len(H), max(fronts[0].size // 8, len(stale))))
+            in_threads(refresh, _batches(len(H), fronts, stale))
             windows.versions = self._versions.copy()
         return H

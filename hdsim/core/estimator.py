@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from hdsim.core.errors import InputError
 from hdsim.core.limits import check_limit
 from hdsim.core.model_file import write_model_file
+from hdsim.core.windows import as_windows, check_finite
 
 
 class Training(NamedTuple):
@@ -21,34 +22,6 @@ class Training(NamedTuple):
     X: np.ndarray
     labels: np.ndarray
     domains: np.ndarray
-
-
-def as_windows(X: ArrayLike) -> np.ndarray:
-    """View `X` as (windows, channels, samples). A table of feature vectors has one sample a channel."""
-    try:
-        windows = np.asarray(X)
-        if windows.dtype.kind not in "fiub":
-            windows = windows.astype(np.float32, casting="unsafe" if windows.dtype == object else "same_kind")
-    except (TypeError, ValueError):
-        raise InputError("X must be real numbers in windows of one shape") from None
-    if windows.ndim == 2:
-        windows = windows[:, :, None]
-    if windows.ndim != 3 or 0 in windows.shape:
-        raise InputError(f"X must have the shape (windows, channels, samples), none 0, got {np.shape(X)}")
-    check_limit("channels", windows.shape[1])
-    check_limit("samples per window", windows.shape[2])
-    check_limit("values per window", windows.shape[1] * windows.shape[2])
-    return windows
-
-
-def check_finite(X: np.ndarray, first: int = 0) -> None:
-    """Refuse NaN and infinity, naming the place; `first` is the number of X's first window."""
-    if not np.isfinite(X).all():
-        window, channel, sample = np.argwhere(~np.isfinite(X))[0]
-        raise InputError(
-            f"X holds {X[window, channel, sample]} at window {first + window}, channel {channel}, "
-            f"sample {sample}; fill or drop such values"
-        )
 
 
 def _index(values: ArrayLike, count: int, name: str) -> tuple[np.ndarray, np.ndarray]:

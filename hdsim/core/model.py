@@ -1,6 +1,7 @@
 """A trained model as plain numbers: input scaling and memory contents."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -8,27 +9,25 @@ from numba import njit
 
 from hdsim.core.config import Config
 from hdsim.core.memory import Field, Table
+from hdsim.core.threads import in_threads
 
 #: Input statistics come from about this many samples of each channel, spread over the training windows.
 STATISTICS_SAMPLES = 1 << 17
 
 
 @njit(cache=True, nogil=True)
-def _moments(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each channel's mean and standard deviation, summed in an order that no library version can change."""
-    windows, channels, samples = X.shape
-    mean, deviation = np.empty(channels), np.empty(channels)
-    for channel in range(channels):
-        sums, squares = np.zeros(samples), np.zeros(samples)
-        for window in range(windows):
-            for t in range(samples):
-                sums[t] += X[window, channel, t]
-        mean[channel] = centre = sums.sum() / (windows * samples)
-        for window in range(windows):
-            for t in range(samples):
-                squares[t] += (X[window, channel, t] - centre) ** 2
-        deviation[channel] = np.sqrt(squares.sum() / (windows * samples))
-    return mean, deviation
+def _moments(X: np.ndarray, channel: int) -> tuple[float, float]:
+    """A channel's mean and standard deviation, summed in an order that no library version can change."""
+    windows, _, samples = X.shape
+    sums, squares = np.zeros(samples), np.zeros(samples)
+    for window in range(windows):
+        for t in range(samples):
+            sums[t] += X[window, channel, t]
+    mean = sums.sum() / (windows * samples)
+    for window in range(windows):
+        for t in range(samples):
+            squares[t] += (X[window, channel, t] - mean) ** 2
+    return mean, np.sqrt(squares.sum() / (windows * samples))
 
 
 class InputScaling(NamedTuple):
@@ -41,7 +40,8 @@ class InputScaling(NamedTuple):
     def measure(cls, config: Config, X: np.ndarray) -> Self:
         """Put full scale at the mean plus and minus `input_range` standard deviations."""
         count = min(len(X), max(STATISTICS_SAMPLES // config.samples, 1024))
-        mean, deviation = _moments(np.ascontiguousarray(X[np.arange(count) * len(X) // count], np.float32))
+        taken = np.ascontiguousarray(X[np.arange(count) * len(X) // count], np.float32)
+        mean, deviation = np.transpose(in_threads(partial(_moments, taken), range(config.channels)))
         # A constant channel tells nothing, so whatever it holds later reads as 0.
         varies = deviation > np.maximum(1e-9 * np.abs(mean), 1e-30)
         gain = varies * 2.0 ** (config.input_bits - 1) / (config.input_range * np.where(varies, deviation, 1))

@@ -2,17 +2,23 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
+from numba import njit
 
 from hdsim.core.arithmetic import Arithmetic
 from hdsim.core.engine import Inference
-from hdsim.core.estimator import check_finite
 from hdsim.core.model import Model
-from hdsim.core.threads import batches, in_threads
+from hdsim.core.threads import batches, in_threads, stacked
+from hdsim.core.windows import check_finite
 
-T = TypeVar("T")
+
+@njit(cache=True, nogil=True)
+def put_columns(target: np.ndarray, columns: np.ndarray, values: np.ndarray) -> None:
+    """target[:, columns] = values, several times faster."""
+    for row in range(len(values)):
+        for i in range(len(columns)):
+            target[row, np.uint64(columns[i])] = values[row, i]
 
 
 class Predictor:
@@ -39,19 +45,17 @@ class Predictor:
 
     def fronts(self, X: np.ndarray) -> np.ndarray:
         """What the dimensions read of each window: its levels, features or samples."""
-        return np.concatenate(self._each_batch(X, lambda front: front))
+        return stacked(lambda part: self._front(X, part), self._parts(X))
 
     def elements(self, fronts: np.ndarray, dims: np.ndarray) -> np.ndarray:
         """The elements `dims` of the hypervectors, from `fronts`."""
         encode, parts = self._arithmetic.bind(dims), batches(len(fronts), max(fronts[0].size, len(dims)))
-        return np.concatenate(in_threads(lambda part: encode(fronts[part]), parts))
+        return stacked(lambda part: encode(fronts[part]), parts)
 
     def encode(self, X: np.ndarray) -> np.ndarray:
         """The hypervectors, (windows, dim)."""
-        hypervectors = np.empty((len(X), self.model.config.dim), self._arithmetic.scale.ELEMENT)
         encode = self._encode
-        in_threads(lambda part: np.copyto(hypervectors[part], encode(self._front(X, part))), self._parts(X))
-        return hypervectors
+        return stacked(lambda part: encode(self._front(X, part)), self._parts(X))
 
     def score(self, hypervectors: np.ndarray) -> Inference:
         score = self._score
@@ -59,7 +63,7 @@ class Predictor:
 
     def infer(self, X: np.ndarray) -> Inference:
         encode, score = self._encode, self._score
-        return _joined(self._each_batch(X, lambda front: score(encode(front))))
+        return _joined(in_threads(lambda part: score(encode(self._front(X, part))), self._parts(X)))
 
     def trace(self, X: np.ndarray) -> dict[str, np.ndarray]:
         """The output of every stage, in the order of the datapath."""
@@ -92,9 +96,6 @@ class Predictor:
 
     def _front(self, X: np.ndarray, part: slice) -> np.ndarray:
         return self._arithmetic.encoder.front(self.samples(X[part], part.start))
-
-    def _each_batch(self, X: np.ndarray, work: Callable[[np.ndarray], T]) -> list[T]:
-        return in_threads(lambda part: work(self._front(X, part)), self._parts(X))
 
 
 def _joined(parts: list[Inference]) -> Inference:

@@ -39,16 +39,16 @@ def at_width(model: Any, bits: int) -> Any:
 def train_widths(model: Any, data: Dataset, fold: Fold, widths: tuple[int, ...]) -> bytes:
     """Train on the fold, and return the model file of each width, in one archive."""
     trained = fit_rows(model, data, fold.train, fold.test)
-    return archived({bits: at_width(trained, bits) for bits in widths})
+    return archived({bits: at_width(trained, bits) for bits in widths}, zipfile.ZIP_DEFLATED)
 
 
-def archived(models: dict[int, Any]) -> bytes:
+def archived(models: dict[int, Any], compression: int = zipfile.ZIP_STORED) -> bytes:
     """The files of these models, in a zip that is the same for equal models."""
     content = io.BytesIO()
     with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(content, "w") as archive:
         for bits, model in models.items():
             model.save(path := Path(folder) / "model.hdsim")
-            archive.writestr(zipfile.ZipInfo(str(bits)), path.read_bytes(), zipfile.ZIP_DEFLATED, 1)
+            archive.writestr(zipfile.ZipInfo(str(bits)), path.read_bytes(), compression, 1)
     return content.getvalue()
 
 

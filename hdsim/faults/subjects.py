@@ -9,7 +9,7 @@ import numpy as np
 
 from hdsim.core.memory import Field, Layout, Table
 from hdsim.core.model import Model
-from hdsim.core.predictor import Predictor
+from hdsim.core.predictor import Predictor, put_columns
 from hdsim.faults.memory import StoredMemory
 from hdsim.faults.models import Fault, FaultMap, Seed, struck_layouts
 from hdsim.golden.products import multiplier
@@ -99,8 +99,9 @@ class HDSubject(Subject):
         dims = np.flatnonzero(touched)
         if not len(dims):
             return self.hypervectors
-        columns = np.where(touched, len(touched) - 1 + touched.cumsum(), np.arange(len(touched)))
-        return np.hstack([self.hypervectors, predictor.elements(self._fronts, dims)]).take(columns, axis=1)
+        hypervectors = self.hypervectors.copy()
+        put_columns(hypervectors, dims, predictor.elements(self._fronts, dims))
+        return hypervectors
 
 
 class CNNSubject(Subject):

@@ -4,26 +4,21 @@ import numpy as np
 from numba import njit
 
 from hdsim.core.config import DESCRIPTOR_BITS, Config
+from hdsim.core.threads import in_threads
+from hdsim.golden.accumulators import add
 from hdsim.golden.ensemble import quantize
-from hdsim.golden.learner import add, normalise
+from hdsim.golden.learner import normalise
 
 
 @njit(cache=True, nogil=True)
 def _bundle_unsigned(
-    sums: np.ndarray,
-    H: np.ndarray,
-    domains: np.ndarray,
-    rows: np.ndarray,
-    offset: int,
-    step: int,
-    bits: int,
-    nearest: bool,
+    sums: np.ndarray, H: np.ndarray, rows: np.ndarray, offset: int, step: int, bits: int, nearest: bool
 ) -> int:
     unsigned, clamped = np.empty(H.shape[1], np.uint8), 0
     for i in rows:
         for j in range(len(unsigned)):
             unsigned[j] = H[i, j] + offset
-        clamped += add(sums[domains[i]], step, unsigned, bits, nearest)
+        clamped += add(sums, step, unsigned, bits, nearest)
     return clamped
 
 
@@ -32,8 +27,10 @@ def describe(
 ) -> tuple[np.ndarray, int]:
     """The descriptor memory, and how many values were clamped."""
     sums, offset = np.zeros((config.domains, config.dim), np.int32), 1 << (config.element_bits - 1)
-    nearest = config.update_rounding == "nearest"
-    clamped = _bundle_unsigned(sums, H, domains, rows, offset, step, config.accumulator_bits, nearest)
+    rule = offset, step, config.accumulator_bits, config.update_rounding == "nearest"
+    clamped = sum(
+        in_threads(lambda k: _bundle_unsigned(sums[k], H, rows[domains[rows] == k], *rule), range(len(sums)))
+    )
     clamped += normalise(config, sums, np.arange(config.dim))
     codes, clamped_codes = quantize(config, sums, DESCRIPTOR_BITS)
     return codes, clamped + clamped_codes

@@ -16,11 +16,13 @@ def saturate(value: int, bits: int) -> int:
     return min(max(value, -(1 << (bits - 1))), (1 << (bits - 1)) - 1)
 
 
-@njit(cache=True, inline="always")
+@njit(cache=True, error_model="numpy")
 def divide(value: int, divisor: int) -> int:
-    """value / divisor truncated towards zero, for a positive divisor."""
-    quotient = abs(value) // divisor
-    return -quotient if value < 0 else quotient
+    """value / divisor truncated towards zero, for a positive divisor and a value below 2^53 in magnitude.
+
+    Vector units divide only floats. In that range no quotient is rounded up to an integer.
+    """
+    return int(value / divisor)
 
 
 @njit(cache=True, inline="always")

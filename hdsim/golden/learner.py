@@ -6,56 +6,17 @@ Each returns how many accumulators it clamped.
 import numpy as np
 from numba import njit
 
-from hdsim.core.config import COSINE_BITS, STEP_BITS, VIEW_BITS, Config
+from hdsim.core.config import COSINE_BITS, Config
+from hdsim.golden.accumulators import TOGETHER, add, copy_view, dots, vector_rows, view
 from hdsim.golden.fixed import divide, isqrt, saturate
-from hdsim.golden.simd import BYTES, aligned_zeros, load, padded, pair_products, prefetch, splat, total
+from hdsim.golden.simd import BYTES, prefetch
 
 ONE = 1 << COSINE_BITS
-#: An int32 lane holds the products of this many dimensions without overflow.
-SAFE_DIMS = 4096
-
-
-def view(config: Config, accumulators: np.ndarray) -> np.ndarray:
-    return accumulators >> (config.accumulator_bits - VIEW_BITS)
 
 
 def present(config: Config, models: np.ndarray) -> np.ndarray:
     """Whether each class of each model has learned anything."""
     return np.count_nonzero(view(config, models), axis=-1) > 0
-
-
-@njit(cache=True, nogil=True, inline="always")
-def add(row: np.ndarray, step: int, h: np.ndarray, bits: int, nearest: bool) -> int:
-    """The specification's `add`. Steps have at most 23 bits, so every term fits int32 lanes."""
-    factor, half, clamped = np.int32(step), np.int32((nearest << STEP_BITS) >> 1), np.int32(0)
-    low, high = np.int32(-(1 << (bits - 1))), np.int32((1 << (bits - 1)) - 1)
-    for j in range(len(row)):
-        value = np.int32(row[j] + (np.int32(np.int32(factor * h[j]) + half) >> STEP_BITS))
-        row[j] = kept = min(max(value, low), high)
-        clamped = np.int32(clamped + (kept != value))
-    return int(clamped)
-
-
-@njit(cache=True, nogil=True, inline="always")
-def dot(h: np.ndarray, views: np.ndarray, row: int) -> int:
-    """The product of an int16 hypervector with a row of int16 views, both padded to whole vectors."""
-    result = 0
-    for start in range(0, len(h), SAFE_DIMS):
-        sums = splat(np.int32(0))
-        for j in range(start, min(len(h), start + SAFE_DIMS), 32):
-            sums += pair_products(load(h, j), load(views, row * len(h) + j))
-        result += total(sums)
-    return result
-
-
-@njit(cache=True, nogil=True, inline="always")
-def _refresh(views: np.ndarray, row: np.ndarray, bits: int) -> int:
-    """Copy a row's view, and return its length."""
-    squares = np.int64(0)
-    for j in range(len(row)):
-        views[j] = value = np.int16(row[j] >> ((bits - VIEW_BITS) & 15))
-        squares += np.int32(value * value)
-    return isqrt(int(squares))
 
 
 @njit(cache=True, nogil=True)
@@ -77,26 +38,54 @@ def _bundle(
     return clamped
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
-def _normalise(rows: np.ndarray, dims: np.ndarray, unit_shift: int, bits: int) -> int:
+@njit(cache=True, nogil=True)
+def _normalise(rows: np.ndarray, unit_shift: int, bits: int) -> int:
     clamped = 0
-    for row in rows:
-        squares = 0
-        for j in dims:
+    for m in range(len(rows)):
+        row, squares = rows[m], 0
+        for j in range(len(row)):
             squares += row[j] * row[j]
-        rms = isqrt(squares // len(dims))
-        if rms > 0:
-            for j in dims:
-                value = divide(row[j] << unit_shift, rms)
-                row[j] = kept = saturate(value, bits)
-                clamped += kept != value
+        rms = isqrt(squares // len(row))
+        for j in range(len(row) if rms else 0):
+            value = divide(row[j] << (unit_shift & 31), rms)
+            row[j] = kept = saturate(value, bits)
+            clamped += kept != value
     return clamped
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@njit(cache=True, nogil=True, forceinline=True)
+def _refresh(target: np.ndarray, row: np.ndarray, bits: int) -> int:
+    """Copy a row's view, and return its length."""
+    copy_view(target, row, bits)
+    squares = 0
+    for j in range(len(target)):
+        squares += target[j] * target[j]
+    return isqrt(squares)
+
+
+@njit(cache=True, nogil=True, forceinline=True)
+def _widen(target: np.ndarray, h: np.ndarray) -> int:
+    """Copy a hypervector, and return its length."""
+    squares = np.int32(0)
+    for j in range(len(h)):
+        target[j] = h[j]
+        squares = np.add(squares, np.int32(h[j] * h[j]))
+    return isqrt(int(squares))
+
+
+@njit(cache=True, nogil=True, forceinline=True)
+def _cosines(cosines: np.ndarray, products: np.ndarray, length: int, lengths: np.ndarray) -> None:
+    for m in range(len(cosines)):
+        both = length * lengths[m]
+        cosine = min(max(divide(products[m] << COSINE_BITS, max(both, 1)), -ONE), ONE)
+        cosines[m] = cosine if both else -ONE
+
+
+@njit(cache=True, nogil=True)
 def _train(
     model: np.ndarray,
     views: np.ndarray,
+    ahead: np.ndarray,
     H: np.ndarray,
     labels: np.ndarray,
     rows: np.ndarray,
@@ -104,28 +93,34 @@ def _train(
     bits: int,
     nearest: bool,
 ) -> tuple[int, int]:
-    """`views` has a spare last row, which holds the hypervector."""
+    """The products of a few windows are taken `ahead`; an update redoes those of the two classes it moves."""
     classes, dim = model.shape
-    h, cosines = views[classes], np.empty(classes, np.int64)
-    lengths = np.array([_refresh(views[m], model[m], bits) for m in range(classes)])
-    updates = clamped = 0
-    for place, i in enumerate(rows):
-        for j in range(0, dim, BYTES):
-            prefetch(H, rows[min(place + 2, len(rows) - 1)] * dim + j)
-        for j in range(dim):
-            h[j] = H[i, j]
-        length, predicted = isqrt(dot(h, views, classes)), 0
-        for m in range(classes):
-            cosines[m] = dot(h, views, m)
-        for m in range(classes):
-            both = length * lengths[m]
-            cosines[m] = min(max(divide(cosines[m] << COSINE_BITS, both), -ONE), ONE) if both else -ONE
-            predicted = m if cosines[m] > cosines[predicted] else predicted
-        if predicted != labels[i]:
-            updates += 1
-            for m, sign in ((labels[i], 1), (predicted, -1)):
-                clamped += add(model[m], sign * (rate * (ONE - cosines[m]) >> COSINE_BITS), h, bits, nearest)
-                lengths[m] = _refresh(views[m], model[m], bits)
+    products, cosines = np.empty((TOGETHER, classes), np.int64), np.empty(classes, np.int64)
+    lengths, own_lengths = np.empty(classes, np.int64), np.empty(TOGETHER, np.int64)
+    for m in range(classes):
+        lengths[m] = _refresh(views[m], model[m], bits)
+    updates, clamped, share = 0, 0, -(-dim // classes)
+    for first in range(0, len(rows), TOGETHER):
+        taken = min(TOGETHER, len(rows) - first)
+        for i in range(taken):
+            own_lengths[i] = _widen(ahead[i], H[rows[first + i]])
+        for m in range(0, classes, 2):
+            # The next windows are asked of memory a little at a time, or most requests would be dropped.
+            for place in range(first + TOGETHER, min(first + 2 * TOGETHER, len(rows))):
+                for j in range(m * share, min((m + 2) * share, dim), BYTES):
+                    prefetch(H, rows[place] * dim + j)
+            dots(products, ahead, views, m, min(m + 1, classes - 1))
+        for i in range(taken):
+            _cosines(cosines, products[i], own_lengths[i], lengths)
+            label, predicted = labels[rows[first + i]], int(cosines.argmax())
+            if predicted != label:
+                updates += 1
+                for m, sign in ((label, 1), (predicted, -1)):
+                    step = sign * (rate * (ONE - cosines[m]) >> COSINE_BITS)
+                    clamped += add(model[m], step, H[rows[first + i]], bits, nearest)
+                    lengths[m] = _refresh(views[m], model[m], bits)
+                if i + 1 < taken:
+                    dots(products, ahead, views, label, predicted)
     return updates, clamped
 
 
@@ -146,14 +141,18 @@ def bundle(
 
 
 def normalise(config: Config, rows: np.ndarray, dims: np.ndarray) -> int:
-    return _normalise(rows, dims, config.unit_shift, config.accumulator_bits)
+    if len(dims) == config.dim:
+        return _normalise(rows, config.unit_shift, config.accumulator_bits)
+    part = rows.take(dims, axis=1)
+    clamped = _normalise(part, config.unit_shift, config.accumulator_bits)
+    rows[:, dims] = part
+    return clamped
 
 
 def train(
     config: Config, model: np.ndarray, H: np.ndarray, labels: np.ndarray, rows: np.ndarray, rate: int
 ) -> tuple[int, int]:
     """One pass. Returns the number of updates first."""
-    views = aligned_zeros((config.classes + 1, padded(config.dim, 32)), np.int16)
-    return _train(
-        model, views, H, labels, rows, rate, config.accumulator_bits, config.update_rounding == "nearest"
-    )
+    views, ahead = vector_rows(config.classes, config.dim), vector_rows(TOGETHER, config.dim)
+    nearest = config.update_rounding == "nearest"
+    return _train(model, views, ahead, H, labels, rows, rate, config.accumulator_bits, nearest)

@@ -5,7 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numba import njit
 
-from hdsim.golden.simd import aligned_zeros, load, padded, pair_products, splat, store
+from hdsim.core.threads import batches, in_threads
+from hdsim.golden.simd import aligned_empty, load, padded, pair_products, splat, store
 
 TILE = 32
 CACHE_BYTES = 1 << 19
@@ -44,24 +45,36 @@ def _products(left: np.ndarray, tiles: np.ndarray) -> np.ndarray:
     return out[:count]
 
 
+@njit(cache=True, nogil=True)
+def _arrange(tiles: np.ndarray, columns: np.ndarray, first: int) -> None:
+    """Put columns in their tiles, each two neighbouring values of a column side by side."""
+    for k in range(len(columns)):
+        tile, place = divmod(np.uint64(first + k), np.uint64(TILE))
+        for i in range(columns.shape[1]):
+            tiles[tile, np.uint64(i >> 1), place, np.uint64(i & 1)] = columns[k, i]
+
+
 def multiplier(matrix: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
     """A function that multiplies int8 rows by `matrix`, (depth, columns), whose values have up to 17 bits.
 
     If `matrix` is the one that fits int8, the rows may be int16 up to 256 in magnitude.
     """
     depth, columns = matrix.shape
-    if np.abs(matrix).max() > 256:
+    if matrix.dtype != np.int8 and np.abs(matrix).max() > 256:
         # Two digits in base 256 keep every sum within int32, at any depth that the limits allow.
-        by_digits = multiplier(np.hstack([matrix >> 8, matrix & 255]))
+        wide = np.flatnonzero(np.abs(matrix).max(axis=0) > 256)
+        digits = np.hstack([matrix, matrix[:, wide] >> 8])
+        digits[:, wide] &= 255
+        by_digits = multiplier(digits)
 
         def multiply_wide(left: np.ndarray) -> np.ndarray:
-            digits = by_digits(left).astype(np.int64)
-            return (digits[:, :columns] << 8) + digits[:, columns:]
+            sums = by_digits(left).astype(np.int64)
+            sums[:, wide] += sums[:, columns:] << 8
+            return sums[:, :columns]
 
         return multiply_wide
-    whole = np.zeros((padded(depth, 2), padded(columns, TILE)), np.int16)
-    whole[:depth, :columns] = matrix
-    arranged = whole.reshape(-1, 2, whole.shape[1] // TILE, TILE).transpose(2, 0, 3, 1)
-    tiles = aligned_zeros(arranged.shape, np.int16)
-    tiles[:] = arranged
+    tiles = aligned_empty((padded(columns, TILE) // TILE, padded(depth, 2) // 2, TILE, 2), np.int16)
+    tiles[-1], tiles[:, -1] = 0, 0
+    by_column = np.ascontiguousarray(matrix.T)
+    in_threads(lambda part: _arrange(tiles, by_column[part], part.start), batches(columns, depth))
     return lambda left: np.ascontiguousarray(_products(np.ascontiguousarray(left), tiles)[:, :columns])

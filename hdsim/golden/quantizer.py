@@ -4,8 +4,7 @@ import numpy as np
 from numba import njit
 
 from hdsim.core.lessons import CARRY_BITS, LOGIT_BITS, SHADOW_BITS, VALUE_LIMIT, Lessons, Stage
-from hdsim.golden.learner import dot
-from hdsim.golden.simd import aligned_zeros, padded
+from hdsim.golden.accumulators import TOGETHER, all_dots, vector_rows
 
 #: 2^(16 - i/16), for the fraction of a logit.
 POWERS = np.rint(2 ** (16 - np.arange(1 << LOGIT_BITS) / (1 << LOGIT_BITS))).astype(np.int64)
@@ -25,29 +24,38 @@ def _disturb(h: np.ndarray, lessons: Lessons, stage: Stage, choice: np.ndarray) 
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
+def _add_gradient(velocity: np.ndarray, h: np.ndarray, odds: np.ndarray, label: int, gain: int) -> None:
+    """`odds` comes in as the class scores."""
+    best = odds.max()
+    for m in range(len(odds)):
+        behind = (best - odds[m]) * gain >> 32
+        odds[m] = POWERS[behind & (1 << LOGIT_BITS) - 1] >> min(behind >> LOGIT_BITS, 31)
+    share = (1 << (ERROR_BITS + 32)) // odds.sum()
+    for m in range(len(odds)):
+        error = np.int16(((m == label) << ERROR_BITS) - ((odds[m] * share + (1 << 31)) >> 32))
+        if error:
+            for j in range(velocity.shape[1]):
+                velocity[m, j] += np.int32(error * h[j])
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
 def _add_gradients(
-    velocity: np.ndarray, values: np.ndarray, lessons: Lessons, stage: Stage, batch: np.ndarray
+    velocity: np.ndarray,
+    values: np.ndarray,
+    noisy: np.ndarray,
+    lessons: Lessons,
+    stage: Stage,
+    batch: np.ndarray,
 ) -> None:
-    """`values` has a spare last row, which holds the hypervector."""
-    classes, dim = velocity.shape
-    h, odds = values[classes], np.empty(classes, np.int64)
+    scores = np.empty((TOGETHER, len(velocity)), np.int64)
     gain = (stage.sharpness << (LOGIT_BITS + 8 + 32)) // (VALUE_LIMIT * lessons.size * stage.keep)
-    for choice in batch:
-        _disturb(h, lessons, stage, choice)
-        for m in range(classes):
-            odds[m] = dot(h, values, m)
-        best = odds.max()
-        for m in range(classes):
-            behind = (best - odds[m]) * gain >> 32
-            odds[m] = POWERS[behind & (1 << LOGIT_BITS) - 1] >> min(behind >> LOGIT_BITS, 31)
-        share = (1 << (ERROR_BITS + 32)) // odds.sum()
-        for m in range(classes):
-            right = m == lessons.labels[choice[0]]
-            error = np.int16((right << ERROR_BITS) - ((odds[m] * share + (1 << 31)) >> 32))
-            if error:
-                row = velocity[m]
-                for j in range(dim):
-                    row[j] += np.int32(error * h[j])
+    for first in range(0, len(batch), TOGETHER):
+        choices = batch[first : first + TOGETHER]
+        for i in range(len(choices)):
+            _disturb(noisy[i], lessons, stage, choices[i])
+        all_dots(scores, noisy, values)
+        for i in range(len(choices)):
+            _add_gradient(velocity, noisy[i], scores[i], lessons.labels[choices[i, 0]], gain)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -56,6 +64,7 @@ def _descend(
     low: np.ndarray,
     high: np.ndarray,
     values: np.ndarray,
+    noisy: np.ndarray,
     lessons: Lessons,
     stage: Stage,
     choices: np.ndarray,
@@ -67,7 +76,7 @@ def _descend(
         for m in range(classes):
             for j in range(dim):
                 values[m, j] = (2 * (shadow[m, j] >> hidden) + 1) * unit
-        _add_gradients(velocity, values, lessons, stage, choices[step])
+        _add_gradients(velocity, values, noisy, lessons, stage, choices[step])
         rate = stage.rate * (stage.steps - step) // stage.steps
         push = stage.push * step // stage.steps
         for m in range(classes):
@@ -86,5 +95,5 @@ def descend(
     shadow: np.ndarray, low: np.ndarray, high: np.ndarray, lessons: Lessons, stage: Stage, choices: np.ndarray
 ) -> None:
     """Run a stage on the shadow weights, (classes, dim), keeping each between its `low` and `high`."""
-    values = aligned_zeros((len(shadow) + 1, padded(shadow.shape[1], 32)), np.int16)
-    _descend(shadow, low, high, values, lessons, stage, choices)
+    values, noisy = vector_rows(*shadow.shape), vector_rows(TOGETHER, shadow.shape[1])
+    _descend(shadow, low, high, values, noisy, lessons, stage, choices)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from hdsim.core.config import Config
-from hdsim.golden.learner import present, view
+from hdsim.golden.accumulators import view
+from hdsim.golden.learner import present
 
 
 def variance(config: Config, models: np.ndarray) -> np.ndarray:

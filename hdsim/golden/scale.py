@@ -4,30 +4,53 @@ import numpy as np
 from numba import njit
 
 from hdsim.core.config import Scale
-from hdsim.golden.fixed import round_shift, saturate
 
 ELEMENT = np.int8
+FAR = np.int32(256)  #: A value this large saturates at any width.
 
 
 @njit(cache=True, nogil=True)
 def _scaled(
     raw: np.ndarray, centre: np.ndarray, shift: np.ndarray, counted: np.ndarray, bits: int, nearest: bool
 ) -> tuple[np.ndarray, int]:
-    out = np.empty(raw.shape, ELEMENT)
+    """The specification shifts up by bits - 1 and then down. One net shift keeps every value in int32."""
+    down, up = np.empty_like(centre), np.empty_like(centre)
+    bias, out = np.empty_like(centre), np.empty(raw.shape, ELEMENT)
+    for j in range(len(centre)):
+        down[j], up[j] = max(shift[j] - bits + 1, 0), counted[j] << max(bits - 1 - shift[j], 0)
+        bias[j] = (nearest << down[j] >> 1) - centre[j]
+    low, high = np.int32(-(1 << (bits - 1))), np.int32((1 << (bits - 1)) - 1)
     clamped = 0
     for window in range(len(raw)):
+        outside = np.int32(0)
         for j in range(raw.shape[1]):
-            value = round_shift((raw[window, j] - centre[j]) << (bits - 1), shift[j], nearest) & counted[j]
-            out[window, j] = kept = saturate(value, bits)
-            clamped += kept != value
+            coarse = np.right_shift(np.add(raw[window, j], bias[j]), np.int32(down[j] & 31))
+            value = np.multiply(min(max(coarse, np.negative(FAR)), FAR), up[j])
+            out[window, j] = kept = min(max(value, low), high)
+            outside = np.add(outside, np.int32(kept != value))
+        clamped += int(outside)
     return out, clamped
+
+
+@njit(cache=True, nogil=True)
+def _moments(raw: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each column's rounded mean over 2^k rows, and the sum of its distances from that."""
+    sums, distances = np.zeros(raw.shape[1], np.int64), np.zeros(raw.shape[1], np.int64)
+    for window in range(len(raw)):
+        for j in range(len(sums)):
+            sums[j] += raw[window, j]
+    centre = ((sums + (1 << k >> 1)) >> k).astype(np.int32)
+    for window in range(len(raw)):
+        for j in range(len(sums)):
+            distances[j] += abs(raw[window, j] - centre[j])
+    return centre, distances
 
 
 def apply(
     stage: Scale, raw: np.ndarray, centre: np.ndarray, shift: np.ndarray, erased: np.ndarray
 ) -> tuple[np.ndarray, int]:
     """The scaled values, with the columns `erased` zero, and how many were clamped."""
-    counted = np.full(len(centre), -1, np.int32)
+    counted = np.ones(len(centre), np.int32)
     counted[erased] = 0
     return _scaled(raw, centre, shift, counted, stage.bits, stage.rounding == "nearest")
 
@@ -36,7 +59,7 @@ def measure(stage: Scale, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The centre and shift of each column, from a power-of-two count of rows."""
     k = len(raw).bit_length() - 1
     assert len(raw) == 1 << k
-    centre = ((raw.sum(axis=0, dtype=np.int64) + (1 << k >> 1)) >> k).astype(np.int32)
-    spread = (stage.range * np.abs(raw - centre).sum(axis=0, dtype=np.int64)) >> k
+    centre, distances = _moments(raw, k)
+    spread = (stage.range * distances) >> k
     length = np.searchsorted(1 << np.arange(62), spread, side="right")
     return centre, np.minimum(length, stage.max_shift)

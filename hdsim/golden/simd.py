@@ -1,10 +1,12 @@
 """64-byte vectors for Numba kernels whose loops LLVM will not vectorise well by itself.
 
-They are plain LLVM vectors, so any processor runs them, in as many registers as it takes.
+They are plain LLVM vectors, so any processor runs them, in as many registers as it takes. Numba's cache does
+not notice an edit here: touch the modules that use it.
 """
 
+import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -18,9 +20,11 @@ _I32 = ir.IntType(32)
 
 
 class Vector(types.Type):
-    def __init__(self, dtype: types.Integer) -> None:
-        self.dtype, self.lanes = dtype, 8 * BYTES // dtype.bitwidth
-        super().__init__(f"Vector({dtype})")
+    """`count` vectors side by side, which the operators treat as one."""
+
+    def __init__(self, dtype: types.Integer, count: int = 1) -> None:
+        self.dtype, self.count, self.lanes = dtype, count, count * 8 * BYTES // dtype.bitwidth
+        super().__init__(f"Vector({dtype}, {count})")
 
     @property
     def llvm(self) -> ir.VectorType:
@@ -33,26 +37,36 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, vector.llvm)
 
 
+def aligned_empty(shape: tuple[int, ...], dtype: type) -> np.ndarray:
+    """An array whose vectors do not straddle cache lines."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    room = np.empty(size + BYTES, np.uint8)
+    return np.ndarray(shape, dtype, room.data, -room.ctypes.data % BYTES)
+
+
 def aligned_zeros(shape: tuple[int, ...], dtype: type) -> np.ndarray:
-    """Zeros whose vectors do not straddle cache lines."""
-    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    room = np.zeros(size + BYTES, np.uint8)
-    start = -room.ctypes.data % BYTES
-    return room[start : start + size].view(dtype).reshape(shape)
+    array = aligned_empty(shape, dtype)
+    array.fill(0)
+    return array
 
 
 def padded(count: int, multiple: int) -> int:
     return -(-count // multiple) * multiple
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _address(context: Any, builder: Any, signature: Any, args: Any, pointee: Any) -> Any:
     data = context.make_array(signature.args[0])(context, builder, args[0]).data
     index = context.cast(builder, args[1], signature.args[1], types.intp)
-    return builder.bitcast(builder.gep(data, [index]), Vector(signature.args[0].dtype).llvm.as_pointer())
+    return builder.bitcast(builder.gep(data, [index]), pointee.as_pointer())
 
 
-def _pick(builder: Any, vector: Any, lanes: Any) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_I32, len(lanes)), list(lanes)))
+def _load(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    return builder.load(_address(context, builder, signature, args, signature.return_type.llvm), align=1)
+
+
+def _pick(builder: Any, vector: Any, lanes: Iterable[int]) -> Any:
+    order = list(lanes)
+    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_I32, len(order)), order))
 
 
 def _call(builder: Any, name: str, result: Any, argument: Any) -> Any:
@@ -66,17 +80,19 @@ def _call(builder: Any, name: str, result: Any, argument: Any) -> Any:
 @intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
     """The vector that starts at a flat index of a C-contiguous array. Bounds are not checked."""
+    return Vector(array.dtype)(array, index), _load
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args), align=1)
 
-    return Vector(array.dtype)(array, index), generate
+@intrinsic(prefer_literal=True)
+def load_many(typing: Any, array: Any, index: Any, count: Any) -> Any:
+    """As `load`, for a constant `count` of vectors."""
+    return Vector(array.dtype, count.literal_value)(array, index, count), _load
 
 
 @intrinsic
 def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, signature, args), align=1)
+        builder.store(args[2], _address(context, builder, signature, args, vector.llvm), align=1)
 
     return types.void(array, index, vector), generate
 
@@ -100,6 +116,16 @@ def popcount(typing: Any, vector: Any) -> Any:
         return _call(builder, "llvm.ctpop", vector.llvm, args[0])
 
     return vector(vector), generate
+
+
+@intrinsic
+def zero_lanes(typing: Any, vector: Any) -> Any:
+    """For a vector of bytes, an int64 whose bit i says that lane i is 0."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.bitcast(builder.icmp_signed("==", args[0], vector.llvm(None)), ir.IntType(BYTES))
+
+    return types.int64(vector), generate
 
 
 @intrinsic
@@ -138,24 +164,35 @@ def total(typing: Any, vector: Any) -> Any:
 
 
 @intrinsic
-def interleave(typing: Any, left: Any, right: Any) -> Any:
-    """Two vectors that hold left[0], right[0], left[1], right[1] and so on."""
-    result, half = types.UniTuple(left, 2), left.lanes // 2
+def fold(typing: Any, many: Any) -> Any:
+    """The sum of a power-of-two count of vectors, lane by lane."""
+    one = Vector(many.dtype)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        orders = ([first + i // 2 + i % 2 * left.lanes for i in range(left.lanes)] for first in (0, half))
-        masks = (ir.Constant(ir.VectorType(_I32, left.lanes), order) for order in orders)
-        return context.make_tuple(builder, result, [builder.shuffle_vector(*args, mask) for mask in masks])
+        value = args[0]
+        while (half := value.type.count // 2) >= one.lanes:
+            value = builder.add(*(_pick(builder, value, range(first, first + half)) for first in (0, half)))
+        return value
 
-    return result(left, right), generate
+    return one(many), generate
+
+
+@intrinsic
+def unzip(typing: Any, vector: Any) -> Any:
+    """The even lanes, then the odd ones. Done k times, it transposes a matrix of 2^k columns."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _pick(builder, args[0], [*range(0, vector.lanes, 2), *range(1, vector.lanes, 2)])
+
+    return vector(vector), generate
 
 
 @intrinsic
 def prefetch(typing: Any, array: Any, index: Any) -> Any:
-    """Start to bring the cache line at a flat index closer."""
+    """Start to bring the cache line at a flat index closer. Any index is harmless."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        address = builder.bitcast(_address(context, builder, signature, args), cgutils.voidptr_t)
+        address = _address(context, builder, signature, args, ir.IntType(8))
         shape = ir.FunctionType(ir.VoidType(), [address.type, _I32, _I32, _I32])
         function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
         builder.call(function, [address, _I32(0), _I32(3), _I32(1)])
@@ -163,7 +200,7 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
     return types.void(array, index), generate
 
 
-def _define(operators: tuple[Callable[..., Any], ...], instruction: str) -> Any:
+def _define(operators: tuple[Callable[..., Any], ...], instruction: str) -> None:
     @intrinsic
     def lanewise(typing: Any, left: Any, right: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -178,13 +215,11 @@ def _define(operators: tuple[Callable[..., Any], ...], instruction: str) -> Any:
     choose.__annotations__ = {}  # Numba compares this signature with the lambda's.
     for symbol in operators:
         overload(symbol)(choose)
-    return lanewise
 
 
 _define((operator.add, operator.iadd), "add")
 _define((operator.mul,), "mul")
 _define((operator.xor, operator.ixor), "xor")
 _define((operator.and_,), "and_")
-_define((operator.lshift,), "shl")
+_define((operator.or_,), "or_")
 _define((operator.rshift,), "ashr")
-shift_in_zeros = _define((), "lshr")

@@ -47,14 +47,15 @@ def bind(config: Config, tables: dict[str, Table]) -> Callable[[np.ndarray], Inf
         return lambda H: Inference(by_classes(H).astype(np.int64))
 
     descriptors, offset = code_values(tables["descriptor"]), 1 << (config.element_bits - 1)
-    by_models, by_descriptors = multiplier(values), multiplier(descriptors)
+    by_both = multiplier(np.hstack([descriptors, values]))
     offset_dots = offset * descriptors.sum(axis=0, dtype=np.int64)
     threshold = 0 if tables["threshold"].erased else int(tables["threshold"]["threshold"][0, 0])
 
     def score(H: np.ndarray) -> Inference:
-        similarities = _similarities(H, by_descriptors(H) + offset_dots, offset)
+        both = by_both(H)
+        similarities = _similarities(H, both[:, : config.domains] + offset_dots, offset)
         weights, ood = weigh(similarities, threshold)
-        dots = by_models(H).reshape(len(H), config.domains, config.classes)
-        return Inference((weights[:, :, None] * dots).sum(axis=1), similarities, ood)
+        dots = both[:, config.domains :].reshape(len(H), config.domains, config.classes)
+        return Inference(np.einsum("wk,wkm->wm", weights, dots), similarities, ood)
 
     return score

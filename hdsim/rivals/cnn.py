@@ -10,8 +10,9 @@ import numpy as np
 
 from hdsim.core.checks import check_int, check_real
 from hdsim.core.errors import InputError
-from hdsim.core.estimator import Training, WindowClassifier, check_finite
+from hdsim.core.estimator import Training, WindowClassifier
 from hdsim.core.progress import track
+from hdsim.core.windows import check_finite
 from hdsim.rivals.backend import Tensor, cross_entropy, nn, torch
 from hdsim.rivals.network import Network
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hdsim.core.errors import InputError
-from hdsim.core.estimator import as_windows, check_finite
+from hdsim.core.windows import as_windows, check_finite
 from hdsim.rivals.backend import Tensor, cross_entropy, nn, torch
 from hdsim.rivals.cnn import CNN
 from hdsim.rivals.network import FEATURES

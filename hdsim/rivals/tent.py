@@ -4,7 +4,7 @@ from copy import deepcopy
 
 import numpy as np
 
-from hdsim.core.estimator import check_finite
+from hdsim.core.windows import check_finite
 from hdsim.rivals.backend import nn, torch
 from hdsim.rivals.cnn import CNN, PREDICT_BATCH
 

@@ -7,9 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hdsim.core.config import Scale
-from hdsim.golden import fixed, learner, scale
+from hdsim.golden import accumulators, fixed, scale
 from hdsim.golden.products import multiplier
-from hdsim.golden.simd import aligned_zeros
 
 
 def exact(value, shift, nearest):
@@ -36,6 +35,12 @@ def test_division_truncates_towards_zero():
             assert fixed.divide(value, divisor) == math.trunc(Fraction(value, divisor))
 
 
+@given(st.integers(1, 2**37), st.integers(0, 2**53), st.integers(-1, 1), st.sampled_from([-1, 1]))
+def test_division_beside_whole_quotients(divisor, near, beside, sign):
+    value = sign * min(near - near % divisor + beside, 2**53 - 1)
+    assert fixed.divide(value, divisor) == math.trunc(Fraction(value, divisor))
+
+
 @given(st.integers(1, 2**31 - 1), st.integers(-1, 1))
 def test_square_root_beside_perfect_squares(root, beside):
     assert fixed.isqrt(root * root + beside) == math.isqrt(root * root + beside)
@@ -43,9 +48,15 @@ def test_square_root_beside_perfect_squares(root, beside):
 
 @pytest.mark.parametrize("rounding", ["nearest", "floor"])
 @pytest.mark.parametrize("bits", [2, 3, 8])
-def test_scale_stage_on_every_5_bit_input(bits, rounding):
-    raw, centre, shift = (a.ravel().astype(np.int32) for a in np.mgrid[-16:16, -16:16, 0:8])
-    values, clamped = scale.apply(Scale(5, bits, 4, rounding), raw[None], centre, shift, [])
+@pytest.mark.parametrize(
+    ("raw_bits", "inputs"),
+    [(5, range(-16, 16)), (29, [-(2**28), 1 - 2**28, -257, -1, 0, 255, 2**27, 2**28 - 1])],
+)
+def test_scale_stage_on_every_5_bit_input_and_the_widest(raw_bits, inputs, bits, rounding):
+    stage = Scale(raw_bits, bits, 4, rounding)
+    grid = np.meshgrid(inputs, inputs, range(stage.max_shift + 1))
+    raw, centre, shift = (a.ravel().astype(np.int32) for a in grid)
+    values, clamped = scale.apply(stage, raw[None], centre, shift, [])
     wide = [
         exact(int(r - c) * 2 ** (bits - 1), int(s), rounding == "nearest")
         for r, c, s in zip(raw, centre, shift, strict=True)
@@ -60,7 +71,7 @@ def test_scale_stage_on_every_5_bit_input(bits, rounding):
 def test_accumulation_of_every_element(step, nearest):
     start, h = (a.ravel() for a in np.meshgrid([-(2**17), -3, 0, 2**17 - 1], np.arange(-128, 128)))
     row = start.astype(np.int32)
-    clamped = learner.add(row, step, h.astype(np.int8), 18, nearest)
+    clamped = accumulators.add(row, step, h.astype(np.int8), 18, nearest)
     wide = [int(a) + exact(step * int(e), 8, nearest) for a, e in zip(start, h, strict=True)]
     assert row.tolist() == np.clip(wide, -(2**17), 2**17 - 1).tolist()
     assert clamped == np.count_nonzero(row != wide)
@@ -81,6 +92,8 @@ def test_products_do_not_overflow_at_the_limits(value):
 
 
 def test_training_product_does_not_overflow_at_the_limits():
-    views = aligned_zeros((2, 32768), np.int16)
-    views[0], views[1] = -(2**15), -128
-    assert learner.dot(views[1], views, 0) == 2**22 * 32768
+    H, views = accumulators.vector_rows(4, 32768), accumulators.vector_rows(3, 32768)
+    H[:], views[:], products = -128, -(2**15), np.ones((4, 3), np.int64)
+    accumulators.all_dots(products, H, views)
+    assert accumulators.dot(H[0], views[0]) == 2**22 * 32768
+    assert (products == 2**22 * 32768).all()

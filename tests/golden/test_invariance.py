@@ -10,7 +10,7 @@ def test_threads_and_batch_size_change_nothing(method, make_windows, monkeypatch
     X, y, domains = make_windows(noise=2.0)
     results = []
     for count, values in [(1, threads.BATCH_VALUES), (3, 1)]:
-        monkeypatch.setattr(threads, "get_num_threads", lambda count=count: count)
+        monkeypatch.setattr(threads.numba, "get_num_threads", lambda count=count: count)
         monkeypatch.setattr(threads, "BATCH_VALUES", values)
         model = make_model(method, dim=48).fit(X, y, domains)
         model.save(tmp_path / "model")

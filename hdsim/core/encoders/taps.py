@@ -1,6 +1,7 @@
 """Each dimension counts, softly, how often a signed sum of four samples passes a threshold."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,6 +26,17 @@ class Pattern(NamedTuple):
     gated: np.ndarray  #: whether the second pair gives the first its sign, rather than being added to it
     foot: np.ndarray  #: where the ramp around the threshold leaves 0
     width: np.ndarray  #: it rises to 2^width - 1, so a width of 1 is a plain count
+
+
+@cache
+def _masks(channel: int, offset: int) -> dict[str, list[int]]:
+    """`Taps.masks`, given the bits that choose a channel and an offset."""
+    widths = {
+        **{"first": channel, "second": channel, "apart": 1},
+        **{"octave": 4, "offset1": offset, "offset2": offset, "offset3": offset},
+        **{"level": 1, "negate": 1, "gate": 3, "ramp": 2, "below": 1, "exponent": 3, "mantissa": 2},
+    }
+    return {name: draw(0, i, 0, np.arange(bits)).tolist() for i, (name, bits) in enumerate(widths.items())}
 
 
 @dataclass(frozen=True)
@@ -67,16 +79,7 @@ class Taps(EncoderSpec):
 
     def masks(self, config: Config) -> dict[str, list[int]]:
         """For each bit of each choice, lowest first, the bits of (dimension, key) whose parity it is."""
-        channel, offset = config.channels.bit_length() + 2, config.samples.bit_length()
-        widths = {
-            **{"first": channel, "second": channel, "apart": 1},
-            **{"octave": 4, "offset1": offset, "offset2": offset, "offset3": offset},
-            **{"level": 1, "negate": 1, "gate": 3, "ramp": 2, "below": 1, "exponent": 3, "mantissa": 2},
-        }
-        return {
-            name: draw(0, number, 0, np.arange(bits)).tolist()
-            for number, (name, bits) in enumerate(widths.items())
-        }
+        return _masks(config.channels.bit_length() + 2, config.samples.bit_length())
 
     def pattern(self, config: Config, dims: np.ndarray, keys: np.ndarray) -> Pattern:
         """What the dimensions `dims` compute when they hold `keys`."""
