@@ -36,9 +36,13 @@ class BaseEncoder:
     def prepare(self, samples: np.ndarray) -> None:
         """Calibrate what all dimensions share."""
 
-    def front(self, samples: np.ndarray) -> np.ndarray:
-        """What every dimension reads of each window; training keeps it between rounds."""
+    def summary(self, samples: np.ndarray) -> np.ndarray:
+        """The first steps, if they read no memory; fault campaigns keep the result between trials."""
         return samples
+
+    def front(self, summary: np.ndarray) -> np.ndarray:
+        """What every dimension reads of each window; training keeps it between rounds."""
+        return summary
 
     def bind(self, dims: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
         """A function from the fronts of some windows to their raw values, (windows, dims)."""

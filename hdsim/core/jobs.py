@@ -26,6 +26,7 @@ from hdsim.core.errors import InputError, ToolError
 from hdsim.core.estimator import plain
 from hdsim.core.files import cache_dir
 from hdsim.core.progress import track
+from hdsim.core.threads import in_threads
 
 STORE_FORMAT = 1
 #: The packages that compute results, unless a caller names others.
@@ -68,7 +69,8 @@ class Runner:
         """
         jobs = list(jobs)
         arguments = {id(argument): argument for job in jobs for argument in job}
-        digests = {number: joblib.hash(argument, "sha1") for number, argument in arguments.items()}
+        hashes = in_threads(partial(joblib.hash, hash_name="sha1"), list(arguments.values()))
+        digests = dict(zip(arguments, hashes, strict=True))
         origin = [function.__module__, function.__qualname__, _code_digest(function.__module__, sources)]
         keys = [_digest(origin + [digests[id(argument)] for argument in job]) for job in jobs]
 

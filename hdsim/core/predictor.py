@@ -43,14 +43,19 @@ class Predictor:
         self._arithmetic.saturations.add("input", clamped)
         return samples
 
+    def summaries(self, X: np.ndarray) -> np.ndarray:
+        """Each window after the steps that read no memory."""
+        return stacked(lambda part: self._summary(X, part), self._parts(X))
+
     def fronts(self, X: np.ndarray) -> np.ndarray:
         """What the dimensions read of each window: its levels, features or samples."""
         return stacked(lambda part: self._front(X, part), self._parts(X))
 
-    def elements(self, fronts: np.ndarray, dims: np.ndarray) -> np.ndarray:
-        """The elements `dims` of the hypervectors, from `fronts`."""
-        encode, parts = self._arithmetic.bind(dims), batches(len(fronts), max(fronts[0].size, len(dims)))
-        return stacked(lambda part: encode(fronts[part]), parts)
+    def elements(self, summaries: np.ndarray, dims: np.ndarray) -> np.ndarray:
+        """The elements `dims` of the hypervectors, from `summaries`."""
+        encode, front = self._arithmetic.bind(dims), self._arithmetic.encoder.front
+        parts = batches(len(summaries), max(summaries[0].size // 2, len(dims)))
+        return stacked(lambda part: encode(front(summaries[part])), parts)
 
     def encode(self, X: np.ndarray) -> np.ndarray:
         """The hypervectors, (windows, dim)."""
@@ -58,8 +63,8 @@ class Predictor:
         return stacked(lambda part: encode(self._front(X, part)), self._parts(X))
 
     def score(self, hypervectors: np.ndarray) -> Inference:
-        score = self._score
-        return _joined(in_threads(lambda part: score(hypervectors[part]), batches(*hypervectors.shape)))
+        score, parts = self._score, batches(len(hypervectors), max(1, hypervectors[0].nbytes // 8))
+        return _joined(in_threads(lambda part: score(hypervectors[part]), parts))
 
     def infer(self, X: np.ndarray) -> Inference:
         encode, score = self._encode, self._score
@@ -68,7 +73,7 @@ class Predictor:
     def trace(self, X: np.ndarray) -> dict[str, np.ndarray]:
         """The output of every stage, in the order of the datapath."""
         encoder, samples = self._arithmetic.encoder, self.samples(X)
-        front = encoder.front(samples)
+        front = encoder.front(encoder.summary(samples))
         elements = self._encode(front)
         result = self._score(elements)
         stages = {
@@ -95,7 +100,10 @@ class Predictor:
         return batches(len(X), max(X[0].size, self.model.config.dim))
 
     def _front(self, X: np.ndarray, part: slice) -> np.ndarray:
-        return self._arithmetic.encoder.front(self.samples(X[part], part.start))
+        return self._arithmetic.encoder.front(self._summary(X, part))
+
+    def _summary(self, X: np.ndarray, part: slice) -> np.ndarray:
+        return self._arithmetic.encoder.summary(self.samples(X[part], part.start))
 
 
 def _joined(parts: list[Inference]) -> Inference:

@@ -7,6 +7,7 @@ import numpy as np
 
 from hdsim.core.errors import InputError
 from hdsim.core.jobs import Runner
+from hdsim.core.threads import in_threads
 from hdsim.faults.plan import Plan
 from hdsim.faults.result import Row
 from hdsim.faults.statistics import mean_interval
@@ -27,7 +28,7 @@ class Cell:
 
     def __post_init__(self) -> None:
         fault, bits = self.strike.fault, self.design.bits
-        struck = [bench.struck(self.design, self.strike.memory) for bench in self.benches]
+        struck = in_threads(lambda bench: bench.struck(self.design, self.strike.memory), self.benches)
         self.exposed = [sum(map(fault.exposed, layouts.values())) for layouts in struck]
         if min(self.exposed) < (fault.fixed_count or 1):
             raise InputError(

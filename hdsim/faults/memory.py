@@ -57,7 +57,7 @@ class StoredMemory:
         }
 
 
-@numba.njit(nogil=True, cache=True)
+@numba.njit(cache=True)
 def _invert(numbers: np.ndarray, positions: np.ndarray, owner: np.ndarray, toggle: np.ndarray) -> None:
     for position in positions:
         # A product finds the row several times faster than a division, and the half keeps it exact.

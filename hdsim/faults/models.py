@@ -2,9 +2,9 @@
 
 import math
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Self
 
 import numba
@@ -21,6 +21,23 @@ BURST_LENGTH = 4
 #: For each memory, the ascending positions in its flattened image of the bits that read inverted.
 FaultMap = dict[str, np.ndarray]
 Seed = tuple[int, ...]
+Draw = Callable[[int, float], np.ndarray]
+
+
+class Chance:
+    """The random numbers of one trial on one fold."""
+
+    def __init__(self, seed: Seed) -> None:
+        self.seed = seed
+        self._drawn: dict[tuple[str, float], tuple[int, np.ndarray]] = {}
+
+    def hits(self, name: str, size: int, rate: float) -> np.ndarray:
+        """`bernoulli` on the stream `name`. A smaller memory's hits are the first of a larger one's."""
+        reach, hits = self._drawn.get((name, rate), (-1, None))
+        if hits is None or reach < size:
+            hits = bernoulli(size, rate, stream(self.seed, name))
+            self._drawn[name, rate] = size, hits
+        return hits[: hits.searchsorted(size)]
 
 
 @dataclass(frozen=True)
@@ -55,7 +72,7 @@ class Fault:
         return layout.rows * len(_columns(layout, self.size)) if self.kind == "bit" else layout.bits
 
     def draw(
-        self, layouts: Mapping[str, Layout], images: Mapping[str, np.ndarray], rate: float, seed: Seed
+        self, layouts: Mapping[str, Layout], images: Mapping[str, np.ndarray], rate: float, chance: Chance
     ) -> FaultMap:
         """Strike these memories.
 
@@ -63,16 +80,16 @@ class Fault:
         their sizes. An exact count is the exception, as the memories share it.
         """
         if self.kind == "count":
-            return _exactly(layouts, self.size, rate, stream(seed, "count"))
+            return _exactly(layouts, self.size, rate, stream(chance.seed, "count"))
         return {
-            name: self._strike(layout, images[name], rate, stream(seed, name))
+            name: self._strike(layout, images[name], rate, partial(chance.hits, name))
             for name, layout in layouts.items()
         }
 
-    def _strike(self, layout: Layout, image: np.ndarray, rate: float, rng: np.random.Generator) -> np.ndarray:
+    def _strike(self, layout: Layout, image: np.ndarray, rate: float, draw: Draw) -> np.ndarray:
         if self.kind == "burst":
-            return _bursts(layout.bits, rate, self.size or BURST_LENGTH, rng)
-        hits = bernoulli(self.exposed(layout), rate, rng)
+            return _bursts(layout.bits, rate, self.size or BURST_LENGTH, draw)
+        hits = draw(self.exposed(layout), rate)
         if self.kind == "bit" and len(hits):
             columns = _columns(layout, self.size)
             return hits // len(columns) * layout.row_bits + columns[hits % len(columns)]
@@ -108,7 +125,7 @@ def bernoulli(size: int, rate: float, rng: np.random.Generator) -> np.ndarray:
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
-@numba.njit(nogil=True, cache=True)
+@numba.njit(cache=True)
 def _stepped(gaps: np.ndarray, scale: float, last: int, size: int) -> tuple[np.ndarray, int]:
     """The positions below `size` that these gaps reach from `last`, and the last position reached."""
     hits = gaps.view(np.int64)
@@ -134,9 +151,9 @@ def _exactly(
     return {name: hits[cuts[i] : cuts[i + 1]] - starts[i] for i, name in enumerate(layouts)}
 
 
-def _bursts(size: int, rate: float, length: int, rng: np.random.Generator) -> np.ndarray:
+def _bursts(size: int, rate: float, length: int, draw: Draw) -> np.ndarray:
     # Bursts may overlap, and may begin before the first bit, so every bit is hit with probability `rate`.
-    ends = bernoulli(size + length - 1, 1 - (1 - rate) ** (1 / length), rng)
+    ends = draw(size + length - 1, 1 - (1 - rate) ** (1 / length))
     fresh = np.minimum(np.diff(ends, prepend=-length), length)
     hits = np.repeat(ends + 1 - fresh.cumsum(), fresh) + np.arange(fresh.sum())
     return hits[(hits >= 0) & (hits < size)]

@@ -10,7 +10,7 @@ import numpy as np
 from hdsim.core.progress import track
 from hdsim.faults.deployment import at_width
 from hdsim.faults.measurement import Cell
-from hdsim.faults.models import Fault, inverted, struck_layouts
+from hdsim.faults.models import Chance, Fault, inverted, struck_layouts
 from hdsim.faults.plan import Plan
 from hdsim.faults.result import Replay, Row
 from hdsim.faults.subjects import HDSubject
@@ -26,7 +26,7 @@ def trial_images(model: HDClassifier, row: Row, *, seed: int, trial: int, fold: 
     deployed = at_width(model, row.bits).model_.with_protection(row.protect)
     images = deployed.images()
     layouts = struck_layouts(deployed.config.memories, row.memory)
-    faults = Fault.parse(row.fault).draw(layouts, images, row.rate, trial_seed(seed, trial, fold))
+    faults = Fault.parse(row.fault).draw(layouts, images, row.rate, Chance(trial_seed(seed, trial, fold)))
     return images | inverted(images, faults)
 
 
@@ -73,7 +73,7 @@ def _replay(
 
     def images() -> Iterator[dict[str, np.ndarray]]:
         for row, trial in trials:
-            faults = subject.draw(*cells[row].strike, trial_seed(plan.seed, trial, bench.name))
+            faults = subject.draw(*cells[row].strike, Chance(trial_seed(plan.seed, trial, bench.name)))
             expected.append(subject.scores(faults)[windows])
             yield inverted(sound, faults)
 

@@ -11,7 +11,7 @@ from hdsim.core.memory import Field, Layout, Table
 from hdsim.core.model import Model
 from hdsim.core.predictor import Predictor, put_columns
 from hdsim.faults.memory import StoredMemory
-from hdsim.faults.models import Fault, FaultMap, Seed, struck_layouts
+from hdsim.faults.models import Chance, Fault, FaultMap, struck_layouts
 from hdsim.golden.products import multiplier
 from hdsim.golden.similarity import code_values, weigh
 
@@ -29,9 +29,9 @@ class Subject:
     def struck(self, memory: str) -> dict[str, Layout]:
         return struck_layouts({name: stored.layout for name, stored in self.memories.items()}, memory)
 
-    def draw(self, memory: str, fault: Fault, rate: float, seed: Seed) -> FaultMap:
+    def draw(self, memory: str, fault: Fault, rate: float, chance: Chance) -> FaultMap:
         layouts = self.struck(memory)
-        return fault.draw(layouts, {name: self.memories[name].image for name in layouts}, rate, seed)
+        return fault.draw(layouts, {name: self.memories[name].image for name in layouts}, rate, chance)
 
     def scores(self, faults: FaultMap, recent: dict[Any, np.ndarray] | None = None) -> np.ndarray:
         """The class scores under `faults`. Subjects given the same `recent` share work through it."""
@@ -46,7 +46,7 @@ class HDSubject(Subject):
     """
 
     def __init__(self, model: Model, X: np.ndarray, encodings: dict[str, Any]) -> None:
-        self.model, self.X = model, X
+        self.model = model
         self.memories = {
             name: StoredMemory(layout, model.tables[name]) for name, layout in model.config.memories.items()
         }
@@ -54,53 +54,61 @@ class HDSubject(Subject):
         encoder = {name: table for name, table in model.tables.items() if name not in SCORING}
         self._encoder = joblib.hash((encoder, model.scaling))
         if self._encoder not in encodings:
-            fronts = predictor.fronts(X)
-            hypervectors = predictor.elements(fronts, np.arange(model.config.dim))
-            encodings[self._encoder] = fronts, hypervectors, multiplier(hypervectors.T)
-        self._fronts, self.hypervectors, self._by_windows = encodings[self._encoder]
-        self.sound, similarities, _ = predictor.score(self.hypervectors)
+            summaries = predictor.summaries(X)
+            hypervectors = predictor.elements(summaries, np.arange(model.config.dim))
+            encodings[self._encoder] = summaries, hypervectors, multiplier(hypervectors.T)
+        self._summaries, self.hypervectors, self._by_windows = encodings[self._encoder]
+        self.sound, similarities, ood = predictor.score(self.hypervectors)
         self._weights = np.ones((len(X), 1), np.int64)
-        if similarities is not None:
-            self._weights, _ = weigh(similarities, model.tables["threshold"]["threshold"][0, 0])
+        if similarities is not None and ood is not None:
+            self._weights = weigh(similarities, ood[:, None], model.tables["threshold"]["threshold"][0, 0])
 
     def scores(self, faults: FaultMap, recent: dict[Any, np.ndarray] | None = None) -> np.ndarray:
-        tables = {name: self.memories[name].read(hits) for name, hits in faults.items() if len(hits)}
-        if not tables:
+        faults = {name: hits for name, hits in faults.items() if len(hits)}
+        if not faults:
             return self.sound
-        if list(tables) == ["class"] and self.model.config.class_bits <= 8:
-            return self._class_scores(tables["class"])
-        predictor = Predictor(replace(self.model, tables=self.model.tables | tables))
-        encoder = {name: table for name, table in tables.items() if name not in SCORING}
-        if not encoder:
-            return predictor.score(self.hypervectors).scores
-        recent = {} if recent is None else recent
-        key = self._encoder, self.model.config.protect, *((name, faults[name].tobytes()) for name in encoder)
-        if key not in recent:
-            recent.clear()
-            recent[key] = self._encode(predictor, encoder)
-        return predictor.score(recent[key]).scores
+        if list(faults) == ["class"] and self.model.config.class_bits <= 8:
+            return self._class_scores(self.memories["class"].read(faults["class"]))
+        hypervectors = self.hypervectors
+        if encoder := {name: hits for name, hits in faults.items() if name not in SCORING}:
+            recent = {} if recent is None else recent
+            key = (
+                self._encoder,
+                self.model.config.protect,
+                *((name, encoder[name].tobytes()) for name in encoder),
+            )
+            if key not in recent:
+                recent.clear()
+                recent[key] = self._encode(self._read(encoder))
+            hypervectors = recent[key]
+        scoring = self._read({name: hits for name, hits in faults.items() if name in SCORING})
+        return self._predictor(scoring).score(hypervectors).scores
+
+    def _read(self, faults: FaultMap) -> dict[str, Table]:
+        return {name: self.memories[name].read(hits) for name, hits in faults.items()}
+
+    def _predictor(self, tables: dict[str, Table]) -> Predictor:
+        return Predictor(replace(self.model, tables=self.model.tables | tables))
 
     def _class_scores(self, table: Table) -> np.ndarray:
         """Here it is the hypervectors that stay the same, so they are the stored side of the product."""
         dots = self._by_windows(code_values(table).T.astype(np.int16, order="C"))
         if not self.model.config.adaptive:
             return dots.T
-        by_domain = dots.reshape(self.model.config.domains, -1, len(self.X))
+        by_domain = dots.reshape(self.model.config.domains, -1, len(self.hypervectors))
         return (by_domain * self._weights.T[:, None]).sum(axis=0).T
 
-    def _encode(self, predictor: Predictor, tables: dict[str, Table]) -> np.ndarray:
+    def _encode(self, tables: dict[str, Table]) -> np.ndarray:
         touched = np.zeros(self.model.config.dim, bool)
         for name, table in tables.items():
             changed = self.memories[name].changed_rows(table)
-            if name in BY_DIMENSION:
-                touched |= changed
-            elif changed.any():
-                return predictor.encode(self.X)
-        dims = np.flatnonzero(touched)
-        if not len(dims):
+            touched |= changed if name in BY_DIMENSION else changed.any()
+        if not len(dims := np.flatnonzero(touched)):
             return self.hypervectors
-        hypervectors = self.hypervectors.copy()
-        put_columns(hypervectors, dims, predictor.elements(self._fronts, dims))
+        elements = self._predictor(tables).elements(self._summaries, dims)
+        if touched.all():
+            return elements
+        put_columns(hypervectors := self.hypervectors.copy(), dims, elements)
         return hypervectors
 
 

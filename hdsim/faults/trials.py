@@ -13,7 +13,7 @@ from hdsim.core.model import InputScaling
 from hdsim.data import Dataset
 from hdsim.data.splits import Fold
 from hdsim.faults.deployment import at_width, extracted, sized
-from hdsim.faults.models import Fault, Seed
+from hdsim.faults.models import Chance, Fault, Seed
 from hdsim.faults.subjects import CNNSubject, HDSubject, Subject
 from hdsim.faults.training import FaultyEngine, accumulator_layout
 from hdsim.methods.base import HDClassifier
@@ -41,7 +41,7 @@ def trial_seed(seed: int, trial: int, fold: Any) -> Seed:
     return seed, trial, zlib.crc32(str(fold).encode())
 
 
-@numba.njit(nogil=True, cache=True)
+@numba.njit(cache=True)
 def _correct(by_class: np.ndarray, truth: np.ndarray) -> int:
     """How many columns have their first highest score in the row `truth`."""
     highest, best = by_class[0].copy(), np.zeros(len(truth), np.int32)
@@ -93,12 +93,12 @@ class Bench:
 
     def trial(self, designs: tuple[Design, ...], strike: Strike, seed: Seed) -> list[tuple[int, int]]:
         """For each design, the windows that it gets right and the bits that were inverted."""
-        outcomes: list[tuple[int, int]] = []
+        outcomes, chance = [], Chance(seed)
         recent: dict[Any, np.ndarray] = {}
-        for subject in map(self.subject, designs):
-            faults = subject.draw(*strike, seed)
+        for subject in map(self.subject, reversed(designs)):  # The widest draws for the others too.
+            faults = subject.draw(*strike, chance)
             outcomes.append((self.correct(subject.scores(faults, recent)), sum(map(len, faults.values()))))
-        return outcomes
+        return outcomes[::-1]
 
 
 class TrainingBench(Bench):

@@ -196,7 +196,7 @@ def _plan(switch: np.ndarray, negate: np.ndarray, level_bits: int, positions: in
 
 
 class Encoder(BaseEncoder):
-    def front(self, samples: np.ndarray) -> np.ndarray:
+    def summary(self, samples: np.ndarray) -> np.ndarray:
         """The level of each sample."""
         return _levels(samples, self.config.input_bits, cast(Ngram, self.config.encoder).level_bits)
 

@@ -59,24 +59,20 @@ class Encoder(BaseEncoder):
     def spec(self) -> Rbf:
         return cast(Rbf, self.config.encoder)
 
-    def feature_sums(self, samples: np.ndarray) -> np.ndarray:
+    def summary(self, samples: np.ndarray) -> np.ndarray:
         """F before its scale stage."""
         return _product_sums(samples, (0,) * self.spec.n, self.config.input_bits)
 
     def prepare(self, samples: np.ndarray) -> None:
         table = self.tables["features"]
-        measured = scale.measure(self.spec.feature_scale(self.config), self.feature_sums(samples))
+        measured = scale.measure(self.spec.feature_scale(self.config), self.summary(samples))
         table["centre"][:, 0], table["shift"][:, 0] = measured
 
-    def front(self, samples: np.ndarray) -> np.ndarray:
+    def front(self, sums: np.ndarray) -> np.ndarray:
         """F."""
         table, stage = self.tables["features"], self.spec.feature_scale(self.config)
         features, clamped = scale.apply(
-            stage,
-            self.feature_sums(samples),
-            table["centre"].ravel(),
-            table["shift"].ravel(),
-            table.erased_rows(),
+            stage, sums, table["centre"].ravel(), table["shift"].ravel(), table.erased_rows()
         )
         self.saturations.add("feature", clamped)
         return features

@@ -19,24 +19,39 @@ def code_values(table: Table) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True)
-def _similarities(H: np.ndarray, dots: np.ndarray, offset: int) -> np.ndarray:
-    similarities = np.empty_like(dots)
+def _length(h: np.ndarray, offset: int) -> int:
+    """The length of the unsigned hypervector, times the root of the dimension."""
+    squares = np.uint32(0)
+    for j in range(len(h)):
+        unsigned = np.uint8(h[j] + offset)
+        squares = np.uint32(squares + unsigned * unsigned)
+    return max(1, isqrt(len(h) * int(squares)))
+
+
+@njit(cache=True, nogil=True)
+def _weighed(H: np.ndarray, dots: np.ndarray, offset: int, offset_dots: np.ndarray, threshold: int) -> tuple:
+    """`dots` holds the products with each descriptor, and then with each class of each domain model."""
+    domains = len(offset_dots)
+    classes = dots.shape[1] // domains - 1
+    similarities, scores = np.empty((len(H), domains), np.int64), np.zeros((len(H), classes), np.int64)
+    ood = np.empty(len(H), np.bool_)
     for window in range(len(H)):
-        squares = np.uint32(0)
-        for j in range(H.shape[1]):
-            unsigned = np.uint8(H[window, j] + offset)
-            squares = np.uint32(squares + unsigned * unsigned)
-        length = max(1, isqrt(H.shape[1] * np.int64(squares)))
-        for k in range(dots.shape[1]):
-            similarities[window, k] = min(max(divide(2 * dots[window, k], length), 0), (1 << COSINE_BITS) - 1)
-    return similarities
+        length = _length(H[window], offset)
+        for k in range(domains):
+            cosine = divide(2 * (dots[window, k] + offset_dots[k]), length)
+            similarities[window, k] = min(max(cosine, 0), (1 << COSINE_BITS) - 1)
+        ood[window] = similarities[window].max() < threshold
+        for k in range(domains):
+            weight = weigh(similarities[window, k], ood[window], threshold)
+            for m in range(classes):
+                scores[window, m] += weight * dots[window, domains + k * classes + m]
+    return scores, similarities, ood
 
 
-def weigh(similarities: np.ndarray, threshold: int) -> tuple[np.ndarray, np.ndarray]:
-    """The weight of each domain model, and the OOD flag."""
-    near = similarities >= threshold
-    ood = similarities.max(axis=1) < threshold
-    return similarities * (near | ood[:, None]), ood
+@njit(cache=True)
+def weigh(similarity: np.ndarray, ood: np.ndarray, threshold: int) -> np.ndarray:
+    """The weight of a domain model, or of many."""
+    return similarity * (ood | (similarity >= threshold))
 
 
 def bind(config: Config, tables: dict[str, Table]) -> Callable[[np.ndarray], Inference]:
@@ -50,12 +65,4 @@ def bind(config: Config, tables: dict[str, Table]) -> Callable[[np.ndarray], Inf
     by_both = multiplier(np.hstack([descriptors, values]))
     offset_dots = offset * descriptors.sum(axis=0, dtype=np.int64)
     threshold = 0 if tables["threshold"].erased else int(tables["threshold"]["threshold"][0, 0])
-
-    def score(H: np.ndarray) -> Inference:
-        both = by_both(H)
-        similarities = _similarities(H, both[:, : config.domains] + offset_dots, offset)
-        weights, ood = weigh(similarities, threshold)
-        dots = both[:, config.domains :].reshape(len(H), config.domains, config.classes)
-        return Inference(np.einsum("wk,wkm->wm", weights, dots), similarities, ood)
-
-    return score
+    return lambda H: Inference(*_weighed(H, by_both(H), offset, offset_dots, threshold))

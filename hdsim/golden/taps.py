@@ -42,7 +42,7 @@ def _raw(z: np.ndarray, plan: np.ndarray, time_bits: int) -> np.ndarray:
 
 
 class Encoder(BaseEncoder):
-    def front(self, samples: np.ndarray) -> np.ndarray:
+    def summary(self, samples: np.ndarray) -> np.ndarray:
         """The samples, shifted to the width that taps read."""
         spare = self.config.input_bits - SAMPLE_BITS
         return samples if spare == 0 else samples >> spare if spare > 0 else samples << -spare

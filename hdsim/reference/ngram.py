@@ -32,7 +32,7 @@ def _encode(levels: np.ndarray, rotated: tuple[np.ndarray, ...], signatures: np.
 
 
 class Encoder(BaseEncoder):
-    def front(self, samples: np.ndarray) -> np.ndarray:
+    def summary(self, samples: np.ndarray) -> np.ndarray:
         """Vector quantization: the level of each sample, from 0 at y_min up to y_max."""
         position = samples.astype(np.float64) / 2**self.config.input_bits + 0.5
         return np.floor(position * 2 ** cast(Ngram, self.config.encoder).level_bits).astype(np.uint8)

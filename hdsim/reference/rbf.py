@@ -20,7 +20,7 @@ class Encoder(BaseEncoder):
     def spec(self) -> Rbf:
         return cast(Rbf, self.config.encoder)
 
-    def feature_sums(self, samples: np.ndarray) -> np.ndarray:
+    def summary(self, samples: np.ndarray) -> np.ndarray:
         """F before it is standardised."""
         full_scale, positions = 2 ** (self.config.input_bits - 1), self.spec.positions(self.config)
         products = [samples[:, :, :positions]]
@@ -31,15 +31,13 @@ class Encoder(BaseEncoder):
 
     def prepare(self, samples: np.ndarray) -> None:
         table = self.tables["features"]
-        measured = scale.measure(self.spec.feature_scale(self.config), self.feature_sums(samples))
+        measured = scale.measure(self.spec.feature_scale(self.config), self.summary(samples))
         table["centre"][:, 0], table["shift"][:, 0] = measured
 
-    def front(self, samples: np.ndarray) -> np.ndarray:
+    def front(self, sums: np.ndarray) -> np.ndarray:
         """F."""
         table, stage = self.tables["features"], self.spec.feature_scale(self.config)
-        F, _ = scale.apply(
-            stage, self.feature_sums(samples), table["centre"].T, table["shift"].T, table.erased_rows()
-        )
+        F, _ = scale.apply(stage, sums, table["centre"].T, table["shift"].T, table.erased_rows())
         return F
 
     def bind(self, dims: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:

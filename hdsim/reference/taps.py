@@ -24,7 +24,7 @@ def soft_count(z: np.ndarray, pattern: Pattern) -> np.ndarray:
 
 
 class Encoder(BaseEncoder):
-    def front(self, samples: np.ndarray) -> np.ndarray:
+    def summary(self, samples: np.ndarray) -> np.ndarray:
         return samples * 2.0 ** (SAMPLE_BITS - self.config.input_bits)
 
     def bind(self, dims: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:

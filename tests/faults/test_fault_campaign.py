@@ -10,7 +10,7 @@ from hdsim.core.predictor import Predictor
 from hdsim.core.protection import PROTECTIONS
 from hdsim.data import splits
 from hdsim.faults import Campaign, run_campaign, trial_images
-from hdsim.faults.models import Fault, inverted
+from hdsim.faults.models import Chance, Fault, inverted
 from hdsim.faults.subjects import HDSubject
 from hdsim.methods.evaluation import train
 from hdsim.methods.registry import make_model
@@ -37,7 +37,7 @@ def test_shortcuts_give_the_scores_of_the_corrupted_images(data, method, protect
     for memory in ("all", *subjects[0].memories):
         for rate in (0.003, 0.1):
             for model, subject in zip(models, subjects, strict=True):
-                faults = subject.draw(memory, Fault("flip"), rate, (0,))
+                faults = subject.draw(memory, Fault("flip"), rate, Chance((0,)))
                 expected = Predictor(model.with_images(inverted(model.images(), faults))).infer(X).scores
                 np.testing.assert_array_equal(subject.scores(faults, recent), expected)
 

@@ -8,7 +8,7 @@ from hdsim import InputError
 from hdsim.core.memory import Field, Layout
 from hdsim.core.protection import PROTECTIONS
 from hdsim.faults.memory import StoredMemory
-from hdsim.faults.models import Fault, bernoulli, inverted
+from hdsim.faults.models import Chance, Fault, bernoulli, inverted
 
 LAYOUT = Layout(10, (Field("a", 5, 3, signed=True), Field("b", 2, 4)), "secded", 16)
 DRAWS = 2000
@@ -25,7 +25,7 @@ def masks(fault, rate, draws=DRAWS):
     """Which bits each of many fault maps inverts."""
     hit = np.zeros((draws, LAYOUT.bits), bool)
     for trial, row in enumerate(hit):
-        positions = Fault.parse(fault).draw({"m": LAYOUT}, {"m": IMAGE}, rate, (0, trial))["m"]
+        positions = Fault.parse(fault).draw({"m": LAYOUT}, {"m": IMAGE}, rate, Chance((0, trial)))["m"]
         assert (np.diff(positions) > 0).all()
         row[positions] = True
     return hit
@@ -65,7 +65,7 @@ def test_a_count_is_exact_and_spread_evenly(fault, count):
 
 
 def test_memories_share_a_count():
-    faults = Fault("count", 300).draw({"m": LAYOUT, "n": LAYOUT}, {}, 0, (0,))
+    faults = Fault("count", 300).draw({"m": LAYOUT, "n": LAYOUT}, {}, 0, Chance((0,)))
     assert sum(map(len, faults.values())) == 300
     assert all(len(hits) > 100 and hits[0] >= 0 and hits[-1] < LAYOUT.bits for hits in faults.values())
 
@@ -97,7 +97,9 @@ def test_a_bit_position_is_that_bit_of_every_number(fault, a, b):
 
 def test_a_memorys_faults_depend_only_on_its_name_and_the_seed():
     def draw(names, seed):
-        return Fault("flip").draw(dict.fromkeys(names, LAYOUT), dict.fromkeys(names, IMAGE), 0.1, seed)
+        return Fault("flip").draw(
+            dict.fromkeys(names, LAYOUT), dict.fromkeys(names, IMAGE), 0.1, Chance(seed)
+        )
 
     alone, both = draw("n", (1, 2)), draw("mn", (1, 2))
     assert np.array_equal(alone["n"], both["n"])

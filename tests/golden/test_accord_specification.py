@@ -103,7 +103,7 @@ def test_any_key_gives_the_specified_raw_value(channels, samples, input_bits, ke
 
     def raws(bits, x):
         encoder = Arithmetic(replace(config, bits=bits), {"encoder": table}).encoder
-        return encoder.bind(dims)(encoder.front(x))
+        return encoder.bind(dims)(encoder.summary(x))
 
     golden = raws(8, x)
     assert golden.tolist() == [
