@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from hdsim.core.errors import InputError
 from hdsim.core.limits import check_limit
 from hdsim.core.model_file import write_model_file
+from hdsim.core.plain import plain
 from hdsim.core.windows import as_windows, check_finite
 
 
@@ -158,12 +159,3 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
 
     def _restore(self, state: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
         raise NotImplementedError
-
-
-def plain(value: Any) -> Any:
-    """`value` with NumPy's scalars and arrays replaced by what JSON holds."""
-    if isinstance(value, dict):
-        return {plain(key): plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value

@@ -23,8 +23,8 @@ import joblib
 import numba
 
 from hdsim.core.errors import InputError, ToolError
-from hdsim.core.estimator import plain
 from hdsim.core.files import cache_dir
+from hdsim.core.plain import plain
 from hdsim.core.progress import track
 from hdsim.core.threads import in_threads
 

@@ -10,8 +10,9 @@ import numpy as np
 from hdsim.core.checks import check_keys
 from hdsim.core.config import DATAPATH
 from hdsim.core.errors import InputError
-from hdsim.core.estimator import WindowClassifier, plain
+from hdsim.core.estimator import WindowClassifier
 from hdsim.core.jobs import Runner
+from hdsim.core.plain import plain
 from hdsim.core.versions import versions
 from hdsim.data import Dataset, for_model, splits
 from hdsim.faults import deployment

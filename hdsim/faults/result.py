@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from hdsim.core.errors import InputError
-from hdsim.core.estimator import plain
 from hdsim.core.files import write_text
+from hdsim.core.plain import plain
 from hdsim.faults.plan import Plan
 from hdsim.faults.statistics import tolerated_rate
 

@@ -16,8 +16,9 @@ from hdsim.core.config import DATAPATH, Config
 from hdsim.core.cpu_engine import CpuEngine
 from hdsim.core.engine import Engine
 from hdsim.core.errors import InputError
-from hdsim.core.estimator import Training, WindowClassifier, plain
+from hdsim.core.estimator import Training, WindowClassifier
 from hdsim.core.model import InputScaling, Model
+from hdsim.core.plain import plain
 from hdsim.core.predictor import Predictor
 from hdsim.methods.adaptation import Recall
 from hdsim.methods.deployment import redeployed

@@ -8,8 +8,8 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from hdsim.core.estimator import plain
 from hdsim.core.files import write_text
+from hdsim.core.plain import plain
 from hdsim.report.plots import save_figure
 from hdsim.report.studies import study_figure, study_tables
 from hdsim.report.tables import Table, write_csv
