@@ -27,12 +27,12 @@ async def operate(dut, latency, operands, results):
 
 def test_every_square_root(simulate):
     unit = SquareRoot(7)
-    roots = simulate(unit, operate, unit.latency, [{"radicand": x} for x in range(128)], ["root"])
+    roots = simulate(unit, operate, unit.cycles(7), [{"radicand": x} for x in range(128)], ["root"])
     assert roots == [[math.isqrt(x)] for x in range(128)]
 
 
 def test_every_division(simulate):
     unit, pairs = Divider(6, 3, 4), list(product(range(64), range(8)))
     operands = [{"dividend": a, "divisor": b} for a, b in pairs]
-    results = simulate(unit, operate, unit.latency, operands, ["quotient", "overflowed"])
+    results = simulate(unit, operate, unit.cycles(4), operands, ["quotient", "overflowed"])
     assert results == [[a // b, 0] if b and a // b < 16 else [15, 1] for a, b in pairs]

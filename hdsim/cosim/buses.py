@@ -9,7 +9,6 @@ from typing import Any
 
 import cocotb
 import numpy as np
-from cocotb.simtime import get_sim_time
 from cocotb.triggers import RisingEdge, Timer
 from cocotbext.axi import (
     AxiLiteBus,
@@ -79,13 +78,12 @@ async def _stream(dut: Any, frames: np.ndarray, tags: np.ndarray, reply: int, st
     return np.array(results, np.uint64).reshape(len(frames), reply)
 
 
-async def _wait(dut: Any, cycles: int, reset: bool) -> int:
+async def _wait(dut: Any, cycles: int, reset: bool) -> None:
     if cycles:
         dut.rst.value = int(reset)
         await Timer((cycles - 1) * PERIOD_NS + 1, "ns")
         await RisingEdge(dut.clk)
         dut.rst.value = 0
-    return int(get_sim_time("ns")) // PERIOD_NS
 
 
 class CocotbTransport:
@@ -113,8 +111,8 @@ class CocotbTransport:
     ) -> np.ndarray:
         return self._run(_stream, frames, tags, reply, stall, cycles=patience * len(frames))
 
-    def wait(self, cycles: int, *, reset: bool = False) -> int:
-        return self._run(_wait, cycles, reset, cycles=cycles + 2)
+    def wait(self, cycles: int, *, reset: bool = False) -> None:
+        self._run(_wait, cycles, reset, cycles=cycles + 2)
 
     def close(self) -> None:
         self.simulation.close()

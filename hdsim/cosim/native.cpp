@@ -60,12 +60,10 @@ void bench_close(Bench* b, const char* coverage) {
     delete b;
 }
 
-// Lets `count` cycles pass, and returns how many have in all.
-uint64_t bench_wait(Bench* b, uint64_t count, int reset) {
+void bench_wait(Bench* b, uint64_t count, int reset) {
     b->top.rst = reset;
     while (count--) b->tick();
     b->top.rst = 0;
-    return b->cycles;
 }
 
 // Reads or writes one address `count` times. Returns how many were refused, or -1 if the core hangs.

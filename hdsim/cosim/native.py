@@ -14,7 +14,7 @@ _ARRAY = np.ctypeslib.ndpointer(flags="C")
 _FUNCTIONS = {
     "bench_open": (c_void_p, c_char_p),
     "bench_close": (None, c_void_p, c_char_p),
-    "bench_wait": (c_uint64, c_void_p, c_uint64, c_int),
+    "bench_wait": (None, c_void_p, c_uint64, c_int),
     "bench_access": (c_int64, c_void_p, c_int, c_uint32, _ARRAY, c_int64),
     "bench_stream": (
         c_int64,
@@ -45,7 +45,7 @@ class NativeTransport:
             function = getattr(self._library, name)
             function.restype, function.argtypes = result, arguments
         self._bench = self._library.bench_open(os.fsencode(waveform or ""))
-        self.wait(2, reset=True)
+        self.wait(1, reset=True)
 
     def _access(self, write: bool, address: int, words: np.ndarray) -> int:
         refused = self._library.bench_access(self._bench, write, address, words, len(words))
@@ -74,8 +74,8 @@ class NativeTransport:
             raise CoreError(f"a result frame was not {reply} words long")
         return words
 
-    def wait(self, cycles: int, *, reset: bool = False) -> int:
-        return self._library.bench_wait(self._bench, cycles, reset)
+    def wait(self, cycles: int, *, reset: bool = False) -> None:
+        self._library.bench_wait(self._bench, cycles, reset)
 
     def close(self) -> None:
         self._library.bench_close(self._bench, os.fsencode(self._coverage or ""))

@@ -7,7 +7,7 @@ from typing import Any
 
 import cocotb
 from cocotb.clock import Clock
-from cocotb.triggers import ClockCycles, SimTimeoutError, Timer, with_timeout
+from cocotb.triggers import RisingEdge, SimTimeoutError, Timer, with_timeout
 
 from hdsim.cosim.simulation import PERIOD_NS
 
@@ -20,7 +20,7 @@ async def serve(dut: Any) -> None:
     if hasattr(dut, "clk"):
         dut.rst.value = 1
         Clock(dut.clk, PERIOD_NS, "ns", impl="gpi").start(start_high=False)
-        await ClockCycles(dut.clk, 2)
+        await RisingEdge(dut.clk)
         dut.rst.value = 0
     await Timer(1, "ns")
     while request := pipe.recv():

@@ -26,8 +26,8 @@ class Transport(Protocol):
         Both streams idle for the share `stall` of the time. No frame may take more than `patience` cycles.
         """
 
-    def wait(self, cycles: int, *, reset: bool = False) -> int:
-        """Let `cycles` pass, in reset if asked. Returns how many have since the simulation began."""
+    def wait(self, cycles: int, *, reset: bool = False) -> None:
+        """Let `cycles` pass, in reset if asked."""
 
     def close(self) -> None:
         """End the simulation."""

@@ -40,11 +40,10 @@ def _iterate(m: Module, start: Value, done: Signal, count: int) -> Signal:
 class SquareRoot(wiring.Component):
     """The floor of a square root, one bit a cycle.
 
-    `radicand` is read at `start`. `done` pulses `latency` cycles later, and `root` holds from then on.
+    `radicand` is read at `start`. `done` pulses `cycles` later, and `root` holds from then on.
     """
 
     def __init__(self, bits: int) -> None:
-        self.latency = self.cycles(bits)
         super().__init__({"start": In(1), "radicand": In(bits), "done": Out(1), "root": Out((bits + 1) // 2)})
 
     @staticmethod
@@ -74,12 +73,11 @@ class SquareRoot(wiring.Component):
 class Divider(wiring.Component):
     """Unsigned division, one bit a cycle.
 
-    The operands are read at `start`. `done` pulses `latency` cycles later, and `quotient` holds from then
-    on. A quotient that does not fit, or a divisor of 0, gives all ones and sets `overflowed`.
+    The operands are read at `start`. `done` pulses `cycles` later, and `quotient` holds from then on.
+    A quotient that does not fit, or a divisor of 0, gives all ones and sets `overflowed`.
     """
 
     def __init__(self, dividend_bits: int, divisor_bits: int, quotient_bits: int) -> None:
-        self.latency = self.cycles(quotient_bits)
         super().__init__(
             {
                 "start": In(1),

@@ -8,12 +8,13 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from hdsim.core.config import Config
+from hdsim.rtl.buffer import Buffer, BufferShape
 from hdsim.rtl.generator import Generator
 from hdsim.rtl.hardware import Hardware
 from hdsim.rtl.memory import Store, numbers
 from hdsim.rtl.procedure import Procedure
 from hdsim.rtl.sweep import tick_layout
-from hdsim.rtl.window import Buffer, BufferShape, beat_layout
+from hdsim.rtl.window import beat_layout
 
 
 class Timing(NamedTuple):

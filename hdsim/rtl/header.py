@@ -1,4 +1,4 @@
-"""The register map as a C header and as the tables of the integration guide."""
+"""The register map as a C header."""
 
 from hdsim.core.config import Config
 from hdsim.rtl.frames import result_bits, result_words, sample_slot
@@ -7,9 +7,7 @@ from hdsim.rtl.registers import (
     COMMAND_MEANINGS,
     ERROR_MEANINGS,
     IDENTITY,
-    MEMORIES,
     SELECTED,
-    Register,
     checksum,
     commands,
     regions,
@@ -72,21 +70,3 @@ def c_header(config: Config, hardware: Hardware) -> str:
         ],
     ]
     return _HEADER.format(definitions="\n\n".join("\n".join(group) for group in groups))
-
-
-def guide_tables() -> list[str]:
-    """The Markdown tables of registers, errors, commands and memories."""
-    tables: dict[tuple[str, ...], list[tuple[object, ...]]] = {
-        ("Offset", "Register", "Access", "Meaning"): [
-            (f"0x{r.offset:02X}", r.name, r.access, r.meaning) for r in Register
-        ],
-        ("Bit", "Error", "Meaning"): [
-            (e.bit_length() - 1, e.name, text) for e, text in ERROR_MEANINGS.items()
-        ],
-        ("Value", "Command", "Effect"): [(int(c), c.name, text) for c, text in COMMAND_MEANINGS.items()],
-        ("MEMORY", *map(str, range(len(MEMORIES)))): [("Name", *(f"`{name}`" for name in MEMORIES))],
-    }
-    return [
-        "".join(f"| {' | '.join(map(str, row))} |\n" for row in (columns, ["---"] * len(columns), *rows))
-        for columns, rows in tables.items()
-    ]

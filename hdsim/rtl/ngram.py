@@ -5,12 +5,13 @@ from typing import Any
 from amaranth import Cat, Module, Mux, Signal, Value
 
 from hdsim.core.config import Config
+from hdsim.rtl.buffer import BufferShape
 from hdsim.rtl.encoder import Encoder, Timing
 from hdsim.rtl.generator import Generator
 from hdsim.rtl.hardware import Hardware, ceil_div
 from hdsim.rtl.pipeline import RAM_LATENCY, count_latency, count_ones, registered, running_sum
 from hdsim.rtl.procedure import Procedure
-from hdsim.rtl.window import BufferShape, within
+from hdsim.rtl.window import within
 
 
 class Ngram(Encoder):

@@ -10,6 +10,7 @@ from amaranth.lib.wiring import Out
 from hdsim.core.config import Config
 from hdsim.core.encoders.rbf import GAIN_SHIFT, PHASE_BITS, SINE
 from hdsim.rtl.arithmetic import rounded
+from hdsim.rtl.buffer import BufferShape
 from hdsim.rtl.encoder import Encoder, Timing
 from hdsim.rtl.generator import Generator
 from hdsim.rtl.hardware import Hardware
@@ -29,7 +30,7 @@ from hdsim.rtl.pipeline import (
 )
 from hdsim.rtl.procedure import Procedure
 from hdsim.rtl.scale import ScaledSweep, scaled_layout
-from hdsim.rtl.window import BufferShape, within
+from hdsim.rtl.window import within
 
 #: Reading a raw feature takes as long as reading its calibration ever does.
 _FETCH_LATENCY = read_latency("secded")

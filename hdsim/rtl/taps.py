@@ -6,6 +6,7 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 
 from hdsim.core.config import Config
 from hdsim.core.encoders.taps import RAW_BITS, SAMPLE_BITS
+from hdsim.rtl.buffer import Buffer, BufferShape
 from hdsim.rtl.encoder import Encoder, Timing
 from hdsim.rtl.generator import Generator
 from hdsim.rtl.hardware import Hardware, ceil_div
@@ -21,7 +22,6 @@ from hdsim.rtl.pipeline import (
     tree_latency,
 )
 from hdsim.rtl.procedure import Procedure
-from hdsim.rtl.window import Buffer, BufferShape
 
 _ADDRESS_LATENCY = PRODUCT_LATENCY + 2
 _LANE_LATENCY = 6

@@ -3,8 +3,8 @@ from pathlib import Path
 
 from hdsim.core.config import Config
 from hdsim.rtl.hardware import Hardware
-from hdsim.rtl.header import c_header, guide_tables
-from hdsim.rtl.registers import COMMAND_MEANINGS, ERROR_MEANINGS, Command, Error, Register, regions
+from hdsim.rtl.header import c_header
+from hdsim.rtl.registers import COMMAND_MEANINGS, ERROR_MEANINGS, MEMORIES, Command, Error, Register, regions
 
 PROGRAM = """#include "core.h"
 int main() {
@@ -13,6 +13,24 @@ int main() {
     return core[%d] == %d && core[%d] == 9 && HDSIM_COMMAND_TRAIN == %d ? 0 : 1;
 }
 """
+
+
+def guide_tables():
+    """The Markdown tables of registers, errors, commands and memories."""
+    tables = {
+        ("Offset", "Register", "Access", "Meaning"): [
+            (f"0x{r.offset:02X}", r.name, r.access, r.meaning) for r in Register
+        ],
+        ("Bit", "Error", "Meaning"): [
+            (e.bit_length() - 1, e.name, text) for e, text in ERROR_MEANINGS.items()
+        ],
+        ("Value", "Command", "Effect"): [(int(c), c.name, text) for c, text in COMMAND_MEANINGS.items()],
+        ("MEMORY", *map(str, range(len(MEMORIES)))): [("Name", *(f"`{name}`" for name in MEMORIES))],
+    }
+    return [
+        "".join(f"| {' | '.join(map(str, row))} |\n" for row in (columns, ["---"] * len(columns), *rows))
+        for columns, rows in tables.items()
+    ]
 
 
 def test_the_guide_shows_the_map():
