@@ -1,22 +1,26 @@
 """Every timing, one after another, each in a process of its own."""
 
-import os
 import subprocess
 import sys
+from functools import partial
 
-DATA = f"dsads:{os.environ['HDSIM_DATA']}/dsads" if "HDSIM_DATA" in os.environ else "watch"
+from benchmarks.common import duration, timed
+
 RUNS = (
-    ["features"],
-    ["reading"],
-    ["encoding"],
-    ["online"],
-    ["cnn"],
-    ["accord", "speed"],
-    ["faults", DATA],
-    ["simulators"],
-    ["peak"],
-    ["scaling"],
+    "features",
+    "reading",
+    "encoding",
+    "online",
+    "cnn",
+    "accord speed",
+    "faults",
+    "simulators",
+    "peak",
+    "scaling",
 )
 
-for name, *arguments in RUNS:
-    subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *arguments], check=True)
+for run in RUNS:
+    command = [sys.executable, "-m", *f"benchmarks.{run}".split()]
+    print(
+        f"benchmarks.{run} took {duration(timed(partial(subprocess.run, command, check=True)))}\n", flush=True
+    )

@@ -1,12 +1,9 @@
 """Class-memory fault trials against a careful NumPy and BLAS loop, and the cost of encoder faults.
 
-    python benchmarks/faults.py dsads:PATH
-
 Both sides start from cached hypervectors, draw their own flips, and count correct windows, on one thread.
+The data are DSADS if HDSIM_DATA is set, and otherwise `watch`.
 """
 
-import sys
-import time
 from collections.abc import Callable
 from functools import partial
 
@@ -14,7 +11,8 @@ import numba
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from hdsim import BaselineHD, load_data
+from benchmarks.common import data_sets, race
+from hdsim import BaselineHD
 from hdsim.data import splits
 from hdsim.faults.deployment import train_widths
 from hdsim.faults.models import Fault
@@ -42,18 +40,13 @@ def numpy_trials(
     return correct
 
 
-def milliseconds(*runs: Callable[[], object]) -> np.ndarray:
-    """The least time that each run takes for a trial, of seven turns each."""
-    times = np.empty((7, len(runs)))
-    for turn, number in np.ndindex(times.shape):
-        start = time.process_time()
-        runs[number]()
-        times[turn, number] = time.process_time() - start
-    return 1e3 * times.min(axis=0) / TRIALS
+def milliseconds(*runs: Callable[[], object]) -> list[float]:
+    """What each run takes for a trial."""
+    return [1e3 * seconds / TRIALS for seconds in race(dict(enumerate(runs)), turns=7).values()]
 
 
-def main(source: str) -> None:
-    data = load_data(source)
+def main() -> None:
+    data = next(iter(data_sets().values()))
     fold, flip = splits.folds(data)[0], Fault("flip")
     archives = {dim: train_widths(BaselineHD(dim=dim), data, fold, (1, 8)) for dim in (512, 4096)}
     bench, truth = Bench(data, fold, archives), np.unique(data.y, return_inverse=True)[1][fold.test]
@@ -90,4 +83,4 @@ def main(source: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main()

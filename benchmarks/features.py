@@ -98,7 +98,8 @@ def commands(folder: Path, large: Path) -> Table:
         f"predict large.hdsim {large.name}",
         "faults watch --model accord.hdsim --holdout 5 --no-resume",
         "cosim accord.hdsim watch --windows 50",
-        "export accord.hdsim -o bundle --format verilog",
+        "export accord.hdsim -o verilog --format verilog",
+        "export accord.hdsim -o hls --format hls",
     ]
     rows = []
     for line in lines:

@@ -9,8 +9,8 @@ from pathlib import Path
 import numba
 import numpy as np
 
-from benchmarks.common import race
-from hdsim import load_data, make_model, run_campaign, train
+from benchmarks.common import data_sets, duration, race
+from hdsim import Dataset, load_data, make_model, run_campaign, train
 from hdsim.core.config import METHODS
 from hdsim.core.jobs import Runner
 from hdsim.report.tables import Table, print_table
@@ -24,8 +24,9 @@ def on_threads(count: int, job: Callable[[], object]) -> None:
 
 
 def ratio(slow: Callable[[], object], fast: Callable[[], object], turns: int = 5) -> str:
+    """The two jobs' ratio, and the time of the second."""
     times = race({"slow": slow, "fast": fast}, turns)
-    return f"{times['slow'] / times['fast']:.2f}x"
+    return f"{times['slow'] / times['fast']:.2f}x ({duration(times['fast'])})"
 
 
 def peak_megabytes(job: Callable[[], object]) -> str:
@@ -36,32 +37,45 @@ def peak_megabytes(job: Callable[[], object]) -> str:
     return f"{peak / 1e6:.0f} MB"
 
 
-def main() -> None:
-    data, rows = load_data("watch"), []
-    tenfold = data.subset(np.tile(np.arange(len(data)), 10))
+def second_thread(name: str, data: Dataset) -> Table:
+    rows = []
+    for method in METHODS:
+        encode = partial(train(make_model(method), data).transform, data.X)
+        campaign = partial(run_campaign, make_model(method), data, runner=Runner(resume=False))
+        campaign(trials=1, holdout=1)
+        jobs = [(partial(on_threads, 1, job), partial(on_threads, 2, job)) for job in (encode, campaign)]
+        rows.append([method, ratio(*jobs[0]), ratio(*jobs[1], turns=1)])
+    note = "A campaign has the default settings, and includes training on every fold."
+    return Table(["method", "encode", "campaign"], rows, f"Two threads against one, on {name}", note)
+
+
+def ten_times(data: Dataset) -> Table:
+    tenfold, rows = data.subset(np.tile(np.arange(len(data)), 10)), []
     with tempfile.TemporaryDirectory() as folder:
         np.save(Path(folder) / "X.npy", tenfold.X)
         mapped = np.load(Path(folder) / "X.npy", mmap_mode="r")
         for method in METHODS:
-            untrained = make_model(method)
-            model = train(untrained, data)
-            encode = partial(model.transform, tenfold.X)
-            campaign = partial(run_campaign, model, data, rates=(0.001, 0.01), runner=Runner(resume=False))
+            fit = partial(train, make_model(method))
+            predict = fit(data).predict
             rows.append(
                 [
                     method,
-                    *(
-                        ratio(partial(on_threads, 1, job), partial(on_threads, 2, job), 3)
-                        for job in (encode, campaign)
-                    ),
-                    ratio(partial(train, untrained, tenfold), partial(train, untrained, data), 2),
-                    ratio(partial(model.predict, tenfold.X), partial(model.predict, data.X)),
-                    peak_megabytes(partial(model.predict, mapped)),
+                    ratio(partial(fit, tenfold), partial(fit, data), 3),
+                    ratio(partial(predict, tenfold.X), partial(predict, data.X)),
+                    peak_megabytes(partial(predict, mapped)),
                 ]
             )
-    columns = ["method", "2 threads: encode", "campaign", "10x windows: fit", "predict", "memory to predict"]
-    note = f"On watch; the memory is the peak on a mapped file of {tenfold.X.nbytes / 1e6:.0f} MB."
-    print_table(Table(columns, rows, "Scaling", note))
+    note = f"The memory is the peak on a mapped file of {tenfold.X.nbytes / 1e6:.0f} MB."
+    return Table(
+        ["method", "fit", "predict", "memory to predict"], rows, "Ten times watch against watch", note
+    )
+
+
+def main() -> None:
+    for name, data in data_sets().items():
+        if name != "USC-HAD":  # Its campaigns are too long to run twice.
+            print_table(second_thread(name, data))
+    print_table(ten_times(load_data("watch")))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """The command line. The module NAME defines the command NAME, and imports heavy code only when it runs."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -52,6 +54,9 @@ def hdsim(ctx: click.Context) -> None:
 
 def main(arguments: list[str] | None = None) -> NoReturn:
     """Run a command, turning each expected failure into one line and an exit status."""
+    # At Python's defaults, searching the libraries' objects for garbage is a third of a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label may hold what the locale cannot write
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
