@@ -50,9 +50,9 @@ def folds(data: Dataset, only: Any = None) -> list[Fold]:
 
 def _contiguous_folds(data: Dataset, y: np.ndarray) -> list[Fold]:
     samples = data.X.shape[2]
-    # Lay the recordings end to end, far enough apart that windows of two cannot overlap.
-    recording = np.unique(data.recordings, return_inverse=True)[1]
-    stated = recording * (data.starts.max() + samples) + data.starts
+    # Lay the recordings end to end as they come, far enough apart that windows of two cannot overlap.
+    _, first, recording = np.unique(data.recordings, return_index=True, return_inverse=True)
+    stated = first[recording] * (data.starts.max() + samples) + data.starts
     # A file's word is not enough: its windows may be shuffled, or it may be a copy of another.
     order = stated.argsort(kind="stable")
     found = positions(data.X[order])[order.argsort()]

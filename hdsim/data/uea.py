@@ -28,13 +28,13 @@ def read_ts(path: Path, options: Options) -> Source:
         raise InputError(f"{path} has cases of {window:,} samples; set --window to {most:,} or less")
     check_shape(str(path), len(cases), cases[0].shape[1], window, options)
 
-    runs, filled, digits = [], 0, len(str(len(cases)))
+    runs, filled = [], 0
     for index, case in enumerate(cases):
         if len(case) != window:
             case, count = fill_short_gaps(case)
             case = _stretched(case, window)
             filled += count
-        runs.append(Run(case, labels[index] if labels else None, 1, f"case {index + 1:0{digits}}"))
+        runs.append(Run(case, labels[index] if labels else None, 1, f"case {index + 1}"))
     notes = []
     if changed := sum(len(case) != window for case in cases):
         notes.append(f"resampled {changed:,} cases of {min(lengths)} to {max(lengths)} samples to {window}")

@@ -125,3 +125,12 @@ def test_ts_cases_are_folded_in_their_order(tmp_path):
     (tmp_path / "a.ts").write_text("@classLabel true a\n@data\n" + "".join(f"{n},0:a\n" for n in range(20)))
     tests = [fold.test.tolist() for fold in folds(load_data(tmp_path / "a.ts"))]
     assert tests == np.arange(20).reshape(5, 4).tolist()
+
+
+def test_contiguous_folds_keep_the_order_of_a_files_cases(tmp_path):
+    cases = np.random.default_rng(0).normal(size=(20, 30))
+    lines = "".join(",".join(map(str, case)) + ":a\n" for case in cases)
+    (tmp_path / "a.ts").write_text("@classLabel true a\n@data\n" + lines)
+    data = load_data(tmp_path / "a.ts")
+    assert data.recordings[6] == "case 7"
+    assert np.concatenate([fold.test for fold in folds(data)]).tolist() == list(range(20))
