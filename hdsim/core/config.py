@@ -97,6 +97,7 @@ class Config:
         check_choice("protect", self.protect, PROTECTIONS)
         check_int("word_bits", self.word_bits, 8, 64)
         self.encoder.check(self)
+        check_int("the encoder's raw_bits", self.encoder.raw_bits(self), 1, 32)
         check_limit("values per window", self.channels * self.samples)
         bases = sum(field.count for field in self.encoder.fields(self))
         check_limit("model weights", self.dim * (self.domains * self.classes + bases))

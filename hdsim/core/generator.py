@@ -1,15 +1,16 @@
 """The counter-based generator behind every random base: Threefry-2x32 with 20 rounds."""
 
 import numpy as np
-from numba import njit
 from numpy.typing import ArrayLike
+
+from hdsim.core.kernel import kernel
 
 ROUNDS = 20
 ROTATIONS = (13, 15, 26, 6, 17, 29, 16, 24)
 KEY_PARITY = 0x1BD11BDA
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _threefry(key0: int, key1: int, x0: np.ndarray, x1: np.ndarray) -> None:
     keys = (np.uint32(key0), np.uint32(key1), np.uint32(key0 ^ key1 ^ KEY_PARITY))
     x0 += keys[0]

@@ -18,6 +18,12 @@ class Field:
     count: int = 1
     signed: bool = False
 
+    @property
+    def limits(self) -> tuple[int, int]:
+        """The lowest and the highest number that it holds."""
+        low = -(1 << self.bits - 1) if self.signed else 0
+        return low, low + (1 << self.bits) - 1
+
 
 class Word(NamedTuple):
     """A protected word: whole numbers taken in row order, then check bits."""

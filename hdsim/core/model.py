@@ -5,9 +5,9 @@ from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
-from numba import njit
 
 from hdsim.core.config import Config
+from hdsim.core.kernel import kernel
 from hdsim.core.memory import Field, Table
 from hdsim.core.threads import in_threads
 
@@ -15,7 +15,7 @@ from hdsim.core.threads import in_threads
 STATISTICS_SAMPLES = 1 << 17
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _moments(X: np.ndarray, channel: int) -> tuple[float, float]:
     """A channel's mean and standard deviation, summed in an order that no library version can change."""
     windows, _, samples = X.shape
@@ -104,7 +104,7 @@ class Model:
             array = arrays[name]
             if array.dtype != dtype or array.shape != shape or not np.isfinite(array).all():
                 raise ValueError(f"{name} does not fit the configuration")
-            if field and config.bits and ((array + (field.signed << field.bits - 1)) >> field.bits).any():
+            if field and config.bits and (array != array.clip(*field.limits)).any():
                 raise ValueError(f"{name} does not fit its field")
             return np.ascontiguousarray(array)
 

@@ -1,9 +1,9 @@
 """What the update rules do with rows of accumulators: add to them, view them and take dot products."""
 
 import numpy as np
-from numba import njit
 
 from hdsim.core.config import STEP_BITS, VIEW_BITS, Config
+from hdsim.core.kernel import kernel
 from hdsim.golden.simd import aligned_zeros, load, padded, pair_products, splat, total
 
 #: An int32 lane holds the products of this many dimensions without overflow.
@@ -21,7 +21,7 @@ def vector_rows(count: int, dim: int) -> np.ndarray:
     return aligned_zeros((count, padded(dim, 32)), np.int16)
 
 
-@njit(cache=True, nogil=True, forceinline=True)
+@kernel(forceinline=True)
 def add(row: np.ndarray, step: int, h: np.ndarray, bits: int, nearest: bool) -> int:
     """The specification's `add`, which returns how many accumulators it clamped.
 
@@ -37,13 +37,13 @@ def add(row: np.ndarray, step: int, h: np.ndarray, bits: int, nearest: bool) -> 
     return int(clamped)
 
 
-@njit(cache=True, nogil=True, forceinline=True)
+@kernel(forceinline=True)
 def copy_view(target: np.ndarray, row: np.ndarray, bits: int) -> None:
     for j in range(len(row)):
         target[j] = np.right_shift(row[j], np.int32((bits - VIEW_BITS) & 15))
 
 
-@njit(cache=True, nogil=True, forceinline=True)
+@kernel(forceinline=True)
 def dot(h: np.ndarray, views: np.ndarray) -> int:
     result = 0
     for start in range(0, len(h), SAFE_DIMS):
@@ -54,7 +54,7 @@ def dot(h: np.ndarray, views: np.ndarray) -> int:
     return result
 
 
-@njit(cache=True, nogil=True, forceinline=True)
+@kernel(forceinline=True)
 def dots(out: np.ndarray, H: np.ndarray, views: np.ndarray, m: int, n: int) -> None:
     """out[:, (m, n)] = H @ views[(m, n)].T. Eight sums at once hide the latency of each."""
     width = H.shape[1]
@@ -74,7 +74,7 @@ def dots(out: np.ndarray, H: np.ndarray, views: np.ndarray, m: int, n: int) -> N
             out[i, m], out[i, n] = earlier[0] + firsts[i], earlier[1] + seconds[i]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def all_dots(out: np.ndarray, H: np.ndarray, views: np.ndarray) -> None:
     """out = H @ views.T."""
     for m in range(0, len(views), 2):

@@ -1,16 +1,16 @@
 """SMORE's domain descriptors."""
 
 import numpy as np
-from numba import njit
 
 from hdsim.core.config import DESCRIPTOR_BITS, Config
+from hdsim.core.kernel import kernel
 from hdsim.core.threads import in_threads
 from hdsim.golden.accumulators import add
 from hdsim.golden.ensemble import quantize
 from hdsim.golden.learner import normalise
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _bundle_unsigned(
     sums: np.ndarray, H: np.ndarray, rows: np.ndarray, offset: int, step: int, bits: int, nearest: bool
 ) -> int:

@@ -2,21 +2,21 @@
 
 import math
 
-from numba import njit
+from hdsim.core.kernel import kernel
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def round_shift(value: int, shift: int, nearest: bool) -> int:
     """value / 2^shift: to the nearest integer with halves going up, or else to the floor."""
     return (value + ((nearest << shift) >> 1)) >> shift
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def saturate(value: int, bits: int) -> int:
     return min(max(value, -(1 << (bits - 1))), (1 << (bits - 1)) - 1)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def divide(value: int, divisor: int) -> int:
     """value / divisor truncated towards zero, for a positive divisor and a value below 2^53 in magnitude.
 
@@ -25,7 +25,7 @@ def divide(value: int, divisor: int) -> int:
     return int(value / divisor)
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def isqrt(value: int) -> int:
     """The floor of the square root, exact below 2^62: the processor's root is off by at most one."""
     root = int(math.sqrt(value))

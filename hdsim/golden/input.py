@@ -1,9 +1,9 @@
 """From the data's units to the core's integer samples."""
 
 import numpy as np
-from numba import njit
 
 from hdsim.core.config import Config
+from hdsim.core.kernel import kernel
 from hdsim.core.model import InputScaling
 from hdsim.golden.simd import BYTES, prefetch
 
@@ -11,7 +11,7 @@ from hdsim.golden.simd import BYTES, prefetch
 PIECE, AHEAD = 256, 1024
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _samples(X: np.ndarray, offset: np.ndarray, gain: np.ndarray, bits: int) -> tuple[np.ndarray, int, bool]:
     out, size = np.empty(X.shape, np.int16), X.shape[1]
     low, high = np.float32(-(1 << (bits - 1))), np.float32((1 << (bits - 1)) - 1)

@@ -4,9 +4,9 @@ Each returns how many accumulators it clamped.
 """
 
 import numpy as np
-from numba import njit
 
 from hdsim.core.config import COSINE_BITS, Config
+from hdsim.core.kernel import kernel
 from hdsim.golden.accumulators import TOGETHER, add, copy_view, dots, vector_rows, view
 from hdsim.golden.fixed import divide, isqrt, saturate
 from hdsim.golden.simd import BYTES, prefetch
@@ -19,7 +19,7 @@ def present(config: Config, models: np.ndarray) -> np.ndarray:
     return np.count_nonzero(view(config, models), axis=-1) > 0
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _bundle(
     model: np.ndarray,
     H: np.ndarray,
@@ -38,7 +38,23 @@ def _bundle(
     return clamped
 
 
-@njit(cache=True, nogil=True)
+def bundle(
+    config: Config,
+    model: np.ndarray,
+    H: np.ndarray,
+    labels: np.ndarray,
+    rows: np.ndarray,
+    dims: np.ndarray,
+    step: int,
+) -> int:
+    mask = np.zeros(config.dim, np.int8)
+    mask[dims] = -1
+    return _bundle(
+        model, H, labels, rows, mask, step, config.accumulator_bits, config.update_rounding == "nearest"
+    )
+
+
+@kernel()
 def _normalise(rows: np.ndarray, unit_shift: int, bits: int) -> int:
     clamped = 0
     for m in range(len(rows)):
@@ -53,7 +69,16 @@ def _normalise(rows: np.ndarray, unit_shift: int, bits: int) -> int:
     return clamped
 
 
-@njit(cache=True, nogil=True, forceinline=True)
+def normalise(config: Config, rows: np.ndarray, dims: np.ndarray) -> int:
+    if len(dims) == config.dim:
+        return _normalise(rows, config.unit_shift, config.accumulator_bits)
+    part = rows.take(dims, axis=1)
+    clamped = _normalise(part, config.unit_shift, config.accumulator_bits)
+    rows[:, dims] = part
+    return clamped
+
+
+@kernel(forceinline=True)
 def _refresh(target: np.ndarray, row: np.ndarray, bits: int) -> int:
     """Copy a row's view, and return its length."""
     copy_view(target, row, bits)
@@ -63,7 +88,7 @@ def _refresh(target: np.ndarray, row: np.ndarray, bits: int) -> int:
     return isqrt(squares)
 
 
-@njit(cache=True, nogil=True, forceinline=True)
+@kernel(forceinline=True)
 def _widen(target: np.ndarray, h: np.ndarray) -> int:
     """Copy a hypervector, and return its length."""
     squares = np.int32(0)
@@ -73,7 +98,7 @@ def _widen(target: np.ndarray, h: np.ndarray) -> int:
     return isqrt(int(squares))
 
 
-@njit(cache=True, nogil=True, forceinline=True)
+@kernel(forceinline=True)
 def _cosines(cosines: np.ndarray, products: np.ndarray, length: int, lengths: np.ndarray) -> None:
     for m in range(len(cosines)):
         both = length * lengths[m]
@@ -81,7 +106,7 @@ def _cosines(cosines: np.ndarray, products: np.ndarray, length: int, lengths: np
         cosines[m] = cosine if both else -ONE
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _train(
     model: np.ndarray,
     views: np.ndarray,
@@ -122,31 +147,6 @@ def _train(
                 if i + 1 < taken:
                     dots(products, ahead, views, label, predicted)
     return updates, clamped
-
-
-def bundle(
-    config: Config,
-    model: np.ndarray,
-    H: np.ndarray,
-    labels: np.ndarray,
-    rows: np.ndarray,
-    dims: np.ndarray,
-    step: int,
-) -> int:
-    mask = np.zeros(config.dim, np.int8)
-    mask[dims] = -1
-    return _bundle(
-        model, H, labels, rows, mask, step, config.accumulator_bits, config.update_rounding == "nearest"
-    )
-
-
-def normalise(config: Config, rows: np.ndarray, dims: np.ndarray) -> int:
-    if len(dims) == config.dim:
-        return _normalise(rows, config.unit_shift, config.accumulator_bits)
-    part = rows.take(dims, axis=1)
-    clamped = _normalise(part, config.unit_shift, config.accumulator_bits)
-    rows[:, dims] = part
-    return clamped
 
 
 def train(

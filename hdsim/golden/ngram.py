@@ -2,18 +2,18 @@
 
 A *stretch* is up to 128 positions of one channel. A row of the table marks the positions at which sample i of
 the n-gram is below some level, for two stretches of 16 windows: eight vectors, with 16 positions in a lane. A
-dimension's negative products are the XOR of n rows, and their number is a population count. Row 0 is empty,
-as are all rows for a switch level of 0, and is never read for a dimension.
+dimension's negative products are the XOR of n rows, and their number is a population count. The rows for a
+switch level of 0 are empty, so a dimension skips them, or reads row 0 in their place.
 """
 
 from collections.abc import Callable
 from typing import NamedTuple, cast
 
 import numpy as np
-from numba import njit
 
 from hdsim.core.arithmetic import BaseEncoder
 from hdsim.core.encoders.ngram import Ngram
+from hdsim.core.kernel import kernel
 from hdsim.golden.simd import (
     Vector,
     aligned_empty,
@@ -51,7 +51,7 @@ class _Plan(NamedTuple):
     most: np.ndarray  #: each dimension's value if no product were negative
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _levels(samples: np.ndarray, input_bits: int, level_bits: int) -> np.ndarray:
     flat, levels = samples.ravel(), np.empty(samples.size, np.int8)
     for i in range(len(flat)):
@@ -59,7 +59,7 @@ def _levels(samples: np.ndarray, input_bits: int, level_bits: int) -> np.ndarray
     return levels.reshape(samples.shape)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _fill_planes(planes: np.ndarray, levels: np.ndarray, plan: _Plan, stretch: int) -> None:
     """planes[i, b] marks the positions whose sample i has a 0 in bit b of its level."""
     spans = -(-plan.positions // SPAN)
@@ -76,7 +76,7 @@ def _fill_planes(planes: np.ndarray, levels: np.ndarray, plan: _Plan, stretch: i
                     plane[np.uint64(4 * window + 2 * (stretch & 1) + half)] = zeros & valid
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _fill_table(table: np.ndarray, planes: np.ndarray, plan: _Plan) -> None:
     """Compare with every level at once, from the lowest bit up."""
     for i in range(plan.n):
@@ -90,7 +90,7 @@ def _fill_table(table: np.ndarray, planes: np.ndarray, plan: _Plan) -> None:
                 store(table, at + (ROW << b), zeros | below)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _add_joint(sums: np.ndarray, table: np.ndarray, plan: _Plan, pair: int) -> None:
     last, before, weights = plan.rows[0], plan.rows[1], plan.joint[pair]
     for run in range(len(plan.runs) - 1):
@@ -107,13 +107,13 @@ def _add_joint(sums: np.ndarray, table: np.ndarray, plan: _Plan, pair: int) -> N
                 _add(sums, k, fold(popcount(others ^ load_many(table, last[k], VECTORS))), weights[k])
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _add(sums: np.ndarray, k: int, counts: Vector, weights: int) -> None:
     at = np.int64(k) * WINDOWS
     store(sums, at, load(sums, at) + pair_products(counts, splat(weights)))
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _put_single(sums: np.ndarray, counts: np.ndarray, plan: _Plan) -> None:
     """Many dimensions read the same single row, which was counted once for all."""
     pairs, joint = plan.joint.shape
@@ -124,7 +124,7 @@ def _put_single(sums: np.ndarray, counts: np.ndarray, plan: _Plan) -> None:
         store(sums, (joint + k) * WINDOWS, result)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _transpose(raw: np.ndarray, sums: np.ndarray, plan: _Plan) -> None:
     """raw = most + sums[places].T, a square at a time."""
     square, width = np.empty(WINDOWS * WINDOWS, np.int32), len(plan.most)
@@ -136,7 +136,7 @@ def _transpose(raw: np.ndarray, sums: np.ndarray, plan: _Plan) -> None:
             store(raw, window * width + first, load(square, window * WINDOWS) + load(plan.most, first))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _raw(
     raw: np.ndarray, levels: np.ndarray, plan: _Plan, table: np.ndarray, counts: np.ndarray, sums: np.ndarray
 ) -> None:

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
 
+from hdsim.core.kernel import kernel
 from hdsim.core.threads import batches, in_threads
 from hdsim.golden.simd import aligned_empty, load, padded, pair_products, splat, store
 
@@ -12,7 +12,7 @@ TILE = 32
 CACHE_BYTES = 1 << 19
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _products(left: np.ndarray, tiles: np.ndarray) -> np.ndarray:
     """Four rows against 32 columns at a time, which keeps eight sums in registers."""
     count, depth = left.shape
@@ -45,7 +45,7 @@ def _products(left: np.ndarray, tiles: np.ndarray) -> np.ndarray:
     return out[:count]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _arrange(tiles: np.ndarray, columns: np.ndarray, first: int) -> None:
     """Put columns in their tiles, each two neighbouring values of a column side by side."""
     for k in range(len(columns)):

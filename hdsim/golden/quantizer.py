@@ -1,8 +1,8 @@
 """Softmax regression through the quantizer, on noisy hypervectors."""
 
 import numpy as np
-from numba import njit
 
+from hdsim.core.kernel import kernel
 from hdsim.core.lessons import CARRY_BITS, LOGIT_BITS, SHADOW_BITS, VALUE_LIMIT, Lessons, Stage
 from hdsim.golden.accumulators import TOGETHER, all_dots, vector_rows
 
@@ -12,7 +12,7 @@ ERROR_BITS = 8
 NOISY_LIMIT = 511
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _disturb(h: np.ndarray, lessons: Lessons, stage: Stage, choice: np.ndarray) -> None:
     clean, shift, dice = lessons.H[choice[0]], lessons.shifts[choice[1]], lessons.dice[choice[3] :]
     factor, jitter, keep = np.int16(choice[2]), np.int16(stage.jitter), np.int16(stage.keep)
@@ -23,7 +23,7 @@ def _disturb(h: np.ndarray, lessons: Lessons, stage: Stage, choice: np.ndarray) 
         h[j] = value if dice[j] < keep else np.int16(0)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _add_gradient(velocity: np.ndarray, h: np.ndarray, odds: np.ndarray, label: int, gain: int) -> None:
     """`odds` comes in as the class scores."""
     best = odds.max()
@@ -38,7 +38,7 @@ def _add_gradient(velocity: np.ndarray, h: np.ndarray, odds: np.ndarray, label: 
                 velocity[m, j] += np.int32(error * h[j])
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _add_gradients(
     velocity: np.ndarray,
     values: np.ndarray,
@@ -58,7 +58,7 @@ def _add_gradients(
             _add_gradient(velocity, noisy[i], scores[i], lessons.labels[choices[i, 0]], gain)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _descend(
     shadow: np.ndarray,
     low: np.ndarray,

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import cast
 
 import numpy as np
-from numba import njit
 
 from hdsim.core.arithmetic import BaseEncoder
 from hdsim.core.encoders.rbf import GAIN_SHIFT, PHASE_BITS, SINE, Rbf
+from hdsim.core.kernel import kernel
 from hdsim.golden import scale
 from hdsim.golden.fixed import round_shift
 from hdsim.golden.products import multiplier
@@ -16,7 +16,7 @@ from hdsim.golden.simd import load, splat, total
 LANES = 16
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _product_sums(samples: np.ndarray, gram: tuple, input_bits: int) -> np.ndarray:
     """Product k takes sample t, and sample t + i if bit i - 1 of k is set. n is len(gram), a constant."""
     windows, channels, length = samples.shape
@@ -42,7 +42,7 @@ def _product_sums(samples: np.ndarray, gram: tuple, input_bits: int) -> np.ndarr
     return sums
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _sines(projections: np.ndarray, phase: np.ndarray, gain: int, nearest: bool) -> np.ndarray:
     """Replaces each projection by its sine."""
     for window in range(len(projections)):

@@ -1,13 +1,13 @@
 """accord's update: the least-mean-squares rule on one domain's accumulators, (classes, dim)."""
 
 import numpy as np
-from numba import njit
 
 from hdsim.core.config import STEP_BITS, STEP_LIMIT, VIEW_BITS, Config
+from hdsim.core.kernel import kernel
 from hdsim.golden.accumulators import add, copy_view, dot, vector_rows
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _regress(
     model: np.ndarray,
     spare: np.ndarray,

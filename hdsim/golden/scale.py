@@ -1,15 +1,19 @@
 """The scale stage: centre, shift, round and saturate."""
 
 import numpy as np
-from numba import njit
 
 from hdsim.core.config import Scale
+from hdsim.core.kernel import kernel
+from hdsim.golden.fixed import round_shift
 
 ELEMENT = np.int8
 FAR = np.int32(256)  #: A value this large saturates at any width.
+NARROW_BITS = (
+    30  #: Raw values up to this wide, as those of the built-in encoders are, can be scaled in int32.
+)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _scaled(
     raw: np.ndarray, centre: np.ndarray, shift: np.ndarray, counted: np.ndarray, bits: int, nearest: bool
 ) -> tuple[np.ndarray, int]:
@@ -32,7 +36,21 @@ def _scaled(
     return out, clamped
 
 
-@njit(cache=True, nogil=True)
+def apply(
+    stage: Scale, raw: np.ndarray, centre: np.ndarray, shift: np.ndarray, erased: np.ndarray
+) -> tuple[np.ndarray, int]:
+    """The scaled values, with the columns `erased` zero, and how many were clamped."""
+    counted = np.ones(len(centre), np.int32)
+    counted[erased] = 0
+    nearest, full_scale = stage.rounding == "nearest", 1 << (stage.bits - 1)
+    if stage.raw_bits <= NARROW_BITS:
+        return _scaled(raw, centre, shift, counted, stage.bits, nearest)
+    wide = counted * round_shift((raw.astype(np.int64) - centre) * full_scale, shift.clip(max=62), nearest)
+    values = wide.clip(-full_scale, full_scale - 1)
+    return values.astype(ELEMENT), int(np.count_nonzero(values != wide))
+
+
+@kernel()
 def _moments(raw: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     """Each column's rounded mean over 2^k rows, and the sum of its distances from that."""
     sums, distances = np.zeros(raw.shape[1], np.int64), np.zeros(raw.shape[1], np.int64)
@@ -44,15 +62,6 @@ def _moments(raw: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
         for j in range(len(sums)):
             distances[j] += abs(raw[window, j] - centre[j])
     return centre, distances
-
-
-def apply(
-    stage: Scale, raw: np.ndarray, centre: np.ndarray, shift: np.ndarray, erased: np.ndarray
-) -> tuple[np.ndarray, int]:
-    """The scaled values, with the columns `erased` zero, and how many were clamped."""
-    counted = np.ones(len(centre), np.int32)
-    counted[erased] = 0
-    return _scaled(raw, centre, shift, counted, stage.bits, stage.rounding == "nearest")
 
 
 def measure(stage: Scale, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

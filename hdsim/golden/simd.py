@@ -1,7 +1,6 @@
 """64-byte vectors for Numba kernels whose loops LLVM will not vectorise well by itself.
 
-They are plain LLVM vectors, so any processor runs them, in as many registers as it takes. Numba's cache does
-not notice an edit here: touch the modules that use it.
+They are plain LLVM vectors, so any processor runs them, in as many registers as it takes.
 """
 
 import math
@@ -55,9 +54,13 @@ def padded(count: int, multiple: int) -> int:
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any, pointee: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+    assert signature.args[0].layout == "C"
+    array = context.make_array(signature.args[0])(context, builder, args[0])
     index = context.cast(builder, args[1], signature.args[1], types.intp)
-    return builder.bitcast(builder.gep(data, [index]), pointee.as_pointer())
+    if context.enable_boundscheck and isinstance(pointee, ir.VectorType):
+        for end in (index, builder.add(index, index.type(pointee.count - 1))):
+            cgutils.do_boundscheck(context, builder, end, array.nitems)
+    return builder.bitcast(builder.gep(array.data, [index]), pointee.as_pointer())
 
 
 def _load(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -79,7 +82,7 @@ def _call(builder: Any, name: str, result: Any, argument: Any) -> Any:
 
 @intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
-    """The vector that starts at a flat index of a C-contiguous array. Bounds are not checked."""
+    """The vector that starts at a flat index of a C-contiguous array. NUMBA_BOUNDSCHECK=1 checks it."""
     return Vector(array.dtype)(array, index), _load
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
 
 from hdsim.core.config import COSINE_BITS, Config
 from hdsim.core.engine import Inference
+from hdsim.core.kernel import kernel
 from hdsim.core.memory import Table
 from hdsim.golden.fixed import divide, isqrt
 from hdsim.golden.products import multiplier
@@ -18,7 +18,7 @@ def code_values(table: Table) -> np.ndarray:
     return np.where(table.erased["code"], 0, values) if table.erased else values
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _length(h: np.ndarray, offset: int) -> int:
     """The length of the unsigned hypervector, times the root of the dimension."""
     squares = np.uint32(0)
@@ -28,7 +28,7 @@ def _length(h: np.ndarray, offset: int) -> int:
     return max(1, isqrt(len(h) * int(squares)))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _weighed(H: np.ndarray, dots: np.ndarray, offset: int, offset_dots: np.ndarray, threshold: int) -> tuple:
     """`dots` holds the products with each descriptor, and then with each class of each domain model."""
     domains = len(offset_dots)
@@ -48,7 +48,7 @@ def _weighed(H: np.ndarray, dots: np.ndarray, offset: int, offset_dots: np.ndarr
     return scores, similarities, ood
 
 
-@njit(cache=True)
+@kernel()
 def weigh(similarity: np.ndarray, ood: np.ndarray, threshold: int) -> np.ndarray:
     """The weight of a domain model, or of many."""
     return similarity * (ood | (similarity >= threshold))

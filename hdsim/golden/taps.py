@@ -4,16 +4,16 @@ from collections.abc import Callable
 from typing import cast
 
 import numpy as np
-from numba import njit
 
 from hdsim.core.arithmetic import BaseEncoder
 from hdsim.core.encoders.taps import RAW_BITS, SAMPLE_BITS, Taps
+from hdsim.core.kernel import kernel
 from hdsim.golden.simd import clamp, load, pair_products, splat, total
 
 LANES = 32
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _raw(z: np.ndarray, plan: np.ndarray, time_bits: int) -> np.ndarray:
     """A row of `plan` holds a dimension's four places in the flat window, and then its other numbers."""
     windows, samples = len(z), z.shape[2]

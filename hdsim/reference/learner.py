@@ -1,9 +1,9 @@
 """DOMINO, Algorithm 1, on one domain's model, (classes, dim). Floats never saturate, so each count is 0."""
 
 import numpy as np
-from numba import njit
 
 from hdsim.core.config import STEP_BITS, Config
+from hdsim.core.kernel import kernel
 
 
 def present(config: Config, models: np.ndarray) -> np.ndarray:
@@ -26,8 +26,15 @@ def bundle(
     return 0
 
 
-@njit(cache=True, nogil=True)
-def _one_iteration(C: np.ndarray, H: np.ndarray, labels: np.ndarray, rows: np.ndarray, eta: float) -> int:
+def normalise(config: Config, rows: np.ndarray, dims: np.ndarray) -> int:
+    """Line 11, over the columns `dims`."""
+    rms = np.sqrt(np.mean(np.square(rows[:, dims], dtype=np.float64), axis=1, keepdims=True))
+    rows[:, dims] *= 2**config.unit_shift / np.where(rms > 0, rms, 1)
+    return 0
+
+
+@kernel()
+def _train(C: np.ndarray, H: np.ndarray, labels: np.ndarray, rows: np.ndarray, eta: float) -> int:
     norms, updates = np.sqrt((C * C).sum(axis=1)), 0
     for i in rows:
         lengths = np.sqrt(H[i] @ H[i]) * norms
@@ -45,11 +52,4 @@ def train(
     config: Config, model: np.ndarray, H: np.ndarray, labels: np.ndarray, rows: np.ndarray, rate: int
 ) -> tuple[int, int]:
     """Lines 3 to 10. Returns the number of updates first."""
-    return _one_iteration(model, H, labels, rows, rate / 2**STEP_BITS), 0
-
-
-def normalise(config: Config, rows: np.ndarray, dims: np.ndarray) -> int:
-    """Line 11, over the columns `dims`."""
-    rms = np.sqrt(np.mean(np.square(rows[:, dims], dtype=np.float64), axis=1, keepdims=True))
-    rows[:, dims] *= 2**config.unit_shift / np.where(rms > 0, rms, 1)
-    return 0
+    return _train(model, H, labels, rows, rate / 2**STEP_BITS), 0

@@ -4,15 +4,15 @@ from collections.abc import Callable
 from typing import cast
 
 import numpy as np
-from numba import njit
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from hdsim.core.arithmetic import BaseEncoder
 from hdsim.core.encoders.ngram import Ngram
+from hdsim.core.kernel import kernel
 
 
-@njit(cache=True, nogil=True)
-def _encode(levels: np.ndarray, rotated: tuple[np.ndarray, ...], signatures: np.ndarray) -> np.ndarray:
+@kernel()
+def _raw(levels: np.ndarray, rotated: tuple[np.ndarray, ...], signatures: np.ndarray) -> np.ndarray:
     """rotated[i][l] is the bipolar hypervector of level l, rotated for sample i of the n-gram."""
     windows, sensors, samples = levels.shape
     result = np.zeros((windows, signatures.shape[1]), np.float32)
@@ -42,4 +42,4 @@ class Encoder(BaseEncoder):
         rows = self.tables["encoder"]
         rotated = tuple(np.where(level < switch, -1, 1).astype(np.int8) for switch in rows["switch"][dims].T)
         signatures = np.ascontiguousarray(np.where(rows["negate"][dims].T, -1, 1), np.int8)
-        return lambda levels: _encode(levels, rotated, signatures)
+        return lambda levels: _raw(levels, rotated, signatures)

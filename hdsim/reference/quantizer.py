@@ -6,7 +6,7 @@ from scipy.special import softmax
 from hdsim.core.lessons import CARRY_BITS, SHADOW_BITS, Lessons, Stage
 
 
-def disturbed(lessons: Lessons, stage: Stage, batch: np.ndarray) -> np.ndarray:
+def _disturbed(lessons: Lessons, stage: Stage, batch: np.ndarray) -> np.ndarray:
     """Each hypervector moved as some domain moves some class, jittered, and with elements dropped."""
     row, shift, factor, first = batch.T
     dice = np.lib.stride_tricks.sliding_window_view(lessons.dice, lessons.H.shape[1])[first]
@@ -22,7 +22,7 @@ def descend(
     velocity, targets = np.zeros_like(shadow), np.eye(len(shadow), dtype=np.float32)
     gain = np.float32(np.log(2) * stage.sharpness / (lessons.size * stage.keep / 256))
     for step, batch in enumerate(choices):
-        H = disturbed(lessons, stage, batch)
+        H = _disturbed(lessons, stage, batch)
         values = (2 * np.floor(shadow / 2 ** (SHADOW_BITS - stage.bits)) + 1) / (2**stage.bits - 1)
         errors = targets[lessons.labels[batch[:, 0]]] - softmax(gain * H @ values.T, axis=1)
         velocity = 7 / 8 * velocity + errors.T @ H  # straight through the quantizer

@@ -50,7 +50,8 @@ def test_square_root_beside_perfect_squares(root, beside):
 @pytest.mark.parametrize("bits", [2, 3, 8])
 @pytest.mark.parametrize(
     ("raw_bits", "inputs"),
-    [(5, range(-16, 16)), (29, [-(2**28), 1 - 2**28, -257, -1, 0, 255, 2**27, 2**28 - 1])],
+    [(5, range(-16, 16))]
+    + [(n + 1, [-(2**n), 1 - 2**n, -257, -1, 0, 255, 2 ** (n - 1), 2**n - 1]) for n in (28, 29, 30, 31)],
 )
 def test_scale_stage_on_every_5_bit_input_and_the_widest(raw_bits, inputs, bits, rounding):
     stage = Scale(raw_bits, bits, 4, rounding)
@@ -58,7 +59,7 @@ def test_scale_stage_on_every_5_bit_input_and_the_widest(raw_bits, inputs, bits,
     raw, centre, shift = (a.ravel().astype(np.int32) for a in grid)
     values, clamped = scale.apply(stage, raw[None], centre, shift, [])
     wide = [
-        exact(int(r - c) * 2 ** (bits - 1), int(s), rounding == "nearest")
+        exact((int(r) - int(c)) * 2 ** (bits - 1), int(s), rounding == "nearest")
         for r, c, s in zip(raw, centre, shift, strict=True)
     ]
     expected = np.clip(wide, -(2 ** (bits - 1)), 2 ** (bits - 1) - 1)
