@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from hdsim.core.arithmetic import Arithmetic
-from hdsim.core.memory import Table
+from hdsim.core.memory import Field, Table
 from hdsim.core.model import Model
 
 
@@ -13,14 +13,17 @@ def redeployed(model: Model, bits: int | None) -> Model:
     """`model` with its class memory made afresh from its weights, at `bits` or in float."""
     config = replace(model.config, bits=bits)
 
-    def converted(values: np.ndarray) -> np.ndarray:
-        return values.astype(np.float32) if bits is None else np.rint(values).astype(np.int32)
+    def converted(values: np.ndarray, field: Field) -> np.ndarray:
+        if bits is None:
+            return values.astype(np.float32)
+        # Rounding can carry a float just past the end of its field.
+        return np.rint(values, dtype=np.float64).clip(*field.limits).astype(np.int32)
 
     tables = {
-        name: Table({field: converted(values) for field, values in table.values.items()})
-        for name, table in model.tables.items()
+        name: Table({field.name: converted(model.tables[name][field.name], field) for field in layout.fields})
+        for name, layout in config.memories.items()
     }
-    weights = converted(model.weights)
+    weights = converted(model.weights, Field("weight", 32, signed=True))
     tables["class"]["code"][:], _ = (
         Arithmetic(config, tables).block("ensemble").quantize(config, weights, bits)
     )
