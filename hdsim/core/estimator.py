@@ -2,53 +2,37 @@
 
 import copy
 import os
+import secrets
 from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from hdsim.core.checks import check_int
 from hdsim.core.errors import InputError
-from hdsim.core.limits import check_limit
 from hdsim.core.model_file import write_model_file
 from hdsim.core.plain import plain
-from hdsim.core.windows import as_windows, check_finite
-
-
-class Training(NamedTuple):
-    """Checked windows, with labels and domains as indices into `classes_` and `domains_`."""
-
-    X: np.ndarray
-    labels: np.ndarray
-    domains: np.ndarray
-
-
-def _index(values: ArrayLike, count: int, name: str) -> tuple[np.ndarray, np.ndarray]:
-    array = np.asarray(values)
-    if array.shape != (count,):
-        raise InputError(f"{name} must hold one value for each of the {count} windows, got {array.shape}")
-    try:
-        names, indices = np.unique(array, return_inverse=True)
-    except TypeError:
-        raise InputError(f"{name} must be all numbers or all text, with none missing") from None
-    if (names != names).any():
-        raise InputError(f"{name} holds NaN; label or drop those windows")
-    return np.array(names.tolist()), indices
+from hdsim.core.training import Training, checked_training
+from hdsim.core.windows import as_windows
 
 
 class WindowClassifier(ClassifierMixin, BaseEstimator):
     """A classifier of windows that is told each training window's domain.
 
-    After `fit`: `classes_`, `domains_`, `window_shape_`, `notes_` (what training could not use) and
-    `schema_` (how the recordings were cut into windows, if they came from a reader).
+    After `fit`: `classes_`, `domains_`, `window_shape_`, `seed_`, `notes_` (what training could not use)
+    and `schema_` (how the recordings were cut into windows, if they came from a reader).
     """
 
     method: ClassVar[str]
     #: Whether the method learns from unlabelled windows of the domain it is tested on.
     sees_target: ClassVar[bool] = False
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"domains": True}
+    random_state: int | None
+    seed_: int
 
     def fit(self, X: ArrayLike, y: ArrayLike, domains: ArrayLike | None = None) -> Self:
         """Train on windows `X` with labels `y`. Without `domains`, all windows form one domain."""
@@ -64,13 +48,14 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
         return self._scores(self._checked(X))
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
-        """`scores` by scikit-learn's convention, which gives two classes one column."""
+        """`scores` by scikit-learn's convention: floats, and one column for two classes."""
         scores = self.scores(X)
-        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+        return (scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores).astype(np.float64)
 
     def configuration(self) -> dict[str, Any]:
-        """The method and its settings, as plain values."""
-        return plain({"method": self.method, **self.get_params()})
+        """The method and its settings, as plain values; once trained, with the seed that it used."""
+        seed = getattr(self, "seed_", self.random_state)
+        return plain({"method": self.method, **self.get_params(), "random_state": seed})
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file, which `hdsim.load_model` reads."""
@@ -97,38 +82,22 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
         model._restore(header["state"], arrays)
         return model
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.three_d_array = True
+        return tags
+
     def _fit_by(
         self, fit: Callable[[Self, Training], None], X: ArrayLike, y: ArrayLike, domains: ArrayLike | None
     ) -> Self:
         """Train a copy, so that an error or an interrupt leaves this model as it was."""
         trained = copy.copy(self)
-        fit(trained, trained._training(X, y, domains))
+        training, classes, names = checked_training(X, y, domains)
+        trained._begin(classes, names, training.X.shape[1:])
+        trained.seed_ = _seed(self.random_state)
+        fit(trained, training)
         self.__dict__ = trained.__dict__
         return self
-
-    def _training(self, X: ArrayLike, y: ArrayLike, domains: ArrayLike | None) -> Training:
-        windows = as_windows(X)
-        check_finite(windows)
-        classes, labels = _index(y, len(windows), "y")
-        names, groups = _index(
-            np.ones(len(windows), int) if domains is None else domains, len(windows), "domains"
-        )
-        if len(classes) < 2:
-            raise InputError(
-                f"training needs at least 2 classes, got only {classes[0].item()!r}; add another"
-            )
-        check_limit("classes", len(classes))
-        check_limit("domains", len(names))
-        self._begin(classes, names, windows.shape[1:])
-        return Training(windows, labels, groups)
-
-    def _known_labels(self, y: ArrayLike, count: int) -> np.ndarray:
-        """`y` as indices into `classes_`."""
-        names, indices = _index(y, count, "y")
-        places = {label: place for place, label in enumerate(self.classes_.tolist())}
-        if unknown := [name for name in names.tolist() if name not in places]:
-            raise InputError(f"y must be among the classes {list(places)}, got {unknown[0]!r}; fit afresh")
-        return np.array([places[name] for name in names.tolist()])[indices]
 
     def _begin(self, classes: np.ndarray, domains: np.ndarray, window_shape: tuple[int, ...]) -> None:
         self.classes_, self.domains_, self.window_shape_ = classes, domains, tuple(window_shape)
@@ -140,13 +109,18 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
         """`X` as windows of the trained shape. Subclasses check finiteness batch by batch."""
         check_is_fitted(self)
         windows = as_windows(X)
-        if windows.shape[1:] != self.window_shape_:
+        if windows.shape[1:] == self.window_shape_:
+            return windows
+        (channels, samples), (given_channels, given_samples) = self.window_shape_, windows.shape[1:]
+        if samples == given_samples == 1:
+            name = type(self).__name__
             raise InputError(
-                "the model takes windows of {} channels by {} samples, got {} by {}".format(
-                    *self.window_shape_, *windows.shape[1:]
-                )
+                f"X has {given_channels} features, but {name} is expecting {channels} features as input"
             )
-        return windows
+        raise InputError(
+            f"the model takes windows of {channels} channels by {samples} samples, "
+            f"got {given_channels} by {given_samples}"
+        )
 
     def _fit(self, training: Training) -> None:
         raise NotImplementedError
@@ -159,3 +133,9 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
 
     def _restore(self, state: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
         raise NotImplementedError
+
+
+def _seed(random_state: int | None) -> int:
+    seed = secrets.randbits(32) if random_state is None else random_state
+    check_int("random_state", seed, 0, 2**32 - 1)
+    return int(seed)

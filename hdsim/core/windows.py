@@ -10,16 +10,22 @@ from hdsim.core.threads import batches, in_threads
 
 def as_windows(X: ArrayLike) -> np.ndarray:
     """View `X` as (windows, channels, samples). A table of feature vectors has one sample a channel."""
+    if hasattr(X, "toarray"):
+        raise InputError("X must be dense, got a sparse matrix; pass X.toarray()")
     try:
         windows = np.asarray(X)
-        if windows.dtype.kind not in "fiub":
+        if windows.dtype.kind not in "fiubc":
             windows = windows.astype(np.float32, casting="unsafe" if windows.dtype == object else "same_kind")
     except (TypeError, ValueError):
         raise InputError("X must be real numbers in windows of one shape") from None
+    if windows.dtype.kind == "c":
+        raise InputError("Complex data not supported: X must be real numbers; give each part a channel")
+    shape = windows.shape
     if windows.ndim == 2:
         windows = windows[:, :, None]
-    if windows.ndim != 3 or 0 in windows.shape:
-        raise InputError(f"X must have the shape (windows, channels, samples), none 0, got {np.shape(X)}")
+    if windows.ndim != 3 or 0 in shape:
+        remedy = "" if 0 in shape else ". Reshape your data"
+        raise InputError(f"X must have the shape (windows, channels, samples), none 0, got {shape}{remedy}")
     check_limit("channels", windows.shape[1])
     check_limit("samples per window", windows.shape[2])
     check_limit("values per window", windows.shape[1] * windows.shape[2])
@@ -27,14 +33,16 @@ def as_windows(X: ArrayLike) -> np.ndarray:
 
 
 def check_finite(X: np.ndarray, first: int = 0) -> None:
-    """Refuse NaN and infinity, naming the place; `first` is the number of X's first window."""
+    """Refuse what is not finite in float32, naming the place; `first` is the number of X's first window."""
 
     def check(part: slice) -> None:
-        if not (finite := np.isfinite(X[part])).all():
+        with np.errstate(over="ignore"):
+            finite = np.isfinite(X[part].astype(np.float32, copy=False))
+        if not finite.all():
             window, channel, sample = np.argwhere(~finite)[0]
             raise InputError(
                 f"X holds {X[part][window, channel, sample]} at window {first + part.start + window}, "
-                f"channel {channel}, sample {sample}; fill or drop such values"
+                f"channel {channel}, sample {sample}; fill or drop what is NaN or infinite in float32"
             )
 
     in_threads(check, batches(len(X), X[0].size))

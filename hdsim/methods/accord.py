@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from hdsim.core.checks import check_choice, check_int, check_real
-from hdsim.core.estimator import Training
 from hdsim.core.progress import track
+from hdsim.core.training import Training
 from hdsim.methods.base import HDClassifier
 from hdsim.methods.sampling import balanced_rows, comparable_groups
 from hdsim.methods.trainer import Trainer
@@ -43,8 +43,8 @@ class Accord(HDClassifier):
         self.encoder_options, self.datapath, self.random_state = encoder_options, datapath, random_state
         self.rounds, self.regeneration_rate, self.regeneration = rounds, regeneration_rate, regeneration
 
-    def _streamed(self, training: Training, seed: int) -> Training:
-        rows = np.sort(balanced_rows(training, seed)[:POOL_WINDOWS])
+    def _streamed(self, training: Training) -> Training:
+        rows = np.sort(balanced_rows(training, self.seed_)[:POOL_WINDOWS])
         labels = training.labels[rows]
         return Training(training.X[rows], labels, comparable_groups(labels, training.domains[rows]))
 

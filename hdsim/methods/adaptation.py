@@ -5,11 +5,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from hdsim.core.estimator import Training
 from hdsim.core.generator import draw
 from hdsim.core.lessons import Lessons, Stage
 from hdsim.core.model import Model
 from hdsim.core.predictor import Predictor
+from hdsim.core.training import Training
 from hdsim.methods.deployment import redeployed
 from hdsim.methods.quantizer import fitted_weights
 from hdsim.methods.sampling import MOST_GROUPS, balanced_rows, ranks_within

@@ -1,25 +1,25 @@
 """What the HDC estimators share around their schedules."""
 
 import copy
-import secrets
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import TransformerMixin
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from hdsim.core.checks import check_choice, check_int, check_keys
+from hdsim.core.checks import check_choice, check_keys
 from hdsim.core.config import DATAPATH, Config
 from hdsim.core.cpu_engine import CpuEngine
 from hdsim.core.engine import Engine
 from hdsim.core.errors import InputError
-from hdsim.core.estimator import Training, WindowClassifier
+from hdsim.core.estimator import WindowClassifier
 from hdsim.core.model import InputScaling, Model
 from hdsim.core.plain import plain
 from hdsim.core.predictor import Predictor
+from hdsim.core.training import Training, known_labels
 from hdsim.methods.adaptation import Recall
 from hdsim.methods.deployment import redeployed
 from hdsim.methods.quantizer import trained_quantizer
@@ -37,19 +37,19 @@ class HDClassifier(TransformerMixin, WindowClassifier):
     encoder_options, datapath: settings of the encoder, and the widths and rounding of the stages.
     random_state: the seed of every random choice; None picks one.
 
-    After `fit`: `model_` (configuration and memories), `seed_`, `history_` (one entry for each pass),
+    After `fit`: `model_` (configuration and memories), `history_` (one entry for each pass),
     `saturations_` (values clamped at each stage of training) and `recall_` (what adaptation rehearses).
     """
 
     #: Whether training keeps a model for each domain.
     uses_domains: ClassVar[bool] = True
+    _SAVED: ClassVar[tuple[str, ...]] = ("seed_", "history_", "saturations_", "input_saturation_")
     encoder: str
     dim: int
     bits: int | None
     quantizer: str
     encoder_options: dict[str, Any] | None
     datapath: dict[str, Any] | None
-    random_state: int | None
     recall_: Recall
 
     def fit_with(
@@ -76,8 +76,10 @@ class HDClassifier(TransformerMixin, WindowClassifier):
         """
         windows = self._checked(X)
         if classes is not None:
-            self._known_labels(classes, np.size(classes))
-        return self._learn_from(windows, self._known_labels(y, len(windows)), "adapted to labelled windows")
+            known_labels(self.classes_, classes, np.size(classes))
+        return self._learn_from(
+            windows, known_labels(self.classes_, y, len(windows)), "adapted to labelled windows"
+        )
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """The hypervectors, (windows, dim)."""
@@ -109,12 +111,24 @@ class HDClassifier(TransformerMixin, WindowClassifier):
         settings = super().configuration()
         if hasattr(self, "model_"):
             resolved = plain(self.model_.config.to_dict())
-            settings["encoder_options"], settings["random_state"] = resolved["encoder_options"], self.seed_
-            settings |= {name: resolved[name] for name in ("encoder", "dim", "bits")}
+            settings |= {name: resolved[name] for name in ("encoder", "encoder_options", "dim", "bits")}
             settings["datapath"] = {name: resolved[name] for name in DATAPATH}
         return settings
 
-    def _streamed(self, training: Training, seed: int) -> Training:
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in super().__getstate__().items() if name != "_predictor"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "model_" in state:
+            self._deploy(self.model_)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
+    def _streamed(self, training: Training) -> Training:
         """The windows that the engine learns from, with the model that each belongs to."""
         return training
 
@@ -126,34 +140,37 @@ class HDClassifier(TransformerMixin, WindowClassifier):
         self._run(CpuEngine, training)
 
     def _run(self, make_engine: Callable[[Config, InputScaling], Engine], training: Training) -> None:
-        seed = secrets.randbits(32) if self.random_state is None else self.random_state
-        check_int("random_state", seed, 0, 2**32 - 1)
         check_choice("quantizer", self.quantizer, ("rounded", "trained"))
-        check_keys("datapath", self.datapath or {}, DATAPATH)
         if not self.uses_domains:
             training = training._replace(domains=np.zeros_like(training.domains))
-        streamed = self._streamed(training, int(seed))
-        config = Config.create(
+        streamed = self._streamed(training)
+        config = self._config(streamed)
+        scaling = InputScaling.measure(config, training.X)
+        self._note_gaps(training, scaling)
+
+        engine = make_engine(config, scaling)
+        trainer = Trainer(engine, streamed, self.seed_)
+        self._schedule(trainer)
+        self.history_ = trainer.history
+        self.saturations_ = dict(engine.saturations.counts) if isinstance(engine, CpuEngine) else {}
+        self.input_saturation_ = self.saturations_.get("input", 0) / streamed.X.size
+
+        model = engine.model()
+        self._deploy(trained_quantizer(model, training, self.seed_) if self.quantizer == "trained" else model)
+        self.recall_ = Recall.of_training(self.model_, training, self.seed_)
+
+    def _config(self, streamed: Training) -> Config:
+        check_keys("datapath", self.datapath or {}, DATAPATH)
+        return Config.create(
             method=self.method,
             encoder=self.encoder,
             encoder_options=plain(self.encoder_options),
-            channels=training.X.shape[1],
-            samples=training.X.shape[2],
+            channels=streamed.X.shape[1],
+            samples=streamed.X.shape[2],
             classes=len(self.classes_),
             domains=int(streamed.domains.max()) + 1,
             **plain({"dim": self.dim, "bits": self.bits, **(self.datapath or {})}),
         )
-        scaling = InputScaling.measure(config, training.X)
-        engine = make_engine(config, scaling)
-        trainer = Trainer(engine, streamed, int(seed))
-        self._note_gaps(training, scaling)
-        self._schedule(trainer)
-        self.seed_, self.history_ = int(seed), trainer.history
-        self.saturations_ = dict(engine.saturations.counts) if isinstance(engine, CpuEngine) else {}
-        self.input_saturation_ = self.saturations_.get("input", 0) / streamed.X.size
-        model = engine.model()
-        self._deploy(trained_quantizer(model, training, self.seed_) if self.quantizer == "trained" else model)
-        self.recall_ = Recall.of_training(self.model_, training, self.seed_)
 
     def _learn_from(self, windows: np.ndarray, labels: np.ndarray | None, note: str) -> Self:
         recall = self.recall_.with_windows(self.model_, windows, labels)
@@ -171,29 +188,15 @@ class HDClassifier(TransformerMixin, WindowClassifier):
                 self.notes_.append(f"domain {self.domains_[domain]} has no windows of the classes {missing}")
 
     def _deploy(self, model: Model) -> None:
-        self.model_ = model
-        self.__dict__.pop("_predictor", None)
-
-    @cached_property
-    def _predictor(self) -> Predictor:
-        return Predictor(self.model_)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in super().__getstate__().items() if name != "_predictor"}
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "model_")
+        self.model_, self._predictor = model, Predictor(model)
 
     def _scores(self, windows: np.ndarray) -> np.ndarray:
         return self._predictor.infer(windows).scores
 
-    _SAVED: ClassVar[tuple[str, ...]] = ("seed_", "history_", "saturations_", "input_saturation_")
-
     def _state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         state = {name: getattr(self, name) for name in self._SAVED}
-        return state | {
-            "config": self.model_.config.to_dict()
-        }, self.model_.to_arrays() | self.recall_.to_arrays()
+        state["config"] = self.model_.config.to_dict()
+        return state, self.model_.to_arrays() | self.recall_.to_arrays()
 
     def _restore(self, state: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
         config = Config.create(**state["config"])

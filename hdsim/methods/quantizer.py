@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from hdsim.core.arithmetic import Arithmetic
-from hdsim.core.estimator import Training
 from hdsim.core.lessons import SHADOW_BITS, Lessons, Stage
 from hdsim.core.model import Model
 from hdsim.core.predictor import Predictor
+from hdsim.core.training import Training
 from hdsim.methods.deployment import redeployed
 from hdsim.methods.sampling import balanced_rows, comparable_groups
 

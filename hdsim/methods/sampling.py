@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hdsim.core.estimator import Training
 from hdsim.core.generator import shuffled
+from hdsim.core.training import Training
 
 MOST_GROUPS = 4
 PARTS = 3

@@ -3,8 +3,8 @@
 import numpy as np
 
 from hdsim.core.engine import Engine
-from hdsim.core.estimator import Training
 from hdsim.core.generator import shuffled
+from hdsim.core.training import Training
 
 CALIBRATION_WINDOWS = 512
 

@@ -1,6 +1,6 @@
 """The AND-mask (Parascandolo, Neitz, Orvieto, Gresele and Schölkopf, ICLR 2021)."""
 
-from hdsim.core.estimator import Training
+from hdsim.core.training import Training
 from hdsim.rivals.backend import Tensor, cross_entropy, torch
 from hdsim.rivals.cnn import CNN
 
@@ -21,7 +21,7 @@ class ANDMask(CNN):
         learning_rate: float = 2e-3,
         max_epochs: int = 50,
         patience: int = 5,
-        random_state: int = 0,
+        random_state: int | None = 0,
     ) -> None:
         super().__init__(
             learning_rate=learning_rate, max_epochs=max_epochs, patience=patience, random_state=random_state

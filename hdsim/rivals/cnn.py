@@ -10,8 +10,9 @@ import numpy as np
 
 from hdsim.core.checks import check_int, check_real
 from hdsim.core.errors import InputError
-from hdsim.core.estimator import Training, WindowClassifier
+from hdsim.core.estimator import WindowClassifier
 from hdsim.core.progress import track
+from hdsim.core.training import Training
 from hdsim.core.windows import check_finite
 from hdsim.rivals.backend import Tensor, cross_entropy, nn, torch
 from hdsim.rivals.network import Network
@@ -28,7 +29,6 @@ RANGES: dict[str, tuple[Callable[..., None], float, float]] = {
     "learning_rate": (check_real, 1e-9, 1),
     "max_epochs": (check_int, 1, 100_000),
     "patience": (check_int, 1, 100_000),
-    "random_state": (check_int, 0, 2**32 - 1),
     "feature_share": (check_real, 0, 1),
     "batch_share": (check_real, 0, 1),
     "agreement": (check_real, 0, 1),
@@ -49,7 +49,12 @@ class CNN(WindowClassifier):
     _by_domain: ClassVar[bool] = False
 
     def __init__(
-        self, *, learning_rate: float = 2e-3, max_epochs: int = 50, patience: int = 5, random_state: int = 0
+        self,
+        *,
+        learning_rate: float = 2e-3,
+        max_epochs: int = 50,
+        patience: int = 5,
+        random_state: int | None = 0,
     ) -> None:
         self.learning_rate = learning_rate
         self.max_epochs = max_epochs
@@ -67,7 +72,7 @@ class CNN(WindowClassifier):
 
     def _fit(self, training: Training) -> None:
         self._check_settings()
-        rng = np.random.default_rng(self.random_state)
+        rng = np.random.default_rng(self.seed_)
         self.network_ = network = self._new_network()
         network.calibrate(training.X)
         X, labels = network.prepare(training.X), torch.from_numpy(training.labels)
@@ -97,21 +102,23 @@ class CNN(WindowClassifier):
         network.zero_grad()
 
     def _scores(self, windows: np.ndarray) -> np.ndarray:
+        check_finite(windows)
         scores = np.empty((len(windows), len(self.classes_)), np.float32)
         with torch.inference_mode():
             for first in range(0, len(windows), PREDICT_BATCH):
                 rows = slice(first, first + PREDICT_BATCH)
-                check_finite(windows[rows], first)
                 scores[rows] = self.network_(self.network_.prepare(windows[rows])).numpy()
         return scores
 
     def _state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         arrays = {name: value.numpy() for name, value in self.network_.state_dict().items()}
-        return {"history": self.history_}, arrays
+        return {"history": self.history_, "seed": self.seed_}, arrays
 
     def _restore(self, state: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
         self._check_settings()
         self.history_ = state["history"]
+        self.seed_ = state["seed"] if "seed" in state else self.get_params()["random_state"]
+        check_int("random_state", self.seed_, 0, 2**32 - 1)
         self.network_ = self._new_network().eval()
         try:
             self.network_.load_state_dict({name: torch.from_numpy(value) for name, value in arrays.items()})
@@ -121,13 +128,13 @@ class CNN(WindowClassifier):
     def _new_network(self) -> Network:
         channels, samples = self.window_shape_
         with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(self.random_state)
+            torch.manual_seed(self.seed_)
             return Network(channels, samples, len(self.classes_))
 
     def _check_settings(self) -> None:
-        for name, value in self.get_params().items():
-            check, low, high = RANGES[name]
-            check(name, value, low, high)
+        for name, (check, low, high) in RANGES.items():
+            if hasattr(self, name):
+                check(name, getattr(self, name), low, high)
 
 
 def _split(training: Training, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

@@ -34,7 +34,7 @@ class MDAN(CNN):
         learning_rate: float = 2e-3,
         max_epochs: int = 50,
         patience: int = 5,
-        random_state: int = 0,
+        random_state: int | None = 0,
     ) -> None:
         super().__init__(
             learning_rate=learning_rate, max_epochs=max_epochs, patience=patience, random_state=random_state

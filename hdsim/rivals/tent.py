@@ -6,7 +6,7 @@ import numpy as np
 
 from hdsim.core.windows import check_finite
 from hdsim.rivals.backend import nn, torch
-from hdsim.rivals.cnn import CNN, PREDICT_BATCH
+from hdsim.rivals.cnn import CNN
 
 TEST_BATCH = 200
 #: Fewer windows than this give no usable batch statistics, and are predicted without adapting.
@@ -30,7 +30,7 @@ class Tent(CNN):
         learning_rate: float = 2e-3,
         max_epochs: int = 50,
         patience: int = 5,
-        random_state: int = 0,
+        random_state: int | None = 0,
     ) -> None:
         super().__init__(
             learning_rate=learning_rate, max_epochs=max_epochs, patience=patience, random_state=random_state
@@ -40,15 +40,14 @@ class Tent(CNN):
     def _scores(self, windows: np.ndarray) -> np.ndarray:
         if len(windows) < FEWEST_WINDOWS:
             return super()._scores(windows)
-        for first in range(0, len(windows), PREDICT_BATCH):
-            check_finite(windows[first : first + PREDICT_BATCH], first)
+        check_finite(windows)
         network = deepcopy(self.network_).train().requires_grad_(False)
         norms = [layer for layer in network.modules() if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d)]
         adapted = [parameter.requires_grad_() for layer in norms for parameter in layer.parameters()]
         optimizer = torch.optim.Adam(adapted, self.adaptation_rate, fused=True)
         scores = np.empty((len(windows), len(self.classes_)), np.float32)
         # Recordings come one class at a time, and the statistics of one class would erase it.
-        order = np.random.default_rng(self.random_state).permutation(len(windows))
+        order = np.random.default_rng(self.seed_).permutation(len(windows))
         for rows in np.array_split(order, -(-len(order) // TEST_BATCH)):
             logits = network(network.prepare(windows[rows]))
             scores[rows] = logits.detach().numpy()

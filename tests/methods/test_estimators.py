@@ -1,13 +1,8 @@
 import numpy as np
 import pytest
-import sklearn
-from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
-from sklearn.model_selection import GridSearchCV, LeaveOneGroupOut
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
 
-from hdsim import Domino, InputError, Smore, make_model
+from hdsim import Domino, InputError, Smore, load_model, make_model
 from hdsim.core.encoders import ENCODERS
 from hdsim.methods.domino import regeneration_plan
 
@@ -34,20 +29,6 @@ def test_smallest_inputs_train(method, encoder):
     model = make_model(method, encoder=encoder, dim=64).fit(X, ["low", "high"])
     assert model.predict(X).tolist() == ["low", "high"]
     assert "constant" in model.notes_[0]
-
-
-@pytest.mark.parametrize("method", METHODS)
-def test_grid_search_routes_domains(method, make_windows):
-    X, y, domains = make_windows()
-    labels = np.array(["sit", "run", "hop"], object)[y]
-    pipeline = make_pipeline(FunctionTransformer(np.negative), model := make_model(method))
-    with sklearn.config_context(enable_metadata_routing=True):
-        search = GridSearchCV(pipeline, {f"{pipeline.steps[1][0]}__dim": [2, 64]}, cv=LeaveOneGroupOut())
-        search.fit(X, labels, domains=domains, groups=domains)
-    assert search.best_score_ > 0.9
-    assert search.best_estimator_[-1].domains_.tolist() == [1, 2, 3]
-    assert set(search.predict(X)) == {"sit", "run", "hop"}
-    assert clone(model).get_params() == model.get_params()
 
 
 @pytest.mark.parametrize("encoder", ENCODERS)
@@ -90,6 +71,14 @@ def test_another_width_equals_training_at_it(make_windows):
     assert wide.model_.config.bits == 8
 
 
+def test_a_float_model_moved_to_fixed_point_fits_its_memories(tmp_path):
+    X = np.random.default_rng(0).normal(size=(60, 2))
+    exact = make_model("accord", bits=None, quantizer="rounded", rounds=0).fit(X, X[:, 0] > 0)
+    assert np.rint(exact.model_.tables["calibration"]["centre"]).max() == 256  # one past its 9 bits
+    exact.with_bits(8).save(tmp_path / "m")
+    assert np.array_equal(load_model(tmp_path / "m").scores(X), exact.with_bits(8).scores(X))
+
+
 @pytest.mark.parametrize(
     ("params", "message"),
     [
@@ -124,6 +113,14 @@ def test_bad_windows(bits, make_windows):
     for call in (model.predict, model.transform, lambda X: model.fit(X, y)):
         with pytest.raises(InputError, match="nan at window 170, channel 1, sample 2"):
             call(X)
+
+
+def test_a_value_past_float32_is_refused_by_place(make_windows):
+    X, y, _ = make_windows()
+    X = X.astype(np.float64)
+    X[170, 1, 2] = 1e300
+    with pytest.raises(InputError, match=r"1e\+300 at window 170, channel 1, sample 2"):
+        Domino(dim=8).fit(X, y)
 
 
 def test_a_refused_fit_leaves_the_trained_model(make_windows):

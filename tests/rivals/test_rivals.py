@@ -64,6 +64,16 @@ def test_saved_model_scores_the_same(fitted, data, tmp_path):
         type(fitted).restore(header, arrays)
 
 
+def test_a_picked_seed_is_kept(data, tmp_path):
+    X = data[0]
+    model = Tent(max_epochs=1, random_state=None).fit(*data)
+    model.save(tmp_path / "m.hdsim")
+    restored = Tent.restore(*read_model_file(tmp_path / "m.hdsim"))
+    again = Tent(max_epochs=1, random_state=restored.configuration()["random_state"]).fit(*data)
+    np.testing.assert_array_equal(restored.scores(X), model.scores(X))
+    np.testing.assert_array_equal(again.scores(X), model.scores(X))
+
+
 def test_codes_stand_for_the_weights(fitted, data):
     X, y, _ = data
     before, codes = fitted.scores(X), weight_codes(fitted)

@@ -1,0 +1,68 @@
+"""A training set: windows, with their labels and domains checked and numbered."""
+
+import warnings
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.exceptions import DataConversionWarning
+
+from hdsim.core.errors import InputError
+from hdsim.core.limits import check_limit
+from hdsim.core.windows import as_windows, check_finite
+
+
+class Training(NamedTuple):
+    """Checked windows, with labels and domains as indices into `classes_` and `domains_`."""
+
+    X: np.ndarray
+    labels: np.ndarray
+    domains: np.ndarray
+
+
+def checked_training(
+    X: ArrayLike, y: ArrayLike, domains: ArrayLike | None
+) -> tuple[Training, np.ndarray, np.ndarray]:
+    """The training set, its classes and its domains. Without `domains`, all windows are in domain 1."""
+    windows = as_windows(X)
+    check_finite(windows)
+    classes, labels = _numbered(y, len(windows), "y")
+    names, groups = _numbered(
+        np.ones(len(windows), int) if domains is None else domains, len(windows), "domains"
+    )
+    if len(classes) < 2:
+        raise InputError(
+            f"training needs at least 2 classes, got one class, {classes[0].item()!r}; add another"
+        )
+    check_limit("classes", len(classes))
+    check_limit("domains", len(names))
+    return Training(windows, labels, groups), classes, names
+
+
+def known_labels(classes: np.ndarray, y: ArrayLike, count: int) -> np.ndarray:
+    """`y` as `count` indices into `classes`."""
+    names, indices = _numbered(y, count, "y")
+    places = {label: place for place, label in enumerate(classes.tolist())}
+    if unknown := [name for name in names.tolist() if name not in places]:
+        raise InputError(f"y must be among the classes {list(places)}, got {unknown[0]!r}; fit afresh")
+    return np.array([places[name] for name in names.tolist()])[indices]
+
+
+def _numbered(values: ArrayLike | None, count: int, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct values in order, and the place of each value among them."""
+    if values is None:
+        raise InputError(f"training requires {name} to be passed, but the target {name} is None")
+    array = np.asarray(values)
+    if array.shape == (count, 1):
+        message = f"A column-vector {name} was passed when a 1d array was expected; use {name}.ravel()"
+        warnings.warn(message, DataConversionWarning, stacklevel=2)
+        array = array[:, 0]
+    if array.shape != (count,):
+        raise InputError(f"{name} must hold one value for each of the {count} windows, got {array.shape}")
+    try:
+        names, indices = np.unique(array, return_inverse=True)
+    except TypeError:
+        raise InputError(f"{name} must be all numbers or all text, with none missing") from None
+    if (names != names).any():
+        raise InputError(f"{name} holds NaN; label or drop those windows")
+    return np.array(names.tolist()), indices
