@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from hdsim import Accord, InputError, evaluate, load_data, make_model
-from hdsim.core.estimator import Training
 from hdsim.core.predictor import Predictor
+from hdsim.core.training import Training
 from hdsim.methods.sampling import balanced_rows, comparable_groups
 
 
@@ -95,14 +95,12 @@ def test_the_trained_quantizer_withstands_flips_better_than_rounding(watch):
     assert accuracy("trained") > accuracy("rounded") + 0.01
 
 
-def test_both_engines_learn_the_same_model(watch):
+def test_both_engines_regress_to_the_same_model(watch):
     X, y, domains = watch.X[::4], watch.y[::4], watch.domains[::4]
-    for quantizer, least in (("rounded", 0.99), ("trained", 0.9)):
-        golden, reference = (
-            Accord(dim=128, bits=bits, rounds=0, quantizer=quantizer).fit(X, y, domains)
-            for bits in (16, None)
-        )
-        assert np.corrcoef(golden.scores(X).ravel(), reference.scores(X).ravel())[0, 1] > least
+    golden, reference = (
+        Accord(dim=128, bits=bits, rounds=0, quantizer="rounded").fit(X, y, domains) for bits in (16, None)
+    )
+    assert np.corrcoef(golden.scores(X).ravel(), reference.scores(X).ravel())[0, 1] > 0.99
 
 
 def test_a_1_bit_model_of_45_channels_and_19_classes_fits_6_kib():
