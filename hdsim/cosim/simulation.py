@@ -55,7 +55,9 @@ class Simulation:
         self._folder = tempfile.TemporaryDirectory(prefix="hdsim-")
         self._log = Path(self._folder.name) / "log"
         self._pipe, far_end = multiprocessing.Pipe()
-        environment = os.environ | {
+        # Settings for the user's own benches could skip this one, hide an X, or overwrite their results.
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("COCOTB_")}
+        environment = inherited | {
             "COCOTB_LOG_LEVEL": "WARNING",
             "COCOTB_REWRITE_ASSERTION_FILES": "test_*.py",
             "COCOTB_TEST_MODULES": "hdsim.cosim.server",

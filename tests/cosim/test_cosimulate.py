@@ -58,6 +58,14 @@ def test_inference_matches(require, model, data, simulator):
     assert result.cycles_per_window == cycles(model.model_.config, result.hardware)
 
 
+def test_the_users_cocotb_settings_are_left_alone(require, model, data, monkeypatch, tmp_path):
+    monkeypatch.setenv("COCOTB_TEST_FILTER", "my_own_test")
+    monkeypatch.setenv("COCOTB_RESULTS_FILE", str(tmp_path / "results.xml"))
+    result = cosimulate(model, data, simulator=require("icarus"), windows=1)
+    assert (result.windows, result.mismatches) == (1, 0)
+    assert not (tmp_path / "results.xml").exists()
+
+
 @pytest.mark.parametrize("method", ESTIMATORS)
 def test_training_on_chip_ends_with_the_golden_memories(require, command, data, method):
     model = ESTIMATORS[method].fit(data.X, data.y, data.domains)
