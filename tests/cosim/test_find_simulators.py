@@ -2,7 +2,6 @@ import pytest
 
 from hdsim.core.errors import ToolError
 from hdsim.cosim import simulators
-from hdsim.rtl.cache import cached
 
 find = simulators.find_simulator.__wrapped__
 
@@ -54,14 +53,3 @@ def test_a_cache_that_no_simulator_can_run_from_is_refused(path, monkeypatch):
     monkeypatch.setenv("HDSIM_CACHE", str(path / "a cache"))
     with pytest.raises(ToolError, match="without spaces"):
         find("icarus")
-
-
-def test_a_failed_build_is_not_cached(path):
-    def fail(folder):
-        (folder / "x").write_text("half")
-        raise ToolError("broken")
-
-    with pytest.raises(ToolError):
-        cached("x", 1, fail)
-    assert cached("x", 1, lambda folder: (folder / "x").write_text("whole")).read_text() == "whole"
-    assert cached("x", 1, fail).read_text() == "whole"

@@ -1,0 +1,42 @@
+from dataclasses import replace
+
+import pytest
+
+from hdsim.core.config import Config
+from hdsim.core.errors import ToolError
+from hdsim.rtl import top
+from hdsim.rtl.cache import cached
+from hdsim.rtl.hardware import Hardware
+
+
+@pytest.fixture(autouse=True)
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("HDSIM_CACHE", str(tmp_path))
+
+
+def test_a_failed_build_is_not_cached():
+    def fail(folder):
+        (folder / "x").write_text("half")
+        raise ToolError("broken")
+
+    with pytest.raises(ToolError):
+        cached("x", 1, fail)
+    assert cached("x", 1, lambda folder: (folder / "x").write_text("whole")).read_text() == "whole"
+    assert cached("x", 1, fail).read_text() == "whole"
+
+
+def test_verilog_is_made_again_only_for_another_design_or_source(monkeypatch):
+    made = iter("abcde")
+    monkeypatch.setattr(top, "Core", lambda config, hardware: None)
+    monkeypatch.setattr(top, "to_verilog", lambda core, name: next(made))
+    config = Config.create(method="baseline", encoder="ngram", channels=2, samples=8, classes=2, dim=4)
+    hardware = Hardware(lanes=1, samples_per_beat=1)
+    designs = [
+        (config, hardware),
+        (replace(config, element_rounding="floor"), hardware),
+        (replace(config, encoder=replace(config.encoder, n=2)), hardware),
+        (config, replace(hardware, lanes=2)),
+    ]
+    assert [top.core_verilog(*design) for design in 2 * designs] == [*"abcd", *"abcd"]
+    monkeypatch.setattr(top, "_SOURCE", [*top._SOURCE, b"edited"])
+    assert top.core_verilog(config, hardware) == "e"
