@@ -6,7 +6,7 @@ import core_bench
 import numpy as np
 import pytest
 import training_bench
-from cocotb.triggers import ClockCycles, RisingEdge
+from cocotb.triggers import ClockCycles, FallingEdge, RisingEdge
 from cocotbext.axi import AxiResp, AxiStreamFrame
 from cocotbext.axi.axil_channels import AxiLiteAWTransaction, AxiLiteWTransaction
 from core_designs import INFERENCE, LEARNING
@@ -149,12 +149,42 @@ def test_strobes_alignment_and_reset(simulator):
         assert run(valids_through_reset) == [[1, 1, 0], [0, 0, 0], [0, 0, 0], [0, 0, 0]]
 
 
+async def drive_x_between_transfers(dut):
+    channels = {
+        "s_axis_t": ("data", "user", "last"),
+        "s_axil_aw": ("addr",),
+        "s_axil_w": ("data", "strb"),
+        "s_axil_ar": ("addr",),
+    }
+
+    async def spoil():
+        while True:
+            await FallingEdge(dut.clk)
+            for channel, names in channels.items():
+                if not dut[f"{channel}valid"].value:
+                    for port in (dut[channel + name] for name in names):
+                        port.value = "X" * len(port)
+
+    cocotb.start_soon(spoil())
+
+
+def test_payloads_may_be_x_between_transfers(require):
+    with simulated_core(*LEARNING["ngram-narrow"], require("icarus")) as core:
+        core.transport.simulation.run(drive_x_between_transfers)
+        training_bench.run_all(core, ["regression"])
+        core_bench.bad_frames(core)
+
+
 @pytest.mark.verify
 @pytest.mark.parametrize("name", LEARNING)
-def test_reset_alone_starts_the_core(require, name):
-    """Without their values at power-up, all registers and RAMs start as X."""
-    verilog = re.sub(r"(?m)^(  reg .*) = \d+'h\w+;", r"\1;", core_verilog(*LEARNING[name]))
-    assert "reg resetting;" in verilog
-    with simulated_core(*LEARNING[name], require("icarus"), verilog=f"`define SYNTHESIS\n{verilog}") as core:
+@pytest.mark.parametrize(("simulator", "value"), [("icarus", "'bx"), ("native", "-1")])
+def test_reset_alone_starts_the_core(require, name, simulator, value):
+    """Every register and RAM starts as X or, since an `if` hides an X, as ones. Reset lasts one cycle."""
+    # The registers behind the RAMs have only numbers for names, and no value.
+    start = r"(?m)(^  reg .*|\[i\]) = (?:\d+'[hd]\w+|0);|(^  reg .*\b_\d+_);"
+    verilog = re.sub(start, rf"\1\2 = {value};", core_verilog(*LEARNING[name]))
+    assert set(re.findall(r"(?m)(?:^  reg .*|\[i\]) = (.*);", verilog)) == {value}
+    verilog = verilog.replace("reg resetting = -1;", "reg resetting = 0;")  # A one would prolong the reset.
+    with simulated_core(*LEARNING[name], require(simulator), optimisation="-O0", verilog=verilog) as core:
         training_bench.run_all(core)
         core_bench.run_all(core)

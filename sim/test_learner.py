@@ -22,6 +22,13 @@ def test_updates(bench):
         bench.fill(models)
         assert bench.engine.train(bench.windows, bench.rows[::-1][2:], step) > 0
         bench.check()
-    bench.engine.bundle(bench.windows, bench.rows[[0, 3] * 3], bench.dims, STEP_LIMIT)
-    bench.check()
-    bench.check_clamps()
+    bench.clamps()
+
+
+def test_bundles_saturate_at_both_ends(bench):
+    top, rows = 1 << bench.config.accumulator_bits - 1, bench.rows[[0, 3, 4]]
+    for end in (-top, top - 1):
+        bench.fill(end)
+        bench.engine.bundle(bench.windows, rows, bench.dims, STEP_LIMIT)
+        bench.check()
+    assert (bench.clamps() > 0) == bench.golden.encode(bench.windows.golden, rows).any()

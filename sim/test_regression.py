@@ -1,14 +1,14 @@
 import numpy as np
 
 from hdsim.golden.regression import regress
-from hdsim.rtl.registers import Command
+from hdsim.rtl.registers import Command, Register
 
 
 def test_a_pass_starts_from_zero(bench):
     bench.fill(bench.noise(1))
     bench.engine.regress(bench.windows, bench.rows[[0, 1, 0, 3, 7]])
     bench.check()
-    assert bench.golden.models.any()
+    bench.clamps()
 
 
 def test_large_errors_are_clamped(bench):
@@ -20,5 +20,6 @@ def test_large_errors_are_clamped(bench):
     bench.core.command(Command.REGRESS)
     bench.fill(signs * ((1 << config.accumulator_bits - 1) - 1))
     bench.core.send(bench.X[rows], bench.windows.rtl.tags[rows])
-    regress(config, golden.models[windows.domains[rows[0]]], H, windows.labels, rows)
+    clamped = regress(config, golden.models[windows.domains[rows[0]]], H, windows.labels, rows)
+    assert bench.core.get(Register.OVERFLOWS) == clamped
     bench.check()

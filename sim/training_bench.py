@@ -45,8 +45,11 @@ class Bench:
         self.engine.compare_memories("now")
         assert not self.tally.mismatches, self.tally.first
 
-    def check_clamps(self):
-        assert self.core.get(Register.OVERFLOWS) == self.golden.saturations.counts["accumulator"] > 0
+    def clamps(self):
+        """How many accumulators were clamped, on which both engines must agree."""
+        count = self.core.get(Register.OVERFLOWS)
+        assert count == self.golden.saturations.counts["accumulator"]
+        return count
 
     def fill(self, models):
         self.golden.models[:] = models
