@@ -4,16 +4,16 @@ from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from hdsim.core.arithmetic import Arithmetic
 from hdsim.core.engine import Inference
+from hdsim.core.kernel import kernel
 from hdsim.core.model import Model
 from hdsim.core.threads import batches, in_threads, stacked
 from hdsim.core.windows import check_finite
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def put_columns(target: np.ndarray, columns: np.ndarray, values: np.ndarray) -> None:
     """target[:, columns] = values, several times faster."""
     for row in range(len(values)):

@@ -3,9 +3,9 @@
 from functools import cached_property
 from itertools import accumulate
 
-import numba
 import numpy as np
 
+from hdsim.core.kernel import kernel
 from hdsim.core.memory import Layout, Table
 
 
@@ -57,7 +57,7 @@ class StoredMemory:
         }
 
 
-@numba.njit(cache=True)
+@kernel()
 def _invert(numbers: np.ndarray, positions: np.ndarray, owner: np.ndarray, toggle: np.ndarray) -> None:
     for position in positions:
         # A product finds the row several times faster than a division, and the half keeps it exact.

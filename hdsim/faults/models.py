@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Self
 
-import numba
 import numpy as np
 
 from hdsim.core.checks import check_choice, check_int
 from hdsim.core.errors import InputError
+from hdsim.core.kernel import kernel
 from hdsim.core.memory import Layout
 
 KINDS = ("flip", "count", "count:N", "stuck0", "stuck1", "burst", "burst:N", "bit:N", "bit:msb", "training")
@@ -125,7 +125,7 @@ def bernoulli(size: int, rate: float, rng: np.random.Generator) -> np.ndarray:
     return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
 
-@numba.njit(cache=True)
+@kernel()
 def _stepped(gaps: np.ndarray, scale: float, last: int, size: int) -> tuple[np.ndarray, int]:
     """The positions below `size` that these gaps reach from `last`, and the last position reached."""
     hits = gaps.view(np.int64)

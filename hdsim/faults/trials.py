@@ -4,10 +4,10 @@ import threading
 import zlib
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 
 from hdsim.core.config import Config
+from hdsim.core.kernel import kernel
 from hdsim.core.memory import Layout
 from hdsim.core.model import InputScaling
 from hdsim.data import Dataset
@@ -41,7 +41,7 @@ def trial_seed(seed: int, trial: int, fold: Any) -> Seed:
     return seed, trial, zlib.crc32(str(fold).encode())
 
 
-@numba.njit(cache=True)
+@kernel()
 def _correct(by_class: np.ndarray, truth: np.ndarray) -> int:
     """How many columns have their first highest score in the row `truth`."""
     highest, best = by_class[0].copy(), np.zeros(len(truth), np.int32)

@@ -106,7 +106,7 @@ def explore(
 
     def add(model: HDClassifier, **grid: Any) -> None:
         campaign = run_campaign(model, data, runner=runner, **common, **grid)
-        measured.extend((point, model) for point in _points(campaign, model, data, lanes))
+        measured.extend((point, model) for point in _points(campaign, data, lanes))
 
     for model in models:
         for dim in dims:
@@ -158,14 +158,11 @@ def _check(
         check_int("max_cycles", cycles, 1, 1 << 62)
 
 
-def _points(
-    campaign: Campaign, model: HDClassifier, data: Dataset, lanes: tuple[int, ...]
-) -> Iterator[Point]:
+def _points(campaign: Campaign, data: Dataset, lanes: tuple[int, ...]) -> Iterator[Point]:
     assert campaign.config is not None and data.y is not None
-    whole: dict[str, Any] = {
-        "classes": len(np.unique(data.y)),
-        "domains": len(np.unique(data.domains)) if model.uses_domains else 1,
-    }
+    whole: dict[str, Any] = {"classes": len(np.unique(data.y))}
+    if Config.create(**campaign.config).adaptive:  # Only then is a model for each domain deployed.
+        whole["domains"] = len(np.unique(data.domains))
     for row in campaign.rows:
         whole |= {"bits": row.bits, "protect": row.protect}
         config = Config.create(**campaign.config | whole)

@@ -17,7 +17,8 @@ from hdsim.studies.papers.plan import Study
 from hdsim.studies.papers.result import StudyResult
 
 #: The packages on which each family's results depend.
-SOURCES = {"hdc": ("core", "data", "golden", "methods", "reference", "studies/papers"), "cnn": ("rivals",)}
+_SHARED = ("core", "data", "methods", "studies/papers")
+SOURCES = {"hdc": (*_SHARED, "golden", "reference"), "cnn": (*_SHARED, "rivals")}
 
 
 def run_study(
