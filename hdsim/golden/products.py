@@ -6,7 +6,7 @@ import numpy as np
 
 from hdsim.core.kernel import kernel
 from hdsim.core.threads import batches, in_threads
-from hdsim.golden.simd import aligned_empty, load, padded, pair_products, splat, store
+from hdsim.golden.simd import aligned_empty, load_int16, padded, pair_products, splat, store
 
 TILE = 32
 CACHE_BYTES = 1 << 19
@@ -33,7 +33,7 @@ def _products(left: np.ndarray, tiles: np.ndarray) -> np.ndarray:
                 a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = splat(np.int32(0))
                 for pair in range(pairs):
                     at = (tile * pairs + pair) * 2 * TILE
-                    low, high = load(tiles, at), load(tiles, at + TILE)
+                    low, high = load_int16(tiles, at), load_int16(tiles, at + TILE)
                     a, b = splat(four[0, pair]), splat(four[1, pair])
                     c, d = splat(four[2, pair]), splat(four[3, pair])
                     a0, a1 = a0 + pair_products(a, low), a1 + pair_products(a, high)
@@ -73,7 +73,8 @@ def multiplier(matrix: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
             return sums[:, :columns]
 
         return multiply_wide
-    tiles = aligned_empty((padded(columns, TILE) // TILE, padded(depth, 2) // 2, TILE, 2), np.int16)
+    shape = padded(columns, TILE) // TILE, padded(depth, 2) // 2, TILE, 2
+    tiles = aligned_empty(shape, np.int8 if matrix.dtype == np.int8 else np.int16)
     tiles[-1], tiles[:, -1] = 0, 0
     by_column = np.ascontiguousarray(matrix.T)
     in_threads(lambda part: _arrange(tiles, by_column[part], part.start), batches(columns, depth))

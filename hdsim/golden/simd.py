@@ -93,6 +93,20 @@ def load_many(typing: Any, array: Any, index: Any, count: Any) -> Any:
 
 
 @intrinsic
+def load_int16(typing: Any, array: Any, index: Any) -> Any:
+    """As `load`, but a vector of int16 whether the array holds those or int8."""
+    vector = Vector(types.int16)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        stored = ir.VectorType(ir.IntType(array.dtype.bitwidth), vector.lanes)
+        return builder.sext(
+            builder.load(_address(context, builder, signature, args, stored), align=1), vector.llvm
+        )
+
+    return vector(array, index), generate
+
+
+@intrinsic
 def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         builder.store(args[2], _address(context, builder, signature, args, vector.llvm), align=1)
