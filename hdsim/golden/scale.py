@@ -8,9 +8,8 @@ from hdsim.golden.fixed import round_shift
 
 ELEMENT = np.int8
 FAR = np.int32(256)  #: A value this large saturates at any width.
-NARROW_BITS = (
-    30  #: Raw values up to this wide, as those of the built-in encoders are, can be scaled in int32.
-)
+#: Raw values up to this wide, as those of the built-in encoders are, can be scaled in int32.
+NARROW_BITS = 30
 
 
 @kernel()
