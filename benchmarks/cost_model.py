@@ -9,7 +9,7 @@ import sys
 import numpy as np
 from scipy.optimize import nnls
 
-from hdsim.core.config import Config
+from hdsim.model.config import Config
 from hdsim.report.tables import Table, percent, print_table
 from hdsim.rtl.hardware import Hardware
 from hdsim.rtl.top import MODULE, core_verilog

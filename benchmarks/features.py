@@ -17,13 +17,13 @@ import numpy as np
 
 from benchmarks.common import duration, race, timed
 from hdsim import cosimulate, export_model, load_data, make_model, run_campaign
-from hdsim.core.config import METHODS
-from hdsim.core.encoders import ENCODERS
 from hdsim.core.files import cache_dir
 from hdsim.core.jobs import Runner
 from hdsim.cosim.simulators import find_simulator
 from hdsim.data import Dataset
 from hdsim.methods.base import HDClassifier
+from hdsim.model.config import METHODS
+from hdsim.model.encoders import ENCODERS
 from hdsim.report.tables import Table, print_table
 
 COSIM_CYCLES = 200_000

@@ -11,10 +11,10 @@ from numba import njit
 
 from benchmarks.common import data_sets, duration, race
 from hdsim import BaselineHD
-from hdsim.core.arithmetic import Arithmetic
-from hdsim.core.encoders import ENCODERS
-from hdsim.core.model import Model
 from hdsim.golden.simd import fold, load, load_many, pair_products, total
+from hdsim.model.arithmetic import Arithmetic
+from hdsim.model.encoders import ENCODERS
+from hdsim.model.trained import Model
 from hdsim.report.tables import Table, percent, print_table
 
 TURNS, WINDOWS = 2_000_000, 128

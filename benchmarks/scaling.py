@@ -11,8 +11,8 @@ import numpy as np
 
 from benchmarks.common import data_sets, duration, race
 from hdsim import Dataset, load_data, make_model, run_campaign, train
-from hdsim.core.config import METHODS
 from hdsim.core.jobs import Runner
+from hdsim.model.config import METHODS
 from hdsim.report.tables import Table, print_table
 
 

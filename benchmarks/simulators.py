@@ -8,8 +8,8 @@ from functools import partial
 
 from benchmarks.common import race
 from hdsim import Accord, load_data
-from hdsim.core.predictor import Predictor
 from hdsim.cosim.driver import simulated_core
+from hdsim.engine.predictor import Predictor
 from hdsim.report.tables import Table, print_table
 from hdsim.rtl.hardware import Hardware
 from hdsim.rtl.top import cycles

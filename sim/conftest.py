@@ -8,7 +8,7 @@ from training_bench import Bench
 
 from hdsim.cosim.driver import simulated_core
 from hdsim.cosim.simulation import Simulation
-from hdsim.rtl.verilog import to_verilog
+from hdsim.rtl.emit.verilog import to_verilog
 
 
 @pytest.fixture

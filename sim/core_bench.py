@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from datapath_bench import models, windows
 
-from hdsim.core.predictor import Predictor
 from hdsim.cosim.comparison import Tally, compare_inference
 from hdsim.cosim.transport import CoreError
-from hdsim.rtl import frames
-from hdsim.rtl.registers import IDENTITY, MEMORIES, Command, Error, Register, commands
+from hdsim.engine.predictor import Predictor
+from hdsim.rtl.bus import frames
+from hdsim.rtl.bus.registers import IDENTITY, MEMORIES, Command, Error, Register, commands
 from hdsim.rtl.top import cycles
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from cocotb.triggers import ClockCycles, RisingEdge
 
-from hdsim.core.config import Config
-from hdsim.core.model import InputScaling, Model
-from hdsim.core.predictor import Predictor
-from hdsim.rtl.datapath import Datapath, cycles
+from hdsim.engine.predictor import Predictor
+from hdsim.model.config import Config
+from hdsim.model.trained import InputScaling, Model
 from hdsim.rtl.hardware import Hardware
+from hdsim.rtl.infer.datapath import Datapath, cycles
 
 STREAMS = ("features", "elements", "scores", "result")
 

@@ -3,7 +3,7 @@ from itertools import product
 
 from cocotb.triggers import ClockCycles, FallingEdge, RisingEdge
 
-from hdsim.rtl.arithmetic import Divider, SquareRoot
+from hdsim.rtl.lib.arithmetic import Divider, SquareRoot
 
 
 async def operate(dut, latency, operands, results):

@@ -11,11 +11,11 @@ from cocotbext.axi import AxiResp, AxiStreamFrame
 from cocotbext.axi.axil_channels import AxiLiteAWTransaction, AxiLiteWTransaction
 from core_designs import INFERENCE, LEARNING
 
-from hdsim.core.predictor import Predictor
 from hdsim.cosim.buses import Buses
 from hdsim.cosim.driver import simulated_core
-from hdsim.rtl import frames
-from hdsim.rtl.registers import IDENTITY, Command, Error, Register
+from hdsim.engine.predictor import Predictor
+from hdsim.rtl.bus import frames
+from hdsim.rtl.bus.registers import IDENTITY, Command, Error, Register
 from hdsim.rtl.top import core_verilog, cycles
 
 

@@ -1,4 +1,4 @@
-from hdsim.rtl.registers import Register
+from hdsim.rtl.bus.registers import Register
 
 
 def test_all_rows_then_some_are_drawn_and_their_columns_zeroed(bench):

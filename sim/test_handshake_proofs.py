@@ -8,7 +8,7 @@ from core_designs import INFERENCE, LEARNING
 from datapath_bench import design
 from mutants import mutated
 
-from hdsim.rtl import axi, framing, results
+from hdsim.rtl.bus import axi, framing, results
 from hdsim.rtl.top import core_verilog
 from hdsim.synth.tools import run_yowasp
 
@@ -144,8 +144,8 @@ def test_proved(tmp_path, proof, module):
     ],
 )
 def test_a_fault_is_refuted(tmp_path, proof, module, old, new):
-    with mutated(tmp_path, f"{module}.py", old, new) as load:
-        assert not proof(load(module)).holds(tmp_path)
+    with mutated(tmp_path, f"bus/{module}.py", old, new) as load:
+        assert not proof(load(f"bus.{module}")).holds(tmp_path)
 
 
 def combinational_outputs(folder, verilog):
@@ -158,6 +158,8 @@ def combinational_outputs(folder, verilog):
 
 def test_no_output_follows_an_input_within_a_cycle(tmp_path):
     assert combinational_outputs(tmp_path, core_verilog(*LEARNING["rbf-smore"])) == []
-    with mutated(tmp_path, "results.py", "eq(buffer.o.valid)", "eq(buffer.o.valid & self.tready)") as load:
+    with mutated(
+        tmp_path, "bus/results.py", "eq(buffer.o.valid)", "eq(buffer.o.valid & self.tready)"
+    ) as load:
         faulty = load("top").core_verilog(*INFERENCE["one-beat"])
     assert combinational_outputs(tmp_path, faulty) == ["hdsim_core/m_axis_tvalid"]

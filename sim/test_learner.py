@@ -1,4 +1,4 @@
-from hdsim.core.config import STEP_LIMIT
+from hdsim.model.config import STEP_LIMIT
 
 
 def test_some_dimensions_are_bundled_and_normalised(bench):

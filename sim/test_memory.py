@@ -6,8 +6,8 @@ import pytest
 from cocotb.triggers import ClockCycles, RisingEdge
 from datapath_bench import drive, number, poke
 
-from hdsim.core.memory import Field, Layout
-from hdsim.rtl.memory import PEEK_LATENCY, Store
+from hdsim.model.memory import Field, Layout
+from hdsim.rtl.lib.memory import PEEK_LATENCY, Store
 
 FIELDS = (Field("code", 5, 7, signed=True), Field("flag", 1, 2))
 

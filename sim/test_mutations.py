@@ -13,84 +13,100 @@ from hdsim.cosim.transport import CoreError
 MUTATIONS = {
     "ngram-1bit-parity": {
         "sign: saturation ignores it": (
-            "arithmetic.py",
+            "lib/arithmetic.py",
             "replicate(bits - 1), negative)",
             "replicate(bits - 1), 0)",
         ),
-        "sign: a code's value is 2q": ("memory.py", "Cat(1, codes[number])", "Cat(0, codes[number])"),
-        "sign: scores are not extended": ("results.py", '"word": signed(self._bits)', '"word": self._bits'),
-        "off by one: level compare": ("ngram.py", "bits) < switch", "bits) <= switch"),
-        "off by one: a row past the end": ("control.py", "self.row < r.rows", "self.row <= r.rows"),
-        "tie order: classes": ("similarity.py", "score > best", "score >= best"),
-        "handshake: results ignore tready": ("results.py", "o.ready.eq(self.tready)", "o.ready.eq(1)"),
+        "sign: a code's value is 2q": ("lib/memory.py", "Cat(1, codes[number])", "Cat(0, codes[number])"),
+        "sign: scores are not extended": (
+            "bus/results.py",
+            '"word": signed(self._bits)',
+            '"word": self._bits',
+        ),
+        "off by one: level compare": ("encoders/ngram.py", "bits) < switch", "bits) <= switch"),
+        "off by one: a row past the end": ("bus/control.py", "self.row < r.rows", "self.row <= r.rows"),
+        "tie order: classes": ("infer/similarity.py", "score > best", "score >= best"),
+        "handshake: results ignore tready": ("bus/results.py", "o.ready.eq(self.tready)", "o.ready.eq(1)"),
         "handshake: samples ignore tvalid": (
-            "framing.py",
+            "bus/framing.py",
             "full.eq(self.tvalid)",
             "full.eq(self.tvalid | ~last & full)",
         ),
-        "handshake: a long frame's tail stays": ("framing.py", "discarding.eq(~last)", "discarding.eq(0)"),
+        "handshake: a long frame's tail stays": (
+            "bus/framing.py",
+            "discarding.eq(~last)",
+            "discarding.eq(0)",
+        ),
         "handshake: no abort": ("top.py", "path.abort.eq(framer.abort)", "path.abort.eq(0)"),
         "handshake: writes while busy": (
-            "control.py",
+            "bus/control.py",
             "bad_command | illegal | busy",
             "bad_command | illegal",
         ),
     },
     "taps-smore": {
         "rounding: halves go down": (
-            "arithmetic.py",
+            "lib/arithmetic.py",
             "shift_right(shift - 1) + 1",
             "shift_right(shift - 1) + 0",
         ),
     },
     "ngram-narrow": {
-        "rounding: updates": ("learner.py", "config.update_rounding", '"nearest"'),
-        "sign: the rival gains": ("learner.py", "Mux(side, -loss, gain)", "Mux(side, loss, gain)"),
-        "sign: negative cosines": ("learner.py", "Mux(dot < 0, _ONE + size,", "Mux(dot < 0, _ONE - size,"),
-        "tie order: rivals": ("learner.py", "distance < least", "distance <= least"),
-        "tie order: dimensions": ("selection.py", "equal & ties.any()", "equal & (ties > 1)"),
+        "rounding: updates": ("learn/learner.py", "config.update_rounding", '"nearest"'),
+        "sign: the rival gains": ("learn/learner.py", "Mux(side, -loss, gain)", "Mux(side, loss, gain)"),
+        "sign: negative cosines": (
+            "learn/learner.py",
+            "Mux(dot < 0, _ONE + size,",
+            "Mux(dot < 0, _ONE - size,",
+        ),
+        "tie order: rivals": ("learn/learner.py", "distance < least", "distance <= least"),
+        "tie order: dimensions": ("learn/selection.py", "equal & ties.any()", "equal & (ties > 1)"),
         "off by one: the rotation wraps": (
-            "ngram.py",
+            "encoders/ngram.py",
             "config.dim - 1, column - 1",
             "config.dim, column - 1",
         ),
-        "off by one: a label too many": ("framing.py", "label < config.classes", "label <= config.classes"),
+        "off by one: a label too many": (
+            "bus/framing.py",
+            "label < config.classes",
+            "label <= config.classes",
+        ),
     },
     "taps-accord": {
-        "rounding: centres": ("calibration.py", "entry.total + half", "entry.total"),
-        "rounding: the mean floors": ("ensemble.py", "-divider.quotient,", "~divider.quotient,"),
-        "sign: distances keep it": ("calibration.py", "deviating & (difference < 0)", "0"),
-        "sign: the goal of other classes": ("regression.py", "goal, -goal", "goal, goal"),
-        "off by one: the generator's tweak": ("generator.py", "group + 1", "group"),
+        "rounding: centres": ("learn/calibration.py", "entry.total + half", "entry.total"),
+        "rounding: the mean floors": ("learn/ensemble.py", "-divider.quotient,", "~divider.quotient,"),
+        "sign: distances keep it": ("learn/calibration.py", "deviating & (difference < 0)", "0"),
+        "sign: the goal of other classes": ("learn/regression.py", "goal, -goal", "goal, goal"),
+        "off by one: the generator's tweak": ("lib/generator.py", "group + 1", "group"),
         "off by one: a pipeline drains early": (
-            "learner.py",
+            "learn/learner.py",
             "drain=LATENCY + 1 + LONG",
             "drain=LATENCY - 1 + LONG",
         ),
-        "selection: erasing ignores it": ("workspace.py", " & self.selected)", ")"),
+        "selection: erasing ignores it": ("learn/workspace.py", " & self.selected)", ")"),
     },
     "rbf-smore": {
-        "saturation: a step is not clamped": ("regression.py", "wanted < -STEP_LIMIT", "0"),
+        "saturation: a step is not clamped": ("learn/regression.py", "wanted < -STEP_LIMIT", "0"),
         "off by one: the threshold's rank": (
-            "threshold.py",
+            "learn/threshold.py",
             "windows - self.outliers",
             "windows - self.outliers + 1",
         ),
-        "off by one: the OOD test": ("weights.py", "similarity >= threshold", "similarity > threshold"),
-        "sign: descriptors of signed elements": ("descriptor.py", "~element[-1]", "element[-1]"),
+        "off by one: the OOD test": ("infer/weights.py", "similarity >= threshold", "similarity > threshold"),
+        "sign: descriptors of signed elements": ("learn/descriptor.py", "~element[-1]", "element[-1]"),
         "off by one: a descriptor's row": (
-            "descriptor.py",
+            "learn/descriptor.py",
             "self.config, number)",
             "self.config, number) - 1",
         ),
         "selection: absent rows are deployed": (
-            "ensemble.py",
+            "learn/ensemble.py",
             "Mux(self.present[number], number, stand_in)",
             "number",
         ),
-        "selection: absent rows are ranked": ("ranking.py", "members + present", "members + 1"),
+        "selection: absent rows are ranked": ("learn/ranking.py", "members + present", "members + 1"),
         "order: a calibration is cut short": (
-            "ordering.py",
+            "bus/ordering.py",
             "Command.DEVIATE) & complete",
             "Command.DEVIATE)",
         ),
@@ -105,7 +121,9 @@ CASES = [
 
 def run_scenarios(design, verilog=None, file=""):
     """A fault in a block that trains is left to that block's own bench."""
-    blocks = [block for block in training_bench.BLOCKS if file == f"{block}.py"] or training_bench.BLOCKS
+    blocks = [
+        block for block in training_bench.BLOCKS if file == f"learn/{block}.py"
+    ] or training_bench.BLOCKS
     with simulated_core(
         *(INFERENCE | LEARNING)[design], "native", optimisation="-O0", verilog=verilog
     ) as core:
@@ -151,6 +169,6 @@ COLLIDING_PORTS = """from types import SimpleNamespace
 @pytest.mark.parametrize("design", [*LEARNING, "one-beat"])
 def test_no_result_depends_on_a_row_read_as_it_is_written(require, tmp_path, design):
     require("native")
-    with mutated(tmp_path, "pipeline.py", PORTS, COLLIDING_PORTS) as load:
+    with mutated(tmp_path, "lib/pipeline.py", PORTS, COLLIDING_PORTS) as load:
         verilog = load("top").core_verilog(*(INFERENCE | LEARNING)[design])
     run_scenarios(design, verilog)

@@ -1,9 +1,9 @@
 import numpy as np
 from core_bench import assert_errors, assert_refused, offer
 
-from hdsim.core.config import STEP_LIMIT
-from hdsim.rtl import frames
-from hdsim.rtl.registers import Command, Error, Register
+from hdsim.model.config import STEP_LIMIT
+from hdsim.rtl.bus import frames
+from hdsim.rtl.bus.registers import Command, Error, Register
 
 
 def test_misuse_changes_nothing(bench):

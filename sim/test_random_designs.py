@@ -7,10 +7,10 @@ import pytest
 import training_bench
 from core_designs import learning
 
-from hdsim.core.config import METHODS, ROUNDINGS
-from hdsim.core.encoders import ENCODERS
-from hdsim.core.protection import PROTECTIONS
 from hdsim.cosim.driver import simulated_core
+from hdsim.model.config import METHODS, ROUNDINGS
+from hdsim.model.encoders import ENCODERS
+from hdsim.model.protection import PROTECTIONS
 
 
 def drawn(seed):

@@ -1,7 +1,7 @@
 import numpy as np
 
 from hdsim.golden.regression import regress
-from hdsim.rtl.registers import Command, Register
+from hdsim.rtl.bus.registers import Command, Register
 
 
 def test_a_pass_starts_from_zero(bench):

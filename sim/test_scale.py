@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from cocotb.triggers import RisingEdge
 
-from hdsim.core.config import Scale
 from hdsim.golden import scale as golden
-from hdsim.rtl.scale import Scaler
+from hdsim.model.config import Scale
+from hdsim.rtl.infer.scale import Scaler
 
 
 async def bench(dut, cases):

@@ -5,11 +5,11 @@ from importlib import import_module
 import numpy as np
 from datapath_bench import windows
 
-from hdsim.core.config import VIEW_BITS
-from hdsim.core.model import InputScaling
 from hdsim.cosim.comparison import Tally
 from hdsim.cosim.lockstep import Lockstep
-from hdsim.rtl.registers import Register
+from hdsim.model.config import VIEW_BITS
+from hdsim.model.trained import InputScaling
+from hdsim.rtl.bus.registers import Register
 
 #: Each is a file of hdsim/rtl, whose bench in test_NAME.py takes only the `bench` fixture.
 BLOCKS = ("drawing", "calibration", "learner", "regression", "ranking", "ensemble", "descriptor", "ordering")

@@ -45,10 +45,10 @@ def explore(
     """Sweep designs, and find the smallest that meets a target."""
     from hdsim.core.files import read_toml
     from hdsim.faults.plan import several
-    from hdsim.methods.settings import configured_model
     from hdsim.report.tables import print_table
     from hdsim.studies import explore as study
     from hdsim.studies.explore_report import answer, design_table, stage_table, write_exploration
+    from hdsim.workflows.settings import configured_model
 
     fixed = read_toml(config) if config else {}
     options = {name: fixed[name] for name in ("method", "dim", "bits") if name in fixed} | {

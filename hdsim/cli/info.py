@@ -12,12 +12,12 @@ from hdsim.cli.output import print_json, print_notes
 @json_option
 def info(source: str, read: Any, as_json: bool) -> None:
     """Describe a data set or a trained model."""
-    from hdsim.core.model_file import is_model_file
+    from hdsim.model.file import is_model_file
     from hdsim.report.tables import Table, print_table
 
     if is_model_file(source):
-        from hdsim.methods.description import describe_model
         from hdsim.methods.registry import load_model
+        from hdsim.workflows.description import describe_model
 
         refuse_data_options(read, "leave it out for a model")
         facts = describe_model(load_model(source))

@@ -80,7 +80,7 @@ def _reader(**options: Any) -> Command:
 
 
 def _estimator(config: Path | None = None, **options: Any) -> Any:
-    from hdsim.methods.settings import configured_model
+    from hdsim.workflows.settings import configured_model
 
     return configured_model(config, **options)
 

@@ -20,9 +20,9 @@ def predict(
     model: Path, data: str, holdout: str | None, output: Path | None, read: Any, as_json: bool
 ) -> None:
     """Label windows with a trained model."""
-    from hdsim.methods import prediction
     from hdsim.methods.registry import load_model
     from hdsim.report.tables import percent, print_csv, write_csv
+    from hdsim.workflows import prediction
 
     check_output(output, model, data)
     estimator = load_model(model)

@@ -19,8 +19,8 @@ from hdsim.cli.output import check_output, print_json, print_notes
 def train(data: str, output: Path, estimator: Any, holdout: str | None, read: Any, as_json: bool) -> None:
     """Train a model and save it."""
     from hdsim.methods import evaluation
-    from hdsim.methods.description import describe_model
     from hdsim.report.evaluation import model_title
+    from hdsim.workflows.description import describe_model
 
     check_output(output, data)
     dataset = read(data)

@@ -1,1 +1,1 @@
-"""What every engine shares: configuration, protocol, memory images and files."""
+"""Support for every layer: errors, checks, files, caches, jobs, threads, kernels and progress."""

@@ -30,7 +30,7 @@ from hdsim.core.threads import in_threads
 
 STORE_FORMAT = 1
 #: The packages that compute results, unless a caller names others.
-SOURCES = ("core", "faults", "golden", "methods", "reference", "rivals")
+SOURCES = ("core", "model", "engine", "training", "faults", "golden", "methods", "reference", "rivals")
 #: The libraries whose random numbers or rounding reach results, where they are installed.
 _LIBRARIES = ("numpy", "torch")
 

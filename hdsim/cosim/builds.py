@@ -8,8 +8,8 @@ from pathlib import Path
 import cocotb_tools.config
 
 from hdsim.cosim.simulators import find_simulator, run_tool
-from hdsim.rtl.cache import cached
-from hdsim.rtl.ports import top_module
+from hdsim.rtl.emit.cache import cached
+from hdsim.rtl.emit.ports import top_module
 
 _CXX = ("g++", "-std=gnu++17", "-fPIC", "-w", "-faligned-new", "-fcf-protection=none")
 _HEADERS = '#include "verilated.h"\n#include "verilated_vpi.h"\n#include "verilated_syms.h"\n'

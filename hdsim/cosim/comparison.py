@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from hdsim.core.model import Model
-from hdsim.core.predictor import Predictor
 from hdsim.core.threads import batches
 from hdsim.cosim.driver import Driver
+from hdsim.engine.predictor import Predictor
+from hdsim.model.trained import Model
 
 #: The stages of inference in the order computed, and what the values of one window are numbered by.
 _STAGES = {

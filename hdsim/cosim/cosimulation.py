@@ -11,22 +11,22 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from hdsim.core.checks import check_choice, check_int
-from hdsim.core.config import Config
-from hdsim.core.engine import Engine
 from hdsim.core.errors import InputError
-from hdsim.core.estimator import WindowClassifier
 from hdsim.core.files import replacing
-from hdsim.core.model import InputScaling, Model
-from hdsim.core.predictor import Predictor
 from hdsim.cosim.comparison import Mismatch, Tally, compare_inference
 from hdsim.cosim.driver import Driver, simulated_core
 from hdsim.cosim.lockstep import Lockstep
 from hdsim.cosim.simulators import SIMULATORS
 from hdsim.data import Dataset, for_model, splits
+from hdsim.engine.predictor import Predictor
+from hdsim.engine.protocol import Engine
 from hdsim.methods.base import HDClassifier, hardware_model
-from hdsim.rtl.frames import parse_results, result_words
+from hdsim.methods.estimator import WindowClassifier
+from hdsim.model.config import Config
+from hdsim.model.trained import InputScaling, Model
+from hdsim.rtl.bus.frames import parse_results, result_words
+from hdsim.rtl.bus.registers import Command, Register
 from hdsim.rtl.hardware import Hardware
-from hdsim.rtl.registers import Command, Register
 from hdsim.rtl.top import cycles
 
 STALL = 0.25  #: The share of the time for which each stream idles.

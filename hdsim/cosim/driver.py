@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hdsim.core.config import Config
 from hdsim.core.progress import track
 from hdsim.cosim.buses import CocotbTransport
 from hdsim.cosim.native import NativeTransport
 from hdsim.cosim.simulators import find_simulator
 from hdsim.cosim.transport import CoreError, Transport
-from hdsim.rtl import frames
+from hdsim.model.config import Config
+from hdsim.rtl.bus import frames
+from hdsim.rtl.bus.registers import SELECTED, Command, Error, Register, checksum, regions
 from hdsim.rtl.hardware import Hardware
-from hdsim.rtl.registers import SELECTED, Command, Error, Register, checksum, regions
 from hdsim.rtl.top import core_verilog, cycles
 
 _BATCH_CYCLES = 100_000  # About this much is simulated between chances to show progress or be interrupted.

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hdsim.core.config import VIEW_BITS
-from hdsim.core.memory import Table
-from hdsim.core.model import InputScaling, Model
-from hdsim.core.predictor import Predictor
 from hdsim.cosim.driver import Driver
-from hdsim.rtl.frames import TAG_SLOT
-from hdsim.rtl.registers import Command, Register, accumulator_rows
+from hdsim.engine.predictor import Predictor
+from hdsim.model.config import VIEW_BITS
+from hdsim.model.memory import Table
+from hdsim.model.trained import InputScaling, Model
+from hdsim.rtl.bus.frames import TAG_SLOT
+from hdsim.rtl.bus.registers import Command, Register, accumulator_rows
 
 
 class StreamedWindows(NamedTuple):
@@ -19,7 +19,7 @@ class StreamedWindows(NamedTuple):
 
 
 class RtlEngine:
-    """Implements `hdsim.core.engine.Engine` on a learning core that is fresh from power-up."""
+    """Implements `hdsim.engine.protocol.Engine` on a learning core that is fresh from power-up."""
 
     def __init__(self, driver: Driver, scaling: InputScaling) -> None:
         self.driver, self.config, self.scaling = driver, driver.config, scaling

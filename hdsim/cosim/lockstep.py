@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hdsim.core.cpu_engine import CpuEngine
-from hdsim.core.model import InputScaling, Model
 from hdsim.cosim.comparison import Tally
 from hdsim.cosim.driver import Driver
 from hdsim.cosim.engine import RtlEngine
-from hdsim.rtl.frames import image_words
+from hdsim.engine.cpu import CpuEngine
+from hdsim.model.trained import InputScaling, Model
+from hdsim.rtl.bus.frames import image_words
 
 
 class _Both(NamedTuple):

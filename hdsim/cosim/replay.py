@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from hdsim.core.model import Model
-from hdsim.core.predictor import Predictor
 from hdsim.cosim.driver import simulated_core
-from hdsim.rtl.frames import Results
+from hdsim.engine.predictor import Predictor
+from hdsim.model.trained import Model
+from hdsim.rtl.bus.frames import Results
 from hdsim.rtl.hardware import Hardware
 
 

@@ -16,7 +16,7 @@ from find_libpython import find_libpython
 from hdsim.core.errors import ToolError
 from hdsim.cosim.builds import build_icarus, build_verilator
 from hdsim.cosim.simulators import find_simulator
-from hdsim.rtl.ports import top_module, top_ports
+from hdsim.rtl.emit.ports import top_module, top_ports
 
 PERIOD_NS = 10
 T = TypeVar("T")

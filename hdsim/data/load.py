@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from hdsim.core.errors import InputError
-from hdsim.data import published
 from hdsim.data.dataset import Dataset
-from hdsim.data.npz import read_npz
 from hdsim.data.options import Options
-from hdsim.data.uea import read_ts
+from hdsim.data.readers import published
+from hdsim.data.readers.npz import read_npz
+from hdsim.data.readers.uea import read_ts
 from hdsim.data.windows import Source, cut
 
 _PUBLISHED = {"dsads": published.dsads, "uschad": published.uschad, "pamap2": published.pamap2}
@@ -64,7 +64,7 @@ def load_data(
         schema=schema,
     )
     if hasattr(source, "__arrow_c_stream__"):
-        from hdsim.data.logs import read_log_frame
+        from hdsim.data.logs.read import read_log_frame
 
         options.refuse(["pattern"], "a frame")
         return cut(read_log_frame(source, options), options)
@@ -83,7 +83,7 @@ def load_data(
     path = _existing(source)
     suffix = path.suffix.lower()
     if path.is_dir() or suffix in _LOG_SUFFIXES:
-        from hdsim.data.logs import read_logs
+        from hdsim.data.logs.read import read_logs
 
         return cut(read_logs(path, options), options)
     if suffix == ".npz":

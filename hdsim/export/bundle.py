@@ -7,13 +7,13 @@ from typing import Any
 
 from hdsim.core.checks import check_choice, check_int
 from hdsim.core.errors import InputError
-from hdsim.core.estimator import WindowClassifier
 from hdsim.data import Dataset, for_model, splits
 from hdsim.export import hls, verilog
 from hdsim.export.folder import write_folder
 from hdsim.export.templating import render
 from hdsim.export.vectors import MOST_VALUES, MOST_WINDOWS, invented_windows, make_vectors
 from hdsim.methods.base import hardware_model
+from hdsim.methods.estimator import WindowClassifier
 from hdsim.rtl.hardware import Hardware
 
 FORMATS = {"verilog": verilog, "hls": hls}

@@ -1,11 +1,11 @@
 """The HLS bundle: C++ for inference, one file for each block."""
 
-from hdsim.core.config import COSINE_BITS, DESCRIPTOR_BITS, Config
-from hdsim.core.encoders import rbf, taps
-from hdsim.core.model import Model
 from hdsim.export.templating import render
 from hdsim.export.vectors import WINDOWS
-from hdsim.rtl.frames import TAG_SLOT, result_words
+from hdsim.model.config import COSINE_BITS, DESCRIPTOR_BITS, Config
+from hdsim.model.encoders import rbf, taps
+from hdsim.model.trained import Model
+from hdsim.rtl.bus.frames import TAG_SLOT, result_words
 from hdsim.rtl.hardware import Hardware
 
 _COMMON = ("hdsim_top.h", "hdsim_top.cpp", "tables.h", "scale.h", "similarity.h", "bench.cpp", "run_hls.tcl")

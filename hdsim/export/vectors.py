@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hdsim.core.model import Model
-from hdsim.core.predictor import Predictor
+from hdsim.engine.predictor import Predictor
 from hdsim.export.templating import hex_lines
-from hdsim.rtl.frames import TAG_SLOT
+from hdsim.model.trained import Model
+from hdsim.rtl.bus.frames import TAG_SLOT
 
 WINDOWS = 16
 MOST_WINDOWS, MOST_VALUES = 4096, 1 << 24

@@ -1,12 +1,12 @@
 """The Verilog bundle: the core, its memory images, C headers for the host, and a bench."""
 
-from hdsim.core.config import Config
-from hdsim.core.model import Model
 from hdsim.export.templating import hex_lines, render
 from hdsim.export.vectors import WINDOWS
-from hdsim.rtl import frames, registers
+from hdsim.model.config import Config
+from hdsim.model.trained import Model
+from hdsim.rtl.bus import frames, registers
+from hdsim.rtl.emit.header import c_header
 from hdsim.rtl.hardware import Hardware
-from hdsim.rtl.header import c_header
 from hdsim.rtl.top import core_verilog, cycles
 
 #: Icarus runs some thousands of cycles a second, so by default the vectors take about this many.

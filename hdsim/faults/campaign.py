@@ -8,9 +8,7 @@ import numba
 import numpy as np
 
 from hdsim.core.checks import check_keys
-from hdsim.core.config import DATAPATH
 from hdsim.core.errors import InputError
-from hdsim.core.estimator import WindowClassifier
 from hdsim.core.jobs import Runner
 from hdsim.core.plain import plain
 from hdsim.core.versions import versions
@@ -23,7 +21,9 @@ from hdsim.faults.replay import replay_rows
 from hdsim.faults.result import Campaign
 from hdsim.faults.trials import Bench, Design, Strike, TrainingBench
 from hdsim.methods.base import HDClassifier
+from hdsim.methods.estimator import WindowClassifier
 from hdsim.methods.evaluation import labels_of
+from hdsim.model.config import DATAPATH
 
 #: The sensitivity analysis strikes whole memories at the first rate and single bit positions at the second.
 MEMORY_RATE, BIT_RATE = 0.01, 0.15

@@ -9,12 +9,12 @@ from typing import Any
 
 from sklearn.base import clone
 
-from hdsim.core.config import Config
 from hdsim.data import Dataset
 from hdsim.data.splits import Fold
 from hdsim.methods.base import HDClassifier
 from hdsim.methods.evaluation import fit_rows
 from hdsim.methods.registry import load_model
+from hdsim.model.config import Config
 
 
 def quantizer(model: Any) -> str:

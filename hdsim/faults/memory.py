@@ -6,7 +6,7 @@ from itertools import accumulate
 import numpy as np
 
 from hdsim.core.kernel import kernel
-from hdsim.core.memory import Layout, Table
+from hdsim.model.memory import Layout, Table
 
 
 class StoredMemory:

@@ -12,7 +12,7 @@ import numpy as np
 from hdsim.core.checks import check_choice, check_int
 from hdsim.core.errors import InputError
 from hdsim.core.kernel import kernel
-from hdsim.core.memory import Layout
+from hdsim.model.memory import Layout
 
 KINDS = ("flip", "count", "count:N", "stuck0", "stuck1", "burst", "burst:N", "bit:N", "bit:msb", "training")
 MSB = -1

@@ -6,9 +6,9 @@ from typing import Any
 
 from hdsim.core.checks import check_choice, check_int, check_real
 from hdsim.core.errors import InputError
-from hdsim.core.protection import PROTECTIONS
 from hdsim.cosim.simulators import SIMULATORS
 from hdsim.faults.models import Fault
+from hdsim.model.protection import PROTECTIONS
 
 WIDTHS = (1, 2, 4, 8)
 RATES = (1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.02, 0.05, 0.1, 0.15)

@@ -7,13 +7,13 @@ from typing import Any
 import joblib
 import numpy as np
 
-from hdsim.core.memory import Field, Layout, Table
-from hdsim.core.model import Model
-from hdsim.core.predictor import Predictor, put_columns
+from hdsim.engine.predictor import Predictor, put_columns
 from hdsim.faults.memory import StoredMemory
 from hdsim.faults.models import Chance, Fault, FaultMap, struck_layouts
 from hdsim.golden.products import multiplier
 from hdsim.golden.similarity import code_values, weigh
+from hdsim.model.memory import Field, Layout, Table
+from hdsim.model.trained import Model
 
 #: The memories that are read after encoding, and those that have a row for each dimension before it.
 SCORING = ("class", "descriptor", "threshold")

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from hdsim.core.config import Config
-from hdsim.core.cpu_engine import CachedWindows, CpuEngine
-from hdsim.core.memory import Field, Layout, Table
-from hdsim.core.model import InputScaling
+from hdsim.engine.cpu import CachedWindows, CpuEngine
 from hdsim.faults.memory import StoredMemory
 from hdsim.faults.models import Seed, bernoulli, stream
+from hdsim.model.config import Config
+from hdsim.model.memory import Field, Layout, Table
+from hdsim.model.trained import InputScaling
 
 
 def accumulator_layout(config: Config) -> Layout:

@@ -6,10 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hdsim.core.config import Config
 from hdsim.core.kernel import kernel
-from hdsim.core.memory import Layout
-from hdsim.core.model import InputScaling
 from hdsim.data import Dataset
 from hdsim.data.splits import Fold
 from hdsim.faults.deployment import at_width, extracted, sized
@@ -18,6 +15,9 @@ from hdsim.faults.subjects import CNNSubject, HDSubject, Subject
 from hdsim.faults.training import FaultyEngine, accumulator_layout
 from hdsim.methods.base import HDClassifier
 from hdsim.methods.evaluation import labels_of
+from hdsim.model.config import Config
+from hdsim.model.memory import Layout
+from hdsim.model.trained import InputScaling
 
 
 class Design(NamedTuple):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from hdsim.core.config import STEP_BITS, VIEW_BITS, Config
 from hdsim.core.kernel import kernel
 from hdsim.golden.simd import aligned_zeros, load, padded, pair_products, splat, total
+from hdsim.model.config import STEP_BITS, VIEW_BITS, Config
 
 #: An int32 lane holds the products of this many dimensions without overflow.
 SAFE_DIMS = 4096

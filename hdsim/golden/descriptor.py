@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from hdsim.core.config import DESCRIPTOR_BITS, Config
 from hdsim.core.kernel import kernel
 from hdsim.core.threads import in_threads
 from hdsim.golden.accumulators import add
 from hdsim.golden.ensemble import quantize
 from hdsim.golden.learner import normalise
+from hdsim.model.config import DESCRIPTOR_BITS, Config
 
 
 @kernel()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hdsim.core.config import Config
+from hdsim.model.config import Config
 
 
 def weighted_mean(models: np.ndarray, sizes: np.ndarray) -> np.ndarray:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from hdsim.core.config import Config
 from hdsim.core.kernel import kernel
-from hdsim.core.model import InputScaling
 from hdsim.golden.simd import BYTES, prefetch
+from hdsim.model.config import Config
+from hdsim.model.trained import InputScaling
 
 #: Values are read in pieces, and asked of memory some way ahead, which doubles the rate at which they come.
 PIECE, AHEAD = 256, 1024

@@ -5,11 +5,11 @@ Each returns how many accumulators it clamped.
 
 import numpy as np
 
-from hdsim.core.config import COSINE_BITS, Config
 from hdsim.core.kernel import kernel
 from hdsim.golden.accumulators import TOGETHER, add, copy_view, dots, vector_rows, view
 from hdsim.golden.fixed import divide, isqrt, saturate
 from hdsim.golden.simd import BYTES, prefetch
+from hdsim.model.config import COSINE_BITS, Config
 
 ONE = 1 << COSINE_BITS
 

@@ -11,8 +11,6 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from hdsim.core.arithmetic import BaseEncoder
-from hdsim.core.encoders.ngram import Ngram
 from hdsim.core.kernel import kernel
 from hdsim.golden.simd import (
     Vector,
@@ -28,6 +26,8 @@ from hdsim.golden.simd import (
     unzip,
     zero_lanes,
 )
+from hdsim.model.arithmetic import BaseEncoder
+from hdsim.model.encoders.ngram import Ngram
 
 WINDOWS, SPAN, VECTORS = 16, 128, 8
 ROW = 2 * WINDOWS * SPAN // 16  #: the int16 in a row of the table

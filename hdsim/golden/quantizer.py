@@ -3,8 +3,8 @@
 import numpy as np
 
 from hdsim.core.kernel import kernel
-from hdsim.core.lessons import CARRY_BITS, LOGIT_BITS, SHADOW_BITS, VALUE_LIMIT, Lessons, Stage
 from hdsim.golden.accumulators import TOGETHER, all_dots, vector_rows
+from hdsim.model.lessons import CARRY_BITS, LOGIT_BITS, SHADOW_BITS, VALUE_LIMIT, Lessons, Stage
 
 #: 2^(16 - i/16), for the fraction of a logit.
 POWERS = np.rint(2 ** (16 - np.arange(1 << LOGIT_BITS) / (1 << LOGIT_BITS))).astype(np.int64)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from hdsim.core.config import Config
 from hdsim.golden.accumulators import view
 from hdsim.golden.learner import present
+from hdsim.model.config import Config
 
 
 def variance(config: Config, models: np.ndarray) -> np.ndarray:

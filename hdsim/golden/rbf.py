@@ -5,13 +5,13 @@ from typing import cast
 
 import numpy as np
 
-from hdsim.core.arithmetic import BaseEncoder
-from hdsim.core.encoders.rbf import GAIN_SHIFT, PHASE_BITS, SINE, Rbf
 from hdsim.core.kernel import kernel
 from hdsim.golden import scale
 from hdsim.golden.fixed import round_shift
 from hdsim.golden.products import multiplier
 from hdsim.golden.simd import load, splat, total
+from hdsim.model.arithmetic import BaseEncoder
+from hdsim.model.encoders.rbf import GAIN_SHIFT, PHASE_BITS, SINE, Rbf
 
 LANES = 16
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from hdsim.core.config import STEP_BITS, STEP_LIMIT, VIEW_BITS, Config
 from hdsim.core.kernel import kernel
 from hdsim.golden.accumulators import add, copy_view, dot, vector_rows
+from hdsim.model.config import STEP_BITS, STEP_LIMIT, VIEW_BITS, Config
 
 
 @kernel()

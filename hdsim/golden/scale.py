@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from hdsim.core.config import Scale
 from hdsim.core.kernel import kernel
 from hdsim.golden.fixed import round_shift
+from hdsim.model.config import Scale
 
 ELEMENT = np.int8
 FAR = np.int32(256)  #: A value this large saturates at any width.

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hdsim.core.config import COSINE_BITS, Config
-from hdsim.core.engine import Inference
 from hdsim.core.kernel import kernel
-from hdsim.core.memory import Table
 from hdsim.golden.fixed import divide, isqrt
 from hdsim.golden.products import multiplier
+from hdsim.model.arithmetic import Inference
+from hdsim.model.config import COSINE_BITS, Config
+from hdsim.model.memory import Table
 
 
 def code_values(table: Table) -> np.ndarray:

@@ -5,10 +5,10 @@ from typing import cast
 
 import numpy as np
 
-from hdsim.core.arithmetic import BaseEncoder
-from hdsim.core.encoders.taps import RAW_BITS, SAMPLE_BITS, Taps
 from hdsim.core.kernel import kernel
 from hdsim.golden.simd import clamp, load, pair_products, splat, total
+from hdsim.model.arithmetic import BaseEncoder
+from hdsim.model.encoders.taps import RAW_BITS, SAMPLE_BITS, Taps
 
 LANES = 32
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from hdsim.core.checks import check_choice, check_int, check_real
 from hdsim.core.progress import track
-from hdsim.core.training import Training
 from hdsim.methods.base import HDClassifier
-from hdsim.methods.sampling import balanced_rows, comparable_groups
-from hdsim.methods.trainer import Trainer
+from hdsim.training.examples import Training
+from hdsim.training.sampling import balanced_rows, comparable_groups
+from hdsim.training.trainer import Trainer
 
 POOL_WINDOWS = 2048  #: The rounds draw on at most this many windows,
 ROUND_WINDOWS = 1024  #: and each streams at most this many of them.

@@ -11,19 +11,19 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from hdsim.core.checks import check_choice, check_keys
-from hdsim.core.config import DATAPATH, Config
-from hdsim.core.cpu_engine import CpuEngine
-from hdsim.core.engine import Engine
 from hdsim.core.errors import InputError
-from hdsim.core.estimator import WindowClassifier
-from hdsim.core.model import InputScaling, Model
 from hdsim.core.plain import plain
-from hdsim.core.predictor import Predictor
-from hdsim.core.training import Training, known_labels
-from hdsim.methods.adaptation import Recall
-from hdsim.methods.deployment import redeployed
-from hdsim.methods.quantizer import trained_quantizer
-from hdsim.methods.trainer import Trainer
+from hdsim.engine.cpu import CpuEngine
+from hdsim.engine.predictor import Predictor
+from hdsim.engine.protocol import Engine
+from hdsim.methods.estimator import WindowClassifier
+from hdsim.model.config import DATAPATH, Config
+from hdsim.model.trained import InputScaling, Model
+from hdsim.training.adaptation import Recall
+from hdsim.training.deployment import redeployed
+from hdsim.training.examples import Training, known_labels
+from hdsim.training.quantizer import trained_quantizer
+from hdsim.training.trainer import Trainer
 
 
 class HDClassifier(TransformerMixin, WindowClassifier):

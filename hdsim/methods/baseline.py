@@ -5,7 +5,7 @@ from typing import Any
 from hdsim.core.checks import check_int, check_real
 from hdsim.core.progress import track
 from hdsim.methods.base import HDClassifier
-from hdsim.methods.trainer import Trainer
+from hdsim.training.trainer import Trainer
 
 
 class BaselineHD(HDClassifier):

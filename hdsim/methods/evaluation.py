@@ -9,9 +9,9 @@ from sklearn.metrics import confusion_matrix, f1_score
 from sklearn.utils.validation import has_fit_parameter
 
 from hdsim.core.errors import InputError
-from hdsim.core.estimator import WindowClassifier
 from hdsim.core.progress import track
 from hdsim.data import Dataset, splits
+from hdsim.methods.estimator import WindowClassifier
 
 
 @dataclass(frozen=True)

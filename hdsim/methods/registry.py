@@ -11,7 +11,7 @@ from hdsim.core.errors import InputError
 from hdsim.rivals import RIVALS
 
 if TYPE_CHECKING:
-    from hdsim.core.estimator import WindowClassifier
+    from hdsim.methods.estimator import WindowClassifier
 
 METHODS = {
     "accord": "hdsim.methods.accord:Accord",
@@ -38,7 +38,7 @@ def make_model(method: str = DEFAULT_METHOD, **params: Any) -> WindowClassifier:
 
 def load_model(path: str | os.PathLike[str]) -> Any:
     """The trained estimator that `save` wrote."""
-    from hdsim.core.model_file import damaged, read_model_file
+    from hdsim.model.file import damaged, read_model_file
 
     header, arrays = read_model_file(path)
     try:

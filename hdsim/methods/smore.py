@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hdsim.core.checks import check_real
-from hdsim.core.config import COSINE_BITS
-from hdsim.core.memory import Table
 from hdsim.methods.base import HDClassifier
 from hdsim.methods.baseline import train_epochs
-from hdsim.methods.trainer import Trainer
+from hdsim.model.config import COSINE_BITS
+from hdsim.model.memory import Table
+from hdsim.training.trainer import Trainer
 
 #: The calibrated threshold flags one training window in this many.
 OUTLIER_ONE_IN = 20

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hdsim.core.config import DESCRIPTOR_BITS, Config
+from hdsim.model.config import DESCRIPTOR_BITS, Config
 
 
 def unsigned(config: Config, H: np.ndarray) -> np.ndarray:

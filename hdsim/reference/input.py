@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hdsim.core.config import Config
-from hdsim.core.model import InputScaling
+from hdsim.model.config import Config
+from hdsim.model.trained import InputScaling
 
 
 def quantize(config: Config, scaling: InputScaling, X: np.ndarray) -> tuple[np.ndarray, int, bool]:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hdsim.core.config import STEP_BITS, Config
 from hdsim.core.kernel import kernel
+from hdsim.model.config import STEP_BITS, Config
 
 
 def present(config: Config, models: np.ndarray) -> np.ndarray:

@@ -6,9 +6,9 @@ from typing import cast
 import numpy as np
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
-from hdsim.core.arithmetic import BaseEncoder
-from hdsim.core.encoders.ngram import Ngram
 from hdsim.core.kernel import kernel
+from hdsim.model.arithmetic import BaseEncoder
+from hdsim.model.encoders.ngram import Ngram
 
 
 @kernel()

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import softmax
 
-from hdsim.core.lessons import CARRY_BITS, SHADOW_BITS, Lessons, Stage
+from hdsim.model.lessons import CARRY_BITS, SHADOW_BITS, Lessons, Stage
 
 
 def _disturbed(lessons: Lessons, stage: Stage, batch: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hdsim.core.config import Config
+from hdsim.model.config import Config
 from hdsim.reference.learner import present
 
 

@@ -10,8 +10,8 @@ from typing import cast
 
 import numpy as np
 
-from hdsim.core.arithmetic import BaseEncoder
-from hdsim.core.encoders.rbf import AMPLITUDE, PHASE_BITS, Rbf
+from hdsim.model.arithmetic import BaseEncoder
+from hdsim.model.encoders.rbf import AMPLITUDE, PHASE_BITS, Rbf
 from hdsim.reference import scale
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hdsim.core.config import VIEW_BITS, Config
+from hdsim.model.config import VIEW_BITS, Config
 
 
 def regress(config: Config, model: np.ndarray, H: np.ndarray, labels: np.ndarray, rows: np.ndarray) -> int:

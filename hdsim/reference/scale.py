@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hdsim.core.config import Scale
+from hdsim.model.config import Scale
 
 ELEMENT = np.float32
 

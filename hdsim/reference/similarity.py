@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hdsim.core.config import COSINE_BITS, Config
-from hdsim.core.engine import Inference
-from hdsim.core.memory import Table
+from hdsim.model.arithmetic import Inference
+from hdsim.model.config import COSINE_BITS, Config
+from hdsim.model.memory import Table
 from hdsim.reference.descriptor import unsigned
 
 

@@ -5,8 +5,8 @@ from typing import cast
 
 import numpy as np
 
-from hdsim.core.arithmetic import BaseEncoder
-from hdsim.core.encoders.taps import RAW_BITS, SAMPLE_BITS, Pattern, Taps
+from hdsim.model.arithmetic import BaseEncoder
+from hdsim.model.encoders.taps import RAW_BITS, SAMPLE_BITS, Pattern, Taps
 
 
 def soft_count(z: np.ndarray, pattern: Pattern) -> np.ndarray:

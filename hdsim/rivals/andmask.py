@@ -1,8 +1,8 @@
 """The AND-mask (Parascandolo, Neitz, Orvieto, Gresele and Schölkopf, ICLR 2021)."""
 
-from hdsim.core.training import Training
 from hdsim.rivals.backend import Tensor, cross_entropy, torch
 from hdsim.rivals.cnn import CNN
+from hdsim.training.examples import Training
 
 
 class ANDMask(CNN):

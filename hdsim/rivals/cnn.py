@@ -10,12 +10,12 @@ import numpy as np
 
 from hdsim.core.checks import check_int, check_real
 from hdsim.core.errors import InputError
-from hdsim.core.estimator import WindowClassifier
 from hdsim.core.progress import track
-from hdsim.core.training import Training
 from hdsim.core.windows import check_finite
+from hdsim.methods.estimator import WindowClassifier
 from hdsim.rivals.backend import Tensor, cross_entropy, nn, torch
 from hdsim.rivals.network import Network
+from hdsim.training.examples import Training
 
 BATCH = 128
 #: Every fifth window of each domain's classes is kept back, to decide when to stop.

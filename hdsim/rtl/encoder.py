@@ -7,14 +7,14 @@ from amaranth import Module, Signal, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from hdsim.core.config import Config
-from hdsim.rtl.buffer import Buffer, BufferShape
-from hdsim.rtl.generator import Generator
+from hdsim.model.config import Config
+from hdsim.rtl.encoders.buffer import Buffer, BufferShape
+from hdsim.rtl.encoders.window import beat_layout
 from hdsim.rtl.hardware import Hardware
-from hdsim.rtl.memory import Store, numbers
-from hdsim.rtl.procedure import Procedure
-from hdsim.rtl.sweep import tick_layout
-from hdsim.rtl.window import beat_layout
+from hdsim.rtl.lib.generator import Generator
+from hdsim.rtl.lib.memory import Store, numbers
+from hdsim.rtl.lib.procedure import Procedure
+from hdsim.rtl.lib.sweep import tick_layout
 
 
 class Timing(NamedTuple):
@@ -76,4 +76,4 @@ class Encoder(wiring.Component):
 
 def encoder_class(config: Config) -> type[Encoder]:
     name = config.encoder.name
-    return getattr(import_module(f"hdsim.rtl.{name}"), name.capitalize())
+    return getattr(import_module(f"hdsim.rtl.encoders.{name}"), name.capitalize())

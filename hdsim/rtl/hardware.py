@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import Self
 
 from hdsim.core.checks import check_int
-from hdsim.core.config import Config
-from hdsim.core.encoders.rbf import Rbf
 from hdsim.core.errors import InputError
+from hdsim.model.config import Config
+from hdsim.model.encoders.rbf import Rbf
 
 MAX_LANES = 512
 MAX_SAMPLES_PER_BEAT = 64

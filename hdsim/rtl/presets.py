@@ -4,9 +4,9 @@ import os
 from dataclasses import fields
 
 from hdsim.core.checks import check_keys
-from hdsim.core.config import Config
 from hdsim.core.errors import InputError
 from hdsim.core.files import read_toml
+from hdsim.model.config import Config
 from hdsim.rtl.hardware import Hardware
 
 _REQUIRED = ("method", "encoder", "channels", "samples", "classes", "dim")

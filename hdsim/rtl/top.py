@@ -7,23 +7,23 @@ from typing import Any
 from amaranth import ClockDomain, ClockSignal, DomainRenamer, Module, Mux, ResetSignal, Signal
 from amaranth.lib import wiring
 
-import hdsim.core
-from hdsim.core.config import Config
-from hdsim.rtl import datapath
-from hdsim.rtl.axi import LITE, LiteBridge
-from hdsim.rtl.cache import cached
-from hdsim.rtl.control import Control
-from hdsim.rtl.framing import Framer
+import hdsim.model
+from hdsim.model.config import Config
+from hdsim.rtl.bus.axi import LITE, LiteBridge
+from hdsim.rtl.bus.control import Control
+from hdsim.rtl.bus.framing import Framer
+from hdsim.rtl.bus.registers import Command
+from hdsim.rtl.bus.results import Reporter
+from hdsim.rtl.emit.cache import cached
+from hdsim.rtl.emit.verilog import to_verilog
 from hdsim.rtl.hardware import Hardware
-from hdsim.rtl.registers import Command
-from hdsim.rtl.results import Reporter
-from hdsim.rtl.training import Trainer
-from hdsim.rtl.verilog import to_verilog
+from hdsim.rtl.infer import datapath
+from hdsim.rtl.learn.training import Trainer
 
 MODULE = "hdsim_core"
 _SOURCE = [
     path.read_bytes()
-    for file in (hdsim.core.__file__, __file__)
+    for file in (hdsim.model.__file__, __file__)
     for path in sorted(Path(file).parent.rglob("*.py"))
 ]
 

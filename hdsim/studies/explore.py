@@ -8,7 +8,6 @@ import numpy as np
 from sklearn.base import clone
 
 from hdsim.core.checks import check_int, check_real
-from hdsim.core.config import Config
 from hdsim.core.errors import InputError
 from hdsim.core.jobs import Runner
 from hdsim.core.limits import LIMITS
@@ -18,6 +17,7 @@ from hdsim.faults.plan import several
 from hdsim.methods.base import HDClassifier
 from hdsim.methods.evaluation import train
 from hdsim.methods.registry import make_model
+from hdsim.model.config import Config
 from hdsim.rtl.hardware import MAX_LANES, Hardware
 from hdsim.studies.stage_widths import Stage, observe_stages
 from hdsim.synth.cost import estimate

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hdsim.methods.base import HDClassifier
-from hdsim.rtl.similarity import score_bits
+from hdsim.rtl.infer.similarity import score_bits
 
 #: A stage that is scaled to fill its width keeps at least this many steps in its typical variation.
 STEPS = 4

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from hdsim.core.config import Config
-from hdsim.core.encoders.rbf import Rbf
+from hdsim.model.config import Config
+from hdsim.model.encoders.rbf import Rbf
 from hdsim.rtl.encoder import encoder_class
 from hdsim.rtl.hardware import Hardware
 from hdsim.rtl.top import cycles

@@ -4,11 +4,11 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from hdsim.core.checks import check_int
-from hdsim.core.config import Config
-from hdsim.core.estimator import WindowClassifier
 from hdsim.core.progress import track
 from hdsim.methods.base import hardware_model
-from hdsim.rtl.frames import sample_slot
+from hdsim.methods.estimator import WindowClassifier
+from hdsim.model.config import Config
+from hdsim.rtl.bus.frames import sample_slot
 from hdsim.rtl.top import MODULE, core_verilog
 from hdsim.synth.cost import Cost, estimate
 from hdsim.synth.devices import Device, find_device

@@ -1,6 +1,6 @@
 """Five pins around a core, because its buses are wider than a package."""
 
-from hdsim.rtl.ports import top_ports
+from hdsim.rtl.emit.ports import top_ports
 
 HARNESS = "harness"
 

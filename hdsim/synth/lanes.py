@@ -1,7 +1,7 @@
 """Choosing lanes and the stream's width to suit a device."""
 
-from hdsim.core.config import Config
-from hdsim.core.encoders.rbf import Rbf
+from hdsim.model.config import Config
+from hdsim.model.encoders.rbf import Rbf
 from hdsim.rtl.hardware import MAX_LANES, Hardware, ceil_div, lane_work
 from hdsim.synth.cost import estimate
 from hdsim.synth.devices import Device

@@ -3,14 +3,14 @@
 from collections import Counter
 from typing import Any, NamedTuple
 
-from hdsim.core.config import DESCRIPTOR_BITS, Config
-from hdsim.core.encoders.rbf import BASE_BITS, SINE
-from hdsim.core.encoders.taps import SAMPLE_BITS
-from hdsim.rtl.accumulators import share, sum_bits
+from hdsim.model.config import DESCRIPTOR_BITS, Config
+from hdsim.model.encoders.rbf import BASE_BITS, SINE
+from hdsim.model.encoders.taps import SAMPLE_BITS
 from hdsim.rtl.encoder import encoder_class
 from hdsim.rtl.hardware import Hardware, ceil_div
-from hdsim.rtl.memory import COLUMN_BITS
-from hdsim.rtl.workspace import row_count
+from hdsim.rtl.infer.accumulators import share, sum_bits
+from hdsim.rtl.learn.workspace import row_count
+from hdsim.rtl.lib.memory import COLUMN_BITS
 from hdsim.synth.devices import Device, Family
 
 #: ECP5 look-up tables for one unit of each of `logic_terms`. `benchmarks/cost_model.py` fits and checks them.

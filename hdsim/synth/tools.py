@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from hdsim.core.errors import ToolError
 from hdsim.cosim.simulators import run_tool
-from hdsim.rtl.cache import cached
+from hdsim.rtl.emit.cache import cached
 from hdsim.synth.devices import ECP5, Device
 
 _UTILISATION = re.compile(r"^Info:\s+(\w+):\s+(\d+)/\s*\d+\s+\d+%", re.MULTILINE)

@@ -2,10 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from hdsim.core.config import Config
 from hdsim.core.errors import ToolError
+from hdsim.model.config import Config
 from hdsim.rtl import top
-from hdsim.rtl.cache import cached
+from hdsim.rtl.emit.cache import cached
 from hdsim.rtl.hardware import Hardware
 
 

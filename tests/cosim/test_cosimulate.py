@@ -6,10 +6,10 @@ import pytest
 
 from hdsim import Accord, BaselineHD, Domino, InputError, Smore, load_data
 from hdsim.cli import main
-from hdsim.core.predictor import Predictor
 from hdsim.cosim import cosimulate, run_images
 from hdsim.cosim.driver import Driver
 from hdsim.cosim.engine import RtlEngine
+from hdsim.engine.predictor import Predictor
 from hdsim.rtl.top import cycles
 
 ESTIMATORS = {

@@ -1,10 +1,18 @@
 import subprocess
 from pathlib import Path
 
-from hdsim.core.config import Config
+from hdsim.model.config import Config
+from hdsim.rtl.bus.registers import (
+    COMMAND_MEANINGS,
+    ERROR_MEANINGS,
+    MEMORIES,
+    Command,
+    Error,
+    Register,
+    regions,
+)
+from hdsim.rtl.emit.header import c_header
 from hdsim.rtl.hardware import Hardware
-from hdsim.rtl.header import c_header
-from hdsim.rtl.registers import COMMAND_MEANINGS, ERROR_MEANINGS, MEMORIES, Command, Error, Register, regions
 
 PROGRAM = """#include "core.h"
 int main() {

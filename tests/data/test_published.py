@@ -12,8 +12,8 @@ from scipy.io import savemat
 from hdsim import InputError, load_data
 from hdsim.core.files import cache_dir
 from hdsim.core.limits import LIMITS
-from hdsim.data import published
 from hdsim.data.overlap import positions
+from hdsim.data.readers import published
 
 
 def counts(data):

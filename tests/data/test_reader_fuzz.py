@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hdsim import InputError, load_data
-from hdsim.data import delimited
+from hdsim.data.logs import delimited
 
 pytestmark = pytest.mark.filterwarnings("error")
 

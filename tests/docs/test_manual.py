@@ -15,9 +15,9 @@ import pytest
 
 from hdsim import load_data
 from hdsim.cli import hdsim
-from hdsim.core import encoders
 from hdsim.core.limits import LIMITS
-from hdsim.methods.settings import configured_model
+from hdsim.model import encoders
+from hdsim.workflows.settings import configured_model
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted(

@@ -8,11 +8,11 @@ from importlib.metadata import distribution
 import numpy as np
 import pytest
 
-from hdsim.core.config import METHODS
-from hdsim.core.encoders import ENCODERS
-from hdsim.core.predictor import Predictor
+from hdsim.engine.predictor import Predictor
 from hdsim.export import export_model
 from hdsim.export.vectors import invented_windows
+from hdsim.model.config import METHODS
+from hdsim.model.encoders import ENCODERS
 
 STRICT = "-Wall -Wextra -Werror -Wno-unknown-pragmas"
 NARROW = {"input_bits": 5, "element_bits": 2, "element_range": 1, "element_rounding": "floor"}

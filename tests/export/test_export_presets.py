@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from hdsim.rtl.arithmetic import SquareRoot
-from hdsim.rtl.verilog import to_verilog
+from hdsim.rtl.emit.verilog import to_verilog
+from hdsim.rtl.lib.arithmetic import SquareRoot
 
 RTL = Path(__file__).parents[2] / "rtl"
 FILES = ("hdsim_core.v", "hdsim_core.h")

@@ -6,9 +6,9 @@ import subprocess
 
 import pytest
 
-from hdsim.core.encoders import ENCODERS
 from hdsim.cosim.simulators import find_simulator
 from hdsim.export import export_model
+from hdsim.model.encoders import ENCODERS
 from hdsim.rtl.hardware import Hardware
 from hdsim.rtl.top import cycles
 

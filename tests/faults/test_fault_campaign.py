@@ -6,14 +6,14 @@ import pytest
 
 from hdsim import BaselineHD, Domino, InputError, Smore, evaluate
 from hdsim.core.jobs import Runner
-from hdsim.core.predictor import Predictor
-from hdsim.core.protection import PROTECTIONS
 from hdsim.data import splits
+from hdsim.engine.predictor import Predictor
 from hdsim.faults import Campaign, run_campaign, trial_images
 from hdsim.faults.models import Chance, Fault, inverted
 from hdsim.faults.subjects import HDSubject
 from hdsim.methods.evaluation import train
 from hdsim.methods.registry import make_model
+from hdsim.model.protection import PROTECTIONS
 
 MODEL = BaselineHD(dim=64)
 

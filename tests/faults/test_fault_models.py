@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from hdsim import InputError
-from hdsim.core.memory import Field, Layout
-from hdsim.core.protection import PROTECTIONS
 from hdsim.faults.memory import StoredMemory
 from hdsim.faults.models import Chance, Fault, bernoulli, inverted
+from hdsim.model.memory import Field, Layout
+from hdsim.model.protection import PROTECTIONS
 
 LAYOUT = Layout(10, (Field("a", 5, 3, signed=True), Field("b", 2, 4)), "secded", 16)
 DRAWS = 2000

@@ -5,9 +5,9 @@ import pytest
 from hdsim import BaselineHD, load_data
 from hdsim.cli import main
 from hdsim.core.jobs import Runner
-from hdsim.core.protection import PROTECTIONS
 from hdsim.faults import replay, run_campaign
 from hdsim.methods.registry import make_model
+from hdsim.model.protection import PROTECTIONS
 
 PLAN = {"holdout": 1, "bits": 2, "rates": (1e-9, 0.05), "protect": "secded", "trials": 3}
 

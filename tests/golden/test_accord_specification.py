@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hdsim import Accord
-from hdsim.core.arithmetic import Arithmetic
-from hdsim.core.config import Config
-from hdsim.core.lessons import Lessons, Stage
 from hdsim.golden.quantizer import descend
+from hdsim.model.arithmetic import Arithmetic
+from hdsim.model.config import Config
+from hdsim.model.lessons import Lessons, Stage
 
 
 def raw_value(c, j, key, x):

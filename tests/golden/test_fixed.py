@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hdsim.core.config import Scale
 from hdsim.golden import accumulators, fixed, scale
 from hdsim.golden.products import multiplier
+from hdsim.model.config import Scale
 
 
 def exact(value, shift, nearest):

@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hdsim.core.arithmetic import Arithmetic
-from hdsim.core.config import Config
+from hdsim.model.arithmetic import Arithmetic
+from hdsim.model.config import Config
 
 
 @settings(max_examples=60)

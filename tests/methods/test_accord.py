@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from hdsim import Accord, InputError, evaluate, load_data, make_model
-from hdsim.core.predictor import Predictor
-from hdsim.core.training import Training
-from hdsim.methods.sampling import balanced_rows, comparable_groups
+from hdsim.engine.predictor import Predictor
+from hdsim.training.examples import Training
+from hdsim.training.sampling import balanced_rows, comparable_groups
 
 
 @pytest.fixture(scope="module")

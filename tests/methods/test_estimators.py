@@ -3,8 +3,8 @@ import pytest
 from sklearn.exceptions import NotFittedError
 
 from hdsim import Domino, InputError, Smore, load_model, make_model
-from hdsim.core.encoders import ENCODERS
 from hdsim.methods.domino import regeneration_plan
+from hdsim.model.encoders import ENCODERS
 
 METHODS = ["accord", "baseline", "domino", "smore"]
 

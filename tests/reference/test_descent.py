@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from hdsim import Accord, load_data
-from hdsim.core.lessons import Lessons
 from hdsim.golden import quantizer as golden
-from hdsim.methods.quantizer import STAGES
+from hdsim.model.lessons import Lessons
 from hdsim.reference import quantizer as reference
+from hdsim.training.quantizer import STAGES
 
 #: Golden cuts a logit to a sixteenth of a bit, which moves its odds by 2^(1/32) - 1 on average.
 ROUNDING = 0.022

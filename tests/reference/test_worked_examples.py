@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from hdsim import BaselineHD, Smore
-from hdsim.core.config import Config
-from hdsim.core.memory import Table
+from hdsim.model.config import Config
+from hdsim.model.memory import Table
 from hdsim.reference import ensemble, learner, ranking, similarity
 
 CONFIG = Config.create(

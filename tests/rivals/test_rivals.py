@@ -9,7 +9,7 @@ from sklearn.base import clone
 torch = pytest.importorskip("torch", reason="the CNN rivals need the baselines extra")
 
 from hdsim.core.errors import InputError  # noqa: E402
-from hdsim.core.model_file import read_model_file  # noqa: E402
+from hdsim.model.file import read_model_file  # noqa: E402
 from hdsim.rivals import RIVALS  # noqa: E402
 from hdsim.rivals.andmask import agreed  # noqa: E402
 from hdsim.rivals.cnn import CNN  # noqa: E402

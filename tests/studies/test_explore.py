@@ -7,10 +7,10 @@ from hdsim import BaselineHD, InputError, Smore, evaluate, load_data
 from hdsim.cli import main
 from hdsim.core.jobs import Runner
 from hdsim.methods.evaluation import train
-from hdsim.methods.settings import configured_model
 from hdsim.studies.explore import explore
 from hdsim.studies.explore_report import write_exploration
 from hdsim.studies.stage_widths import observe_stages
+from hdsim.workflows.settings import configured_model
 
 GRID = {"dims": (8, 64), "bits": (1, 4), "lanes": (2, 8), "trials": 4, "runner": Runner(resume=False)}
 

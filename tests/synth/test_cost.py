@@ -5,10 +5,10 @@ import pytest
 from amaranth.lib.memory import Memory
 from amaranth.sim import Simulator
 
-from hdsim.core.config import Config
 from hdsim.core.errors import InputError
-from hdsim.rtl.datapath import Datapath
+from hdsim.model.config import Config
 from hdsim.rtl.hardware import Hardware
+from hdsim.rtl.infer.datapath import Datapath
 from hdsim.rtl.presets import load_preset
 from hdsim.synth import estimate, synthesise
 from hdsim.synth.devices import DEVICES

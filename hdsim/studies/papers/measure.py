@@ -8,10 +8,10 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
-from hdsim.core.estimator import WindowClassifier
 from hdsim.core.jobs import one_thread
 from hdsim.data import Dataset
 from hdsim.data.splits import Fold, spread
+from hdsim.methods.estimator import WindowClassifier
 from hdsim.methods.evaluation import fit_rows, labels_of
 from hdsim.studies.papers.subsets import keep_back, sample
 

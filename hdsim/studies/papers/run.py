@@ -17,7 +17,7 @@ from hdsim.studies.papers.plan import Study
 from hdsim.studies.papers.result import StudyResult
 
 #: The packages on which each family's results depend.
-_SHARED = ("core", "data", "methods", "studies/papers")
+_SHARED = ("core", "model", "engine", "training", "data", "methods", "studies/papers")
 SOURCES = {"hdc": (*_SHARED, "golden", "reference"), "cnn": (*_SHARED, "rivals")}
 
 

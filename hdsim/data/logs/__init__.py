@@ -1,0 +1,1 @@
+"""Reading sensor logs, which have one row for each sample."""

@@ -1,0 +1,154 @@
+"""Reading the table in a CSV or TSV file. Arrow parses it."""
+
+import re
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
+
+from hdsim.core.errors import InputError
+from hdsim.core.limits import LIMITS, check_limit
+from hdsim.data.files import read_utf8, reading
+from hdsim.data.logs.cells import NUMBER, THOUSANDS, Table
+from hdsim.data.logs.columns import holds_names, is_known
+from hdsim.data.logs.layout import SPACED_QUOTES, Layout, find_layout, split_rows
+from hdsim.data.names import listed
+from hdsim.data.options import Options
+from hdsim.data.windows import LONGEST_FILL
+
+_TYPED_BY_ROWS = 20
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d{1,9})?")
+
+
+def read_delimited(path: Path, options: Options) -> Table:
+    """Read the table: as numbers, times and text if it is cleanly written, and otherwise all as text."""
+    content = read_utf8(path)
+    quoted = content.find(b'"', 0) >= 0
+    with reading(path, "CSV"):
+        layout = find_layout(content, path, partial(is_known, options=options))
+        delimiter, width = layout.delimiter, len(layout.headers)
+        if 4 * width * len(content) > LIMITS["unpacked bytes"]:
+            check_limit("unpacked bytes", 4 * width * _count_lines(pa.py_buffer(content)))
+        ends = [end.end() for end in islice(re.finditer(rb"\r\n?|\n|\Z", content), layout.skipped)]
+        if ends[-1] == len(content):
+            return Table(str(path), layout.headers, [])
+        body = pa.py_buffer(content)[ends[-1] :]
+        columns = _parse_typed(body, layout, quoted, options) or _parse_text(body, layout, path)
+    blank = _blank_rows(columns)
+    if blank.any():
+        columns = [column.filter(~blank) for column in columns]
+
+    def place(row: int) -> str:
+        rows = split_rows(content, delimiter)
+        lines = (line for line, cells in rows if line > layout.skipped and len(cells) in (0, width))
+        with reading(path, "CSV"):
+            return f"line {next(islice(lines, int(np.flatnonzero(~blank)[row]), None))}"
+
+    for number, column in enumerate(columns):
+        if quoted and column.type == pa.string():
+            swallowed = pc.match_substring_regex(column, rf"[\r\n](.*[{delimiter}]){{{min(width - 1, 50)}}}")
+            if (row := pc.index(swallowed, True).as_py()) >= 0:
+                raise InputError(f"{path}: a quote left open runs over whole rows, to {place(row)}; close it")
+            if pc.any(pc.starts_with(column, " ")).as_py():
+                columns[number] = pc.replace_substring_regex(column, SPACED_QUOTES, r"\1")
+    return Table(str(path), layout.headers, columns, place, layout.notes)
+
+
+def _count_lines(text: pa.Buffer) -> int:
+    parts = np.array_split(np.frombuffer(text, np.uint8), len(text) // (1 << 20) + 1)
+    return sum(int(np.count_nonzero(part == ord("\n"))) for part in parts)
+
+
+def _parse_typed(
+    body: pa.Buffer, layout: Layout, quoted: bool, options: Options
+) -> list[pa.ChunkedArray] | None:
+    """Parse on every core, straight to numbers. None if some cell is unlike those of the first rows."""
+    types, figures = {}, []
+    columns = zip(*layout.first_rows[:_TYPED_BY_ROWS], strict=False)
+    for place, (header, column) in enumerate(zip(layout.headers, columns, strict=False)):
+        cells = [cell.strip() for cell in column if cell]
+        numbers = list(filter(re.compile(NUMBER).match, cells))
+        if holds_names(header, options):
+            types[str(place)] = pa.string()
+        elif numbers == cells:
+            types[str(place)] = pa.float64()
+            figures += numbers
+        elif numbers:
+            return None
+        else:
+            types[str(place)] = pa.timestamp("ns") if all(map(_ISO_TIME.fullmatch, cells)) else pa.string()
+    commas = any("," in figure and not re.match(THOUSANDS, figure) for figure in figures)
+    with suppress(pa.ArrowInvalid):
+        if len(types) == len(layout.headers):
+            return arrow_csv.read_csv(
+                pa.BufferReader(body),
+                arrow_csv.ReadOptions(column_names=list(types)),
+                arrow_csv.ParseOptions(
+                    delimiter=layout.delimiter, newlines_in_values=quoted, ignore_empty_lines=False
+                ),
+                _conversion(types, "," if commas else "."),
+            ).columns
+    return None
+
+
+def _parse_text(body: pa.Buffer, layout: Layout, path: Path) -> list[pa.ChunkedArray]:
+    """Parse on one core, which lets Arrow say in which row a fault lies."""
+    ragged = []
+
+    def on_ragged(row: arrow_csv.InvalidRow) -> str:
+        if not row.text.replace(layout.delimiter, "").strip():
+            return "skip"
+        ragged.append(row)
+        return "error"
+
+    types = {str(place): pa.string() for place in range(len(layout.headers))}
+    try:
+        return arrow_csv.read_csv(
+            pa.BufferReader(body),
+            arrow_csv.ReadOptions(column_names=list(types), use_threads=False),
+            arrow_csv.ParseOptions(
+                delimiter=layout.delimiter,
+                newlines_in_values=True,
+                ignore_empty_lines=False,
+                invalid_row_handler=on_ragged,
+            ),
+            _conversion(types, "."),
+        ).columns
+    except pa.ArrowInvalid:
+        if not ragged:
+            raise
+        row = ragged[0]
+        raise InputError(
+            f"{path}, line {layout.skipped + row.number}: {listed([row.text])} has "
+            f"{row.actual_columns} cells, where other rows have {len(types)}; complete or remove the line"
+        ) from None
+
+
+def _conversion(types: dict[str, pa.DataType], decimal_mark: str) -> arrow_csv.ConvertOptions:
+    return arrow_csv.ConvertOptions(
+        column_types=types,
+        decimal_point=decimal_mark,
+        null_values=[""],
+        strings_can_be_null=True,
+        check_utf8=False,
+    )
+
+
+def _blank_rows(columns: list[pa.ChunkedArray]) -> np.ndarray:
+    """Rows with nothing in them, unless so many follow each other that they must be lost samples."""
+    blank = np.ones(len(columns[0]), bool)
+    for column in sorted(columns, key=lambda column: column.type == pa.string()):
+        is_text = column.type == pa.string()
+        blank &= (pc.utf8_is_space(column).fill_null(True) if is_text else column.is_null()).to_numpy()
+        if not blank.any():
+            return blank
+    lengths = np.diff(np.r_[-1, np.flatnonzero(~blank), len(blank)]) - 1
+    ignored = lengths <= LONGEST_FILL
+    ignored[[0, -1]] = True
+    blank[blank] = np.repeat(ignored, lengths)
+    return blank

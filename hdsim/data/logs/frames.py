@@ -1,0 +1,54 @@
+"""Tables whose columns have types: Parquet files, and pandas and Polars frames."""
+
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from hdsim.core.limits import check_limit
+from hdsim.data.files import reading
+from hdsim.data.logs.cells import Table
+from hdsim.data.names import clean_name
+
+
+def read_parquet(path: Path) -> Table:
+    """Read a Parquet file, if what it declares is within the limit."""
+    from pyarrow import parquet
+
+    with reading(path, "Parquet"), parquet.ParquetFile(path) as file:
+        sizes = file.metadata
+        packed = sum(sizes.row_group(group).total_byte_size for group in range(sizes.num_row_groups))
+        check_limit("unpacked bytes", max(packed, 8 * sizes.num_rows * sizes.num_columns))
+        table = file.read()
+        return _table(str(path), table.column_names, table.columns)
+
+
+def read_frame(frame: Any) -> Table:
+    """Read a pandas frame, or any other that offers Arrow's stream interface."""
+    with reading("the frame", "a table"):
+        if not hasattr(frame, "iloc"):
+            table = pa.table(frame)
+            return _table("frame", table.column_names, table.columns)
+        levels = [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
+        named = [(level.name or "", level) for level in levels if level.name not in frame.columns]
+        names, columns = [], []
+        for name, values in [*named, *frame.items()]:
+            try:
+                cells = pa.array(values, from_pandas=True)
+            except pa.ArrowException:  # numbers and text in one column
+                cells = pa.array(values.astype("string"), from_pandas=True)
+            names.append(str(name))
+            columns.append(pa.chunked_array(cells if isinstance(cells, pa.ChunkedArray) else [cells]))
+        return _table("frame", names, columns)
+
+
+def _table(name: str, headers: list[str], columns: list[pa.ChunkedArray]) -> Table:
+    plain = []
+    for column in columns:
+        if pa.types.is_dictionary(column.type):
+            values = [chunk.dictionary.cast(pa.string()).take(chunk.indices) for chunk in column.chunks]
+            column = pa.chunked_array(values, pa.string())
+        plain.append(
+            column.cast(pa.string()) if column.type in (pa.large_string(), pa.string_view()) else column
+        )
+    return Table(name, [clean_name(header) for header in headers], plain)

@@ -1,0 +1,120 @@
+"""How a CSV or TSV file is laid out, judged by its first rows: the delimiter, titles, header and units."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from hdsim.core.errors import InputError
+from hdsim.core.limits import check_limit
+from hdsim.data.files import Content
+from hdsim.data.logs.cells import MISSING, NUMBER
+from hdsim.data.names import clean_name
+
+#: Parsers leave quotes in place when a space comes before them.
+SPACED_QUOTES = r'^ +"(.*)" *$'
+# The delimiter that yields most numbers is taken. Commas lose a tie, as they also stand inside numbers.
+_DELIMITERS = "\t;|,"
+_HEAD_ROWS = 200
+_Row = tuple[int, list[str]]  # the line on which a row ends, and its cells
+
+
+class Layout(NamedTuple):
+    """`skipped` lines stand above the samples, of which `first_rows` are the first."""
+
+    delimiter: str
+    skipped: int
+    headers: list[str]
+    notes: list[str]
+    first_rows: list[list[str]]
+
+
+def find_layout(content: Content, path: Path, is_known: Callable[[str], bool]) -> Layout:
+    """`is_known` recognises column names, which tells a header from a title."""
+    delimiter, width, head = _dialect(content, path)
+    skipped, headers, notes = _header(head, width, is_known, path)
+    return Layout(delimiter, skipped, headers, notes, [cells for line, cells in head if line > skipped])
+
+
+def split_rows(content: Content, delimiter: str) -> Iterator[_Row]:
+    """Each row with its line number. This is slow, and serves only for first rows and for errors."""
+    text = io.TextIOWrapper(pa.BufferReader(content), "utf-8-sig", newline="")
+    reader = csv.reader(text, delimiter=delimiter)
+    return ((reader.line_num, cells) for cells in reader)
+
+
+def _dialect(content: Content, path: Path) -> tuple[str, int, list[_Row]]:
+    """The delimiter, the usual number of cells in a row, and the first rows that are not blank."""
+    readings = []
+    for delimiter in [mark for mark in _DELIMITERS if content.find(mark.encode(), 0, 1 << 20) >= 0] or ",":
+        filled = ((line, cells) for line, cells in split_rows(content, delimiter) if "".join(cells).strip())
+        head = list(islice(filled, _HEAD_ROWS))
+        if not head:
+            raise InputError(f"{path} is empty; it needs a header row, then one row for each sample")
+        width = Counter(len(cells) for _, cells in head[len(head) // 2 :]).most_common(1)[0][0]
+        numbers = sum(_count_numbers([cell.strip() for cell in cells]) for _, cells in head[-5:])
+        readings.append(((width > 1, numbers), (delimiter, width, head)))
+    return max(readings, key=lambda reading: reading[0])[1]
+
+
+def _header(
+    head: list[_Row], width: int, is_known: Callable[[str], bool], path: Path
+) -> tuple[int, list[str], list[str]]:
+    """The number of lines above the samples, the columns' names, and notes on what was passed over."""
+    check_limit("channels", width - 16)  # a few columns may be other things
+    rows: list[list[str]] = []
+    samples = 0
+    for _, cells in head:
+        rows.append([clean_name(re.sub(SPACED_QUOTES, r"\1", cell)) for cell in cells])
+        samples += _is_samples(rows[-1], width)
+        if samples == 3:  # a header of numbered columns, and two rows below it
+            break
+    words = [[cell for cell in row if _is_word(cell)] for row in rows]
+    merits = [
+        (2 * sum(map(bool, row)) >= width, sum(map(is_known, found)), len(found) - _count_numbers(row))
+        for row, found in zip(rows, words, strict=True)
+    ]
+    best = merits.index(max(merits))
+    line, names = head[best][0], rows[best]
+    numbered = [name for name in names if re.match(NUMBER, name)]
+    counts_up = len(numbered) > 1 and numbered == [str(number) for number in range(len(numbered))]
+    samples_above = any(_is_samples(row, width) for row in rows[:best])
+    if samples_above or (numbered and not counts_up and not merits[best][1]):
+        raise InputError(f"{path} has no header row above its numbers; add one that names the columns")
+
+    below = rows[best + 1 :]
+    if any(names[width:]) or any(any(row[len(names) :]) for row in below[:1]):
+        raise InputError(
+            f"{path}, line {line}: the header has {len(names)} cells, but most rows have {width}; "
+            "name every column, and do not use commas both in numbers and between them"
+        )
+    notes = [f"skipped the text above the header of {path.name}"] if best else []
+    if len(below) > 1 and _is_units(below[0], below[1]):
+        line = head[best + 1][0]
+        notes.append(f"skipped a row of units below the header of {path.name}")
+    return line, (names + [""] * width)[:width], notes
+
+
+def _is_word(cell: str) -> bool:
+    return cell.lower() not in MISSING and not re.match(NUMBER, cell)
+
+
+def _count_numbers(row: list[str]) -> int:
+    return sum(bool(re.match(NUMBER, cell)) for cell in row)
+
+
+def _is_samples(row: list[str], width: int) -> bool:
+    return len(row) == width and 2 * _count_numbers(row) > width
+
+
+def _is_units(row: list[str], following: list[str]) -> bool:
+    """Whether a row has no number, and text where the next has numbers. A sample would have some figure."""
+    above_numbers = [cell for cell, below in zip(row, following, strict=False) if re.match(NUMBER, below)]
+    has_units = any(cell == "-" or _is_word(cell) for cell in above_numbers)
+    return has_units and not any(re.match(r"\W*\d", cell) for cell in row)

@@ -1,0 +1,1 @@
+"""Readers of windows that are already cut, and of the published data sets."""

@@ -1,0 +1,1 @@
+"""The operations of training and inference, and running them on the CPU."""

@@ -1,0 +1,112 @@
+"""Inference on the CPU, batch by batch, so that memory does not grow with the input."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from hdsim.core.kernel import kernel
+from hdsim.core.threads import batches, in_threads, stacked
+from hdsim.core.windows import check_finite
+from hdsim.model.arithmetic import Arithmetic, Inference
+from hdsim.model.trained import Model
+
+
+@kernel()
+def put_columns(target: np.ndarray, columns: np.ndarray, values: np.ndarray) -> None:
+    """target[:, columns] = values, several times faster."""
+    for row in range(len(values)):
+        for i in range(len(columns)):
+            target[row, np.uint64(columns[i])] = values[row, i]
+
+
+class Predictor:
+    """Runs a model, erased words included, on the golden model or, if it is float, on the reference.
+
+    `X` is (windows, channels, samples) in the data's own units. `saturations` adds up over all calls.
+    """
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._arithmetic = Arithmetic(model.config, model.tables)
+        self._input = self._arithmetic.block("input")
+        self.saturations = self._arithmetic.saturations.counts
+
+    def samples(self, X: np.ndarray, first: int = 0) -> np.ndarray:
+        """The samples that the core receives; errors number the windows from `first`."""
+        with np.errstate(over="ignore"):
+            X = np.ascontiguousarray(X, np.float32)
+        samples, clamped, finite = self._input.quantize(self.model.config, self.model.scaling, X)
+        if not finite:
+            check_finite(X, first)
+        self._arithmetic.saturations.add("input", clamped)
+        return samples
+
+    def summaries(self, X: np.ndarray) -> np.ndarray:
+        """Each window after the steps that read no memory."""
+        return stacked(lambda part: self._summary(X, part), self._parts(X))
+
+    def fronts(self, X: np.ndarray) -> np.ndarray:
+        """What the dimensions read of each window: its levels, features or samples."""
+        return stacked(lambda part: self._front(X, part), self._parts(X))
+
+    def elements(self, summaries: np.ndarray, dims: np.ndarray) -> np.ndarray:
+        """The elements `dims` of the hypervectors, from `summaries`."""
+        encode, front = self._arithmetic.bind(dims), self._arithmetic.encoder.front
+        parts = batches(len(summaries), max(summaries[0].size // 2, len(dims)))
+        return stacked(lambda part: encode(front(summaries[part])), parts)
+
+    def encode(self, X: np.ndarray) -> np.ndarray:
+        """The hypervectors, (windows, dim)."""
+        encode = self._encode
+        return stacked(lambda part: encode(self._front(X, part)), self._parts(X))
+
+    def score(self, hypervectors: np.ndarray) -> Inference:
+        score, parts = self._score, batches(len(hypervectors), max(1, hypervectors[0].nbytes // 8))
+        return _joined(in_threads(lambda part: score(hypervectors[part]), parts))
+
+    def infer(self, X: np.ndarray) -> Inference:
+        encode, score = self._encode, self._score
+        return _joined(in_threads(lambda part: score(encode(self._front(X, part))), self._parts(X)))
+
+    def trace(self, X: np.ndarray) -> dict[str, np.ndarray]:
+        """The output of every stage, in the order of the datapath."""
+        encoder, samples = self._arithmetic.encoder, self.samples(X)
+        front = encoder.front(encoder.summary(samples))
+        elements = self._encode(front)
+        result = self._score(elements)
+        stages = {
+            "input": samples,
+            "front": front,
+            "raw": encoder.bind(np.arange(self.model.config.dim))(front),
+            "element": elements,
+            "similarity": result.similarities,
+            "ood": result.ood,
+            "score": result.scores,
+            "class": result.scores.argmax(axis=1),
+        }
+        return {name: values for name, values in stages.items() if values is not None}
+
+    @cached_property
+    def _encode(self) -> Callable[[np.ndarray], np.ndarray]:
+        return self._arithmetic.bind(np.arange(self.model.config.dim))
+
+    @cached_property
+    def _score(self) -> Callable[[np.ndarray], Inference]:
+        return self._arithmetic.block("similarity").bind(self.model.config, self.model.tables)
+
+    def _parts(self, X: np.ndarray) -> list[slice]:
+        return batches(len(X), max(X[0].size, self.model.config.dim))
+
+    def _front(self, X: np.ndarray, part: slice) -> np.ndarray:
+        return self._arithmetic.encoder.front(self._summary(X, part))
+
+    def _summary(self, X: np.ndarray, part: slice) -> np.ndarray:
+        return self._arithmetic.encoder.summary(self.samples(X[part], part.start))
+
+
+def _joined(parts: list[Inference]) -> Inference:
+    if len(parts) == 1:
+        return parts[0]
+    columns = zip(*parts, strict=True)
+    return Inference(*(np.concatenate(column) for column in columns if column[0] is not None))

@@ -1,0 +1,1 @@
+"""What a model is: its design, its memories, and its file."""

@@ -1,0 +1,110 @@
+"""Each dimension counts, softly, how often a signed sum of four samples passes a threshold."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hdsim.core.checks import check_int
+from hdsim.model.config import Config
+from hdsim.model.encoders import EncoderSpec
+from hdsim.model.generator import draw
+from hdsim.model.memory import Field
+
+SAMPLE_BITS = 12  #: Taps read samples shifted to this width.
+RAW_BITS = 9
+
+
+class Pattern(NamedTuple):
+    """What some dimensions compute, with one row of each array for each of them."""
+
+    channels: np.ndarray  #: of the two pairs
+    offsets: np.ndarray  #: of the four taps; the first is 0
+    level: np.ndarray  #: whether a pair is a sum, rather than a difference
+    negate: np.ndarray  #: whether the second pair is negated
+    gated: np.ndarray  #: whether the second pair gives the first its sign, rather than being added to it
+    foot: np.ndarray  #: where the ramp around the threshold leaves 0
+    width: np.ndarray  #: it rises to 2^width - 1, so a width of 1 is a plain count
+
+
+@cache
+def _masks(channel: int, offset: int) -> dict[str, list[int]]:
+    """`Taps.masks`, given the bits that choose a channel and an offset."""
+    widths = {
+        **{"first": channel, "second": channel, "apart": 1},
+        **{"octave": 4, "offset1": offset, "offset2": offset, "offset3": offset},
+        **{"level": 1, "negate": 1, "gate": 3, "ramp": 2, "below": 1, "exponent": 3, "mantissa": 2},
+    }
+    return {name: draw(0, i, 0, np.arange(bits)).tolist() for i, (name, bits) in enumerate(widths.items())}
+
+
+@dataclass(frozen=True)
+class Taps(EncoderSpec):
+    """A row holds one short key. Fixed parities of the key and the row's number give its whole pattern.
+
+    So few stored bits are seldom hit by a fault, and every key is a valid dimension.
+    """
+
+    name = "taps"
+    key_bits: int = 8
+
+    @property
+    def defaults(self) -> dict[str, Any]:
+        return {"input_range": 4.0, "element_range": 2}
+
+    def check(self, config: Config) -> None:
+        check_int("key_bits", self.key_bits, 1, 16)
+
+    def fields(self, config: Config) -> tuple[Field, ...]:
+        return (Field("key", self.key_bits),)
+
+    def raw_bits(self, config: Config) -> int:
+        return RAW_BITS
+
+    def draw(self, config: Config, seed: int, dims: np.ndarray, generation: int) -> dict[str, np.ndarray]:
+        return {"key": draw(seed, dims[:, None], generation, 0) & (1 << self.key_bits) - 1}
+
+    def reach(self, config: Config) -> int:
+        """Offsets are below this."""
+        return config.samples - config.samples // 5
+
+    def octaves(self, config: Config) -> int:
+        """How many time scales there are, each half the one before."""
+        return max(1, self.reach(config).bit_length() - 1)
+
+    def time_bits(self, config: Config) -> int:
+        """A window has at most 2 to this power positions."""
+        return (config.samples - 1).bit_length()
+
+    def masks(self, config: Config) -> dict[str, list[int]]:
+        """For each bit of each choice, lowest first, the bits of (dimension, key) whose parity it is."""
+        return _masks(config.channels.bit_length() + 2, config.samples.bit_length())
+
+    def pattern(self, config: Config, dims: np.ndarray, keys: np.ndarray) -> Pattern:
+        """What the dimensions `dims` compute when they hold `keys`."""
+        masks, word = self.masks(config), dims.astype(np.int64) << self.key_bits | keys.astype(np.int64)
+        choice = {
+            name: (np.bitwise_count(word[:, None] & bits) & 1) @ (1 << np.arange(len(bits)))
+            for name, bits in masks.items()
+        }
+
+        def among(name: str, count: int) -> np.ndarray:
+            return choice[name] * count >> len(masks[name])
+
+        first, octave = among("first", config.channels), among("octave", self.octaves(config))
+        second = np.where(choice["apart"], among("second", config.channels), first)
+        one, two, three = (among(f"offset{tap}", self.reach(config)) >> octave for tap in (1, 2, 3))
+        level = (choice["level"] == 1) | (config.samples == 1)
+        exponent = np.where(level, 7 + choice["exponent"] % 4, 2 + choice["exponent"])
+        magnitude = (4 + choice["mantissa"]) << exponent - 2
+        width = np.maximum(1, exponent + 2 * choice["ramp"] - 3)
+        return Pattern(
+            channels=np.stack([first, second], axis=1),
+            offsets=np.stack([0 * one, np.maximum(one, config.samples > 1), two, three], axis=1),
+            level=level,
+            negate=choice["negate"] == 1,
+            gated=choice["gate"] < 3,
+            foot=np.where(choice["below"], -magnitude, magnitude) - (1 << width - 1),
+            width=width,
+        )

@@ -1,0 +1,1 @@
+"""The core's ports: AXI handshakes, frames and registers."""

@@ -1,0 +1,93 @@
+"""The result stream's way out: one frame for each window classified."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Signal, signed
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from hdsim.model.config import Config
+from hdsim.rtl.bus.frames import ELEMENT_SLOT, TAG_SLOT, result_bits, word_bits
+
+
+class SkidBuffer(wiring.Component):
+    """Passes an item a cycle, one cycle late, with every output a register."""
+
+    def __init__(self, shape: Any) -> None:
+        super().__init__({"i": In(stream.Signature(shape)), "o": Out(stream.Signature(shape))})
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        spare = Signal.like(self.i.payload)
+        spare_full = Signal()
+        m.d.comb += self.i.ready.eq(~spare_full)
+        with m.If(~self.o.valid | self.o.ready):
+            m.d.sync += [self.o.valid.eq(spare_full | self.i.valid), spare_full.eq(0)]
+            with m.If(spare_full):
+                m.d.sync += self.o.payload.eq(spare)
+            with m.Elif(self.i.valid):
+                m.d.sync += self.o.payload.eq(self.i.payload)
+        with m.Elif(self.i.valid & ~spare_full):
+            m.d.sync += [spare_full.eq(1), spare.eq(self.i.payload)]
+        return m
+
+
+class Reporter(wiring.Component):
+    """Joins the datapath's streams, whose payloads have the given `shapes`, into frames of signed words.
+
+    A frame holds the features and elements (only if `trace`), the scores, SMORE's similarities and the
+    verdict. If `mute`, every item is taken and none is sent. The modes change only between frames.
+    """
+
+    def __init__(self, config: Config, shapes: dict[str, Any]) -> None:
+        self._config = config
+        self._traced = [name for name in ("features", "elements") if name in shapes]
+        self._bits = word_bits(config)
+        super().__init__(
+            {
+                **{name: In(stream.Signature(shape)) for name, shape in shapes.items()},
+                **{"trace": In(1), "mute": In(1), "tdata": Out(result_bits(config))},
+                **{"tlast": Out(1), "tvalid": Out(1), "tready": In(1)},
+            }
+        )
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        m.submodules.buffer = buffer = SkidBuffer(data.StructLayout({"word": signed(self._bits), "last": 1}))
+        m.d.comb += [self.tdata.eq(buffer.o.payload.word), self.tlast.eq(buffer.o.payload.last)]
+        m.d.comb += [self.tvalid.eq(buffer.o.valid), buffer.o.ready.eq(self.tready)]
+        out, result = buffer.i, self.result
+
+        # Later assignments win, so what comes first in a frame is written last.
+        label = Signal(TAG_SLOT)
+        closing = Signal(init=1)
+        m.d.comb += [label.eq(result.payload.label), out.payload.word.eq(label)]
+        if self._config.adaptive:
+            domain = Signal(range(self._config.domains + 1))
+            m.d.comb += closing.eq(domain == self._config.domains)
+            m.d.comb += out.payload.word.eq(Cat(label, result.payload.ood))
+            with m.If(~closing):
+                m.d.comb += out.payload.word.eq(result.payload.similarities[domain])
+        waiting = self.scores.valid
+        with m.If(waiting):
+            m.d.comb += out.payload.word.eq(self.scores.payload)
+        earlier = Signal()
+        for name in reversed(self._traced):
+            items = getattr(self, name)
+            element = Signal(ELEMENT_SLOT)
+            m.d.comb += [element.eq(items.payload.element), items.ready.eq(out.ready | ~self.trace)]
+            with m.If(items.valid & self.trace):
+                m.d.comb += [earlier.eq(1), out.payload.word.eq(Cat(element, items.payload.raw).as_signed())]
+        ending = result.valid & ~waiting & ~earlier
+        m.d.comb += [
+            out.valid.eq(earlier | (waiting | result.valid) & ~self.mute),
+            out.payload.last.eq(ending & closing),
+            self.scores.ready.eq(out.ready & ~earlier),
+            result.ready.eq(out.ready & ~waiting & ~earlier & closing),
+        ]
+        if self._config.adaptive:
+            with m.If(ending & out.ready):
+                m.d.sync += domain.eq(domain + 1)
+                with m.If(closing):
+                    m.d.sync += domain.eq(0)
+        return m

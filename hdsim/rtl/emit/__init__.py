@@ -1,0 +1,1 @@
+"""Writing a design as Verilog, and its register map as C."""

@@ -1,0 +1,1 @@
+"""The built-in encoders, and the window buffers that they read."""

@@ -1,0 +1,1 @@
+"""From an encoder's raw values to a class."""

@@ -1,0 +1,66 @@
+"""Dot products of one hypervector with many stored ones, a dimension at a time."""
+
+from typing import Any
+
+from amaranth import Cat, Const, Module, Mux, Shape, Signal, signed
+from amaranth.lib import data, wiring
+from amaranth.lib.wiring import In, Out
+
+from hdsim.rtl.hardware import ceil_div
+from hdsim.rtl.lib.pipeline import registered, serialised
+
+
+def share(count: int, period: int) -> tuple[int, int]:
+    """The fewest multipliers that form `count` products in `period` cycles, and the cycles that they need."""
+    multipliers = ceil_div(count, period)
+    return multipliers, ceil_div(count, multipliers)
+
+
+def sum_bits(element_bits: int, code_bits: int, dim: int) -> int:
+    """The signed width of a dot product with codes of `code_bits`, whose values have one bit more."""
+    return ((dim << element_bits) * ((1 << code_bits) - 1)).bit_length() + 1
+
+
+class Accumulators(wiring.Component):
+    """At `load`, at most once in `period` cycles, adds `element` times each of `values` to its own sum.
+
+    Each multiplier's sums circle past it in a ring, so nothing is addressed. They are complete
+    `settling` cycles after `load`. `head` is then the first; `drain` moves the next one there, and leaves
+    all of them 0 in the end.
+    """
+
+    def __init__(self, element: Shape, *, code_bits: int, count: int, dim: int, period: int) -> None:
+        self.multipliers, self.steps = share(count, period)
+        super().__init__(
+            {
+                "load": In(1),
+                "element": In(element),
+                "values": In(data.ArrayLayout(signed(code_bits + 1), count)),
+                "drain": In(1),
+                "head": Out(signed(sum_bits(element.width - element.signed, code_bits, dim))),
+            }
+        )
+
+    @staticmethod
+    def settling(count: int, period: int) -> int:
+        return share(count, period)[1] + 2
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        width, values = len(self.head), list(self.values)
+        element = Signal.like(self.element, reset_less=True)
+        left = Signal(range(self.steps + 1))
+        with m.If(self.load):
+            m.d.sync += [element.eq(self.element), left.eq(self.steps)]
+        with m.Elif(left.any()):
+            m.d.sync += left.eq(left - 1)
+        adding = registered(m, left.any(), reset=True)
+
+        chosen = serialised(m, self.load, [values[step :: self.steps] for step in range(self.steps)])
+        rings = [Signal(self.steps * width, name="ring") for _ in chosen]
+        for value, ring, behind in zip(chosen, rings, [*rings[1:], Const(0, width)], strict=True):
+            total = ring[:width].as_signed() + registered(m, value * element)
+            with m.If(adding | self.drain):
+                m.d.sync += ring.eq(Cat(ring[width:], Mux(adding, total[:width], behind[:width])))
+        m.d.comb += self.head.eq(rings[0][:width])
+        return m

@@ -1,0 +1,146 @@
+"""Scores a hypervector against every class, and picks the best."""
+
+from typing import Any
+
+from amaranth import Cat, Module, Mux, Signal, Value, signed
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from hdsim.model.config import COSINE_BITS, Config
+from hdsim.rtl.infer.accumulators import Accumulators, share, sum_bits
+from hdsim.rtl.infer.scale import scaled_layout
+from hdsim.rtl.infer.weights import Weights
+from hdsim.rtl.lib.memory import Store, read_latency
+from hdsim.rtl.lib.pipeline import PRODUCT_LATENCY, product, registered, running_sum
+from hdsim.rtl.lib.sweep import Sweep
+
+
+def score_bits(config: Config) -> int:
+    """The width that holds any score."""
+    bits = sum_bits(config.element_bits - 1, config.class_bits, config.dim)
+    return bits + COSINE_BITS + (config.domains - 1).bit_length() if config.adaptive else bits
+
+
+def result_layout(config: Config) -> data.StructLayout:
+    adaptive = {"ood": 1, "similarities": data.ArrayLayout(COSINE_BITS, config.domains)}
+    return data.StructLayout({"label": range(config.classes), **(adaptive if config.adaptive else {})})
+
+
+def _settling(config: Config, period: int) -> int:
+    return Accumulators.settling(config.deployed_models * config.classes, period)
+
+
+def _score_latency(config: Config) -> int:
+    return 1 + PRODUCT_LATENCY + 1 if config.adaptive else 0
+
+
+class Similarity(wiring.Component):
+    """Takes D `elements`, at least one in `period` cycles; then offers M `scores` and one `result`.
+
+    It has as few multipliers as keep up with that period.
+    """
+
+    def __init__(self, config: Config, stores: dict[str, Store], *, period: int) -> None:
+        self.config, self.stores, self.period = config, stores, period
+        super().__init__(
+            {
+                "elements": In(stream.Signature(scaled_layout(config.scale, config.dim))),
+                "scores": Out(stream.Signature(signed(score_bits(config)))),
+                "result": Out(stream.Signature(result_layout(config))),
+            }
+        )
+
+    @staticmethod
+    def cycles(config: Config, period: int) -> int:
+        """From taking the last element to offering the result, without stalls."""
+        wait = _settling(config, period)
+        if config.adaptive:
+            wait = max(wait, Weights.cycles(config, period))
+        scoring = Sweep.cycles(config.classes, config.deployed_models, _score_latency(config))
+        return 1 + read_latency(config.protect) + wait + scoring + 1
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        config, models = self.config, self.config.deployed_models
+        m.submodules.sums = sums = Accumulators(
+            signed(config.element_bits),
+            code_bits=config.class_bits,
+            count=models * config.classes,
+            dim=config.dim,
+            period=self.period,
+        )
+        m.submodules.sweep = sweep = Sweep(
+            self.scores.payload.shape(), count=config.classes, steps=models, latency=_score_latency(config)
+        )
+        last = self._fetch(m, sums)
+        # The sums drain class by class, though the memory holds them model by model.
+        values = self.stores["class"].values()
+        m.d.comb += [
+            sums.values.eq(Cat(Cat(values[label :: config.classes]) for label in range(config.classes))),
+            sums.drain.eq(sweep.tick.valid),
+        ]
+        if config.adaptive:
+            self._weigh(m, sums, last, sweep)
+        else:
+            settled = registered(m, last, _settling(config, self.period), reset=True)
+            m.d.comb += [sweep.start.eq(settled), sweep.item.eq(sums.head)]
+        wiring.connect(m, sweep.results, wiring.flipped(self.scores))
+        self._choose(m, sweep)
+        return m
+
+    def _fetch(self, m: Module, sums: Accumulators) -> Value:
+        """Load each element together with its rows. The pulse returned marks the last load."""
+        config, payload = self.config, self.elements.payload
+        taken = self.elements.valid & self.elements.ready
+        counts = (config.deployed_models * config.classes, config.deployed_models)
+        steps = max(share(count, self.period)[1] for count in counts)
+        rest, ready = Signal(range(steps)), Signal(init=1)
+        with m.If(taken):
+            m.d.sync += [rest.eq(steps - 1), ready.eq(steps == 1)]
+        with m.Elif(~ready):
+            m.d.sync += [rest.eq(rest - 1), ready.eq(rest == 1)]
+
+        enable, address = registered(m, taken, reset=True), registered(m, payload.index)
+        for name in ("class", "descriptor") if config.adaptive else ("class",):
+            m.d.comb += [self.stores[name].enable.eq(enable), self.stores[name].address.eq(address)]
+        latency = read_latency(config.protect)
+        m.d.comb += [
+            self.elements.ready.eq(ready),
+            sums.load.eq(registered(m, enable, latency, reset=True)),
+            sums.element.eq(registered(m, payload.element, 1 + latency)),
+        ]
+        return registered(m, taken & payload.last, 1 + latency, reset=True)
+
+    def _weigh(self, m: Module, sums: Accumulators, last: Value, sweep: Sweep) -> None:
+        """Score with SMORE's weighted sum of the domain models."""
+        config, tick, result = self.config, sweep.tick, self.result.payload
+        m.submodules.weights = unit = Weights(
+            config, self.stores["descriptor"], self.stores["threshold"], period=self.period
+        )
+        lag = max(0, _settling(config, self.period) - Weights.cycles(config, self.period))
+        term = product(m, registered(m, sums.head), registered(m, unit.weights[tick.step]))
+        first = registered(m, tick.first, 1 + PRODUCT_LATENCY)
+        m.d.comb += [
+            unit.load.eq(sums.load),
+            unit.last.eq(last),
+            unit.element.eq(sums.element),
+            sweep.start.eq(registered(m, unit.done, lag, reset=True)),
+            sweep.item.eq(running_sum(m, term, first, sweep.item.shape())),
+            result.ood.eq(unit.ood),
+            result.similarities.eq(unit.similarities),
+        ]
+
+    def _choose(self, m: Module, sweep: Sweep) -> None:
+        """Follow the scores as they arrive, and offer the first of the highest once all have left."""
+        score, arrived = registered(m, sweep.item), registered(m, sweep.arrived, reset=True)
+        best = Signal(score.shape(), reset_less=True)
+        label, winner = Signal(range(self.config.classes)), Signal(range(self.config.classes))
+        with m.If(arrived):
+            m.d.sync += label.eq(Mux(label == self.config.classes - 1, 0, label + 1))
+            with m.If((label == 0) | (score > best)):
+                m.d.sync += [best.eq(score), winner.eq(label)]
+        m.d.comb += self.result.payload.label.eq(winner)
+        with m.If(self.scores.valid & self.scores.ready & sweep.last):
+            m.d.sync += self.result.valid.eq(1)
+        with m.Elif(self.result.ready):
+            m.d.sync += self.result.valid.eq(0)

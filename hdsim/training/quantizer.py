@@ -1,0 +1,53 @@
+"""Fitting the class memory on the host, through the quantizer and under noise."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from hdsim.engine.predictor import Predictor
+from hdsim.model.arithmetic import Arithmetic
+from hdsim.model.lessons import SHADOW_BITS, Lessons, Stage
+from hdsim.model.trained import Model
+from hdsim.training.deployment import redeployed
+from hdsim.training.examples import Training
+from hdsim.training.sampling import balanced_rows, comparable_groups
+
+MOST_WINDOWS = 16_384
+#: Each stage keeps the bits that the one before settled, so one run serves every width.
+STAGES = (
+    Stage(bits=1, steps=1600, rate=800, sharpness=40, keep=96, jitter=3, push=60),
+    Stage(bits=8, steps=400, rate=700, sharpness=56, keep=112, jitter=0),
+)
+
+
+def trained_quantizer(model: Model, training: Training, seed: int) -> Model:
+    """`model` with its class memory fitted afresh."""
+    rows = np.sort(balanced_rows(training, seed)[:MOST_WINDOWS])
+    H = Predictor(model).encode(training.X if len(rows) == len(training.X) else training.X[rows])
+    labels, domains = training.labels[rows], training.domains[rows]
+
+    def fitted(own: np.ndarray) -> np.ndarray:
+        # A class that a SMORE domain lacks is learned from the other domains.
+        own = own | ~np.isin(labels, labels[own])
+        groups = comparable_groups(labels[own], domains[own])
+        lessons = Lessons.measure(H[own], labels[own], groups, seed)
+        return fitted_weights(model, np.zeros_like(model.weights[0]), lessons, STAGES, seed)
+
+    owners = domains if model.config.adaptive else np.zeros_like(domains)
+    weights = np.stack([fitted(owners == owner) for owner in range(model.config.deployed_models)])
+    return redeployed(replace(model, weights=weights), model.config.bits)
+
+
+def fitted_weights(
+    model: Model, start: np.ndarray, lessons: Lessons, stages: tuple[Stage, ...], seed: int
+) -> np.ndarray:
+    """Weights, (classes, dim), descended from `start`, whose top bits are a good model at every width."""
+    descend = Arithmetic(model.config, model.tables).block("quantizer").descend
+    unit, span = 1 << model.config.accumulator_bits - 2 - SHADOW_BITS, 1 << SHADOW_BITS
+    low = np.full_like(model.weights[0], -span // 2)
+    shadow = np.clip(start // unit, low, low + span - 1).astype(low.dtype)
+    for stage in stages:
+        descend(shadow, low, low + span - 1, lessons, stage, lessons.choices(stage, seed))
+        span = 1 << SHADOW_BITS - stage.bits
+        low = shadow // span * span
+    return shadow * unit

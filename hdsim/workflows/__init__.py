@@ -1,0 +1,1 @@
+"""Whole jobs on a data set or a model, one for each of the simpler commands."""
