@@ -12,7 +12,7 @@ from hdsim.cli.options import (
     model_argument,
     simulator_option,
 )
-from hdsim.cli.output import check_output, print_json, print_notes
+from hdsim.cli.output import print_json, print_notes
 
 
 @click.command()
@@ -38,7 +38,6 @@ def cosim(model: Path, data: str, read: Any, as_json: bool, **options: Any) -> i
     from hdsim.cosim import cosimulate
     from hdsim.methods.registry import load_model
 
-    check_output(options["waveform"], model, data)
     estimator = load_model(model)
     windows = read(data, schema=estimator.schema_)
     print_notes(windows.notes)

@@ -5,6 +5,8 @@ import click
 
 from hdsim.cli.options import data_options, holdout_option, json_option, model_options
 from hdsim.cli.output import print_json, print_notes
+from hdsim.core import kinds
+from hdsim.core.files import check_output
 
 
 @click.command()
@@ -24,10 +26,10 @@ def evaluate(
     from hdsim.report.evaluation import accuracy_table, confusion_table, write_evaluation
     from hdsim.report.tables import print_table
 
-    dataset = read(data)
     if output:
         output = output if output.suffix.lower() in (".html", ".htm") else output / "report.html"
-        output.parent.mkdir(parents=True, exist_ok=True)  # fail before the work, not after
+        check_output(output, kinds.EVALUATION_PAGE)
+    dataset = read(data)
     result = evaluation.evaluate(estimator, dataset, holdout)
     print_notes(result.notes)
     if as_json:

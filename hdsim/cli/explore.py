@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from hdsim.cli.options import data_options, holdout_option, json_option
-from hdsim.cli.output import check_output, print_json, print_notes
+from hdsim.cli.output import check_apart, print_json, print_notes
 from hdsim.cli.sweeps import listed, runner_options
 
 
@@ -47,7 +47,13 @@ def explore(
     from hdsim.faults.plan import several
     from hdsim.report.tables import print_table
     from hdsim.studies import explore as study
-    from hdsim.studies.explore_report import answer, design_table, stage_table, write_exploration
+    from hdsim.studies.explore_report import (
+        answer,
+        check_exploration_folder,
+        design_table,
+        stage_table,
+        write_exploration,
+    )
     from hdsim.workflows.settings import configured_model
 
     fixed = read_toml(config) if config else {}
@@ -58,9 +64,9 @@ def explore(
     methods = several(options.pop("method", study.METHODS))
     models = [configured_model(config, method=method, **shared) for method in methods]
     if output:
-        check_output(output / "design.toml", config or data)
-        check_output(output / "explore.csv", data)
-        output.mkdir(parents=True, exist_ok=True)
+        check_apart(output / "design.toml", config or data)
+        check_apart(output / "explore.csv", data)
+        check_exploration_folder(output)
 
     dims, seed = options.pop("dim", study.DIMS), models[0].random_state
     result = study.explore(read(data), models, dims=dims, seed=seed, **options)

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from hdsim.cli.options import data_options, holdout_option, json_option, model_options
-from hdsim.cli.output import check_output, print_json, print_notes
+from hdsim.cli.output import check_apart, print_json, print_notes
 from hdsim.cli.sweeps import listed, runner_options
 from hdsim.core.errors import InputError
 
@@ -61,6 +61,11 @@ def faults(
     from hdsim.report.faults import summary, verdict, width_tables
     from hdsim.report.tables import print_table
 
+    if output:
+        from hdsim.report.fault_page import check_campaign_folder, write_campaign
+
+        check_apart(output / "faults.csv", data)
+        check_campaign_folder(output)
     options = {name: value for name, value in options.items() if value is not None}
     if model:
         if given := [name for name in ("method", "encoder", "dim", "config") if ctx.params[name] is not None]:
@@ -72,9 +77,6 @@ def faults(
         if ctx.params["config"] and "bits" in read_toml(ctx.params["config"]):
             options.setdefault("bits", estimator.bits)
         dataset = read(data)
-    if output:
-        check_output(output / "faults.csv", data)
-        output.mkdir(parents=True, exist_ok=True)
 
     campaign = run_campaign(estimator, dataset, sensitivity=bool(output), **options)
     if as_json:
@@ -87,7 +89,5 @@ def faults(
             click.echo(line)
     print_notes(campaign.notes)
     if output:
-        from hdsim.report.fault_page import write_campaign
-
         click.echo(f"wrote {write_campaign(campaign, output)}, .csv and .json", err=True)
     return int(campaign.mismatches > 0)

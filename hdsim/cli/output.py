@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -29,15 +30,26 @@ def print_notes(notes: Iterable[str]) -> None:
         click.echo(f"note: {note}", err=True)
 
 
-def check_output(output: Path | None, *inputs: str | Path) -> None:
+def check_apart(output: Path, *inputs: str | Path) -> None:
     """Refuse to write over a file that the command reads, or among the logs of a folder that it reads."""
-    if output is None:
-        return
     for given in inputs:
-        source = Path(re.sub(r"^(dsads|uschad|pamap2):", "", str(given))).expanduser().resolve()
+        source = Path(re.sub(r"^(dsads|uschad|pamap2):", "", str(given))).expanduser()
         if output.exists() and source.exists() and output.samefile(source):
             raise InputError(f"the output {output} is also an input; choose another name")
-        if source in output.resolve().parents and output.suffix.lower() in (".csv", ".tsv", ".parquet"):
+        if output.suffix.lower() in (".csv", ".tsv", ".parquet") and _lies_below(output, source):
             raise InputError(
                 f"the output {output} would lie among the recordings in {given}; put it elsewhere"
             )
+
+
+def _lies_below(path: Path, top: Path) -> bool:
+    """Whether someone who follows links from the folder `top` comes to `path`."""
+    homes = {*Path(os.path.realpath(path)).parents, Path(os.path.realpath(path.parent))}
+    seen = set()
+    for folder, inner, _ in os.walk(top, followlinks=True):
+        if (real := Path(folder).resolve()) in homes:
+            return True
+        if real in seen:
+            inner.clear()
+        seen.add(real)
+    return False

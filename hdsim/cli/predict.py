@@ -4,7 +4,9 @@ from typing import Any
 import click
 
 from hdsim.cli.options import data_options, holdout_option, json_option, model_argument
-from hdsim.cli.output import check_output, print_json, print_notes
+from hdsim.cli.output import check_apart, print_json, print_notes
+from hdsim.core import kinds
+from hdsim.core.files import check_output
 
 
 @click.command()
@@ -24,12 +26,14 @@ def predict(
     from hdsim.report.tables import percent, print_csv, write_csv
     from hdsim.workflows import prediction
 
-    check_output(output, model, data)
+    if output:
+        check_apart(output, model, data)
+        check_output(output, kinds.PREDICTIONS)
     estimator = load_model(model)
     result = prediction.predict(estimator, read(data, schema=estimator.schema_), holdout)
     print_notes(result.notes)
     if output:
-        write_csv(output, result.records())
+        write_csv(output, result.records(), kinds.PREDICTIONS)
     if as_json:
         return print_json(result)
     if not output:

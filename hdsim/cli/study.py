@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from hdsim.cli.options import data_options, json_option
-from hdsim.cli.output import check_output, print_json, print_notes
+from hdsim.cli.output import check_apart, print_json, print_notes
 from hdsim.cli.sweeps import runner_options
 
 
@@ -43,7 +43,7 @@ def study(name: str, data: tuple[str, ...], output: Path, read: Any, as_json: bo
     from hdsim.report.tables import print_table
     from hdsim.studies.papers import run_studies, run_study
 
-    check_output(output / f"{name}.csv", *data)
+    check_apart(output / f"{name}.csv", *data)
     datasets = [read(source) for source in data]
     print_notes(note for dataset in datasets for note in dataset.notes)
     if name == "all":

@@ -4,7 +4,9 @@ from typing import Any
 import click
 
 from hdsim.cli.options import data_options, holdout_option, json_option, model_options
-from hdsim.cli.output import check_output, print_json, print_notes
+from hdsim.cli.output import check_apart, print_json, print_notes
+from hdsim.core import kinds
+from hdsim.core.files import check_output
 
 
 @click.command()
@@ -22,7 +24,8 @@ def train(data: str, output: Path, estimator: Any, holdout: str | None, read: An
     from hdsim.report.evaluation import model_title
     from hdsim.workflows.description import describe_model
 
-    check_output(output, data)
+    check_apart(output, data)
+    check_output(output, kinds.MODEL)
     dataset = read(data)
     model = evaluation.train(estimator, dataset, holdout)
     model.save(output)

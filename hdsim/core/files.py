@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import stat
 import tomllib
 import uuid
 from collections.abc import Iterator
@@ -12,6 +13,9 @@ from typing import Any
 from platformdirs import user_cache_path
 
 from hdsim.core.errors import InputError
+from hdsim.core.kinds import Kind
+
+_WRITE_PERMISSIONS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
 
 def cache_dir(name: str) -> Path:
@@ -21,14 +25,44 @@ def cache_dir(name: str) -> Path:
     return folder
 
 
+def check_output(path: str | os.PathLike[str], kind: Kind) -> None:
+    """Refuse `path` unless it is free, empty, or an earlier output of this kind, and can be written.
+
+    Every write makes this check. Make it before long work too, so that the work is not wasted.
+    """
+    target = Path(os.path.realpath(path))
+    if os.path.lexists(target):
+        if not target.is_file():
+            raise InputError(f"the output {path} must be an ordinary file; choose another name")
+        if target.stat().st_size and not kind.fits(target):
+            raise InputError(
+                f"{path} would be replaced, but it is not {kind.name}; move it, or choose another name"
+            )
+        check_writable(Path(path))
+    check_folder(target.parent)
+
+
+def check_folder(folder: Path) -> None:
+    """Refuse a folder that could not be made, or in which no file could."""
+    nearest = next(each for each in (folder, *folder.parents) if os.path.lexists(each))
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} must be a folder, but is a file; move it, or choose another folder")
+    check_writable(nearest)
+
+
+def check_writable(path: Path) -> None:
+    """Refuse what is read-only. Renaming over a file ignores its permissions, and root ignores them all."""
+    if not (os.access(path, os.W_OK) and path.stat().st_mode & _WRITE_PERMISSIONS):
+        raise InputError(f"{path} is read-only; allow writing to it, or choose another place")
+
+
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+def replacing(path: str | os.PathLike[str], kind: Kind) -> Iterator[Path]:
     """Yield a scratch path with the same suffix, which becomes `path` only if the block succeeds."""
+    check_output(path, kind)
     target = Path(path).resolve()
-    if target.exists() and not target.is_file():
-        raise InputError(f"the output {path} must be an ordinary file; choose another name")
     target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = target.with_name(f".{uuid.uuid4().hex}{target.suffix}")
+    scratch = target.with_name(f".{uuid.uuid4().hex}{Path(path).suffix}")
     try:
         yield scratch
         with scratch.open("rb") as written:
@@ -40,9 +74,9 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def write_text(path: str | os.PathLike[str], text: str) -> None:
+def write_text(path: str | os.PathLike[str], text: str, kind: Kind) -> None:
     """Write UTF-8 text atomically."""
-    with replacing(path) as scratch:
+    with replacing(path, kind) as scratch:
         scratch.write_text(text, encoding="utf-8")
 
 

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
+from hdsim.core import kinds
 from hdsim.core.checks import check_choice, check_int
 from hdsim.core.errors import InputError
-from hdsim.core.files import replacing
+from hdsim.core.files import check_output, replacing
 from hdsim.cosim.comparison import Mismatch, Tally, compare_inference
 from hdsim.cosim.driver import Driver, simulated_core
 from hdsim.cosim.lockstep import Lockstep
@@ -80,6 +81,8 @@ def cosimulate(
     waveform: where to leave a waveform of the first window that differs, if one does.
     """
     check_choice("simulator", simulator, SIMULATORS)
+    if os.path.lexists(waveform):  # A run that matches writes nothing, so a read-only folder is no obstacle.
+        check_output(waveform, kinds.WAVEFORM)
     config, model = hardware_model(model).config, cast(HDClassifier, model)
     if windows is not None:
         check_int("windows", windows, 1, 10**9)
@@ -185,7 +188,7 @@ def _train(
 
 def _record(model: Model, X: np.ndarray, hardware: Hardware, simulator: str, path: Path) -> Path:
     """Simulate the loading of the model and one window again, this time with a waveform."""
-    with replacing(path) as scratch:
+    with replacing(path, kinds.WAVEFORM) as scratch:
         with simulated_core(model.config, hardware, simulator, stall=STALL, waveform=scratch) as core:
             core.load(model.images())
             core.classify(Predictor(model).samples(X), trace=True)

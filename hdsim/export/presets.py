@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+from hdsim.core import kinds
 from hdsim.core.files import write_text
 from hdsim.export.verilog import core_files
 from hdsim.rtl.presets import load_preset
@@ -13,7 +14,7 @@ def write_presets(folder: Path) -> None:
     for preset in sorted((folder / "presets").glob("*.toml")):
         home = folder if preset.stem == "default" else folder / "build" / preset.stem
         for name, text in core_files(*load_preset(preset)).items():
-            write_text(home / name, text)
+            write_text(home / name, text, kinds.SOURCE)
             print(home / name)
 
 

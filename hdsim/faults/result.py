@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from hdsim.core import kinds
 from hdsim.core.errors import InputError
 from hdsim.core.files import write_text
 from hdsim.core.plain import plain
@@ -110,7 +111,7 @@ class Campaign:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write JSON that `load` reads."""
-        write_text(path, json.dumps(self.to_dict(), indent=1) + "\n")
+        write_text(path, json.dumps(self.to_dict(), indent=1) + "\n", kinds.CAMPAIGN)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:

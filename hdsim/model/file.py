@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from hdsim.core import kinds
 from hdsim.core.errors import InputError
 from hdsim.core.files import replacing
 from hdsim.core.limits import check_limit
@@ -21,7 +22,7 @@ def write_model_file(
     path: str | os.PathLike[str], header: dict[str, Any], arrays: dict[str, np.ndarray]
 ) -> None:
     """Write atomically. Equal models give equal bytes."""
-    with replacing(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+    with replacing(path, kinds.MODEL) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         text = json.dumps({"format": FORMAT, "version": VERSION, **header}, indent=1)
         archive.writestr(zipfile.ZipInfo(HEADER), text)
         for name, array in arrays.items():

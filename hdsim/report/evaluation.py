@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hdsim.core import kinds
 from hdsim.data.splits import LEAVE_ONE_DOMAIN_OUT
 from hdsim.methods.evaluation import Evaluation
 from hdsim.report.tables import Table, percent
@@ -78,4 +79,5 @@ def write_evaluation(path: str | os.PathLike[str], result: Evaluation, name: str
     """Write the HTML report of an evaluation on the data set `name`."""
     from hdsim.report.page import write_page
 
-    write_page(path, f"Evaluation on {name}", [evaluation_section(result)], model_title(result.configuration))
+    sections, lead = [evaluation_section(result)], model_title(result.configuration)
+    write_page(path, f"Evaluation on {name}", sections, lead, kind=kinds.EVALUATION_PAGE)

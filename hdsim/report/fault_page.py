@@ -7,6 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from hdsim.core import kinds
+from hdsim.core.files import check_output
 from hdsim.faults.result import Campaign, Row
 from hdsim.report import faults
 from hdsim.report.page import Folded, Picture, Section, write_page
@@ -97,11 +99,19 @@ def campaign_sections(campaign: Campaign) -> list[Section]:
     return sections
 
 
+def check_campaign_folder(folder: str | os.PathLike[str]) -> None:
+    """Refuse a folder in which `write_campaign` would cost the user a file."""
+    check_output(Path(folder, "faults.json"), kinds.CAMPAIGN)
+    check_output(Path(folder, "faults.csv"), kinds.CAMPAIGN_TABLE)
+    check_output(Path(folder, "faults.html"), kinds.CAMPAIGN_PAGE)
+
+
 def write_campaign(campaign: Campaign, folder: str | os.PathLike[str]) -> Path:
     """Write `faults.json`, `faults.csv` and `faults.html` into `folder`, and return the page's path."""
+    check_campaign_folder(folder)
     page = Path(folder) / "faults.html"
     campaign.save(page.with_suffix(".json"))
-    write_csv(page.with_suffix(".csv"), faults.records(campaign))
+    write_csv(page.with_suffix(".csv"), faults.records(campaign), kinds.CAMPAIGN_TABLE)
     saved = campaign.to_dict()
     settings = [
         Folded(Table(["setting", "value"], list(saved[part].items()), part.capitalize()))
@@ -109,7 +119,9 @@ def write_campaign(campaign: Campaign, folder: str | os.PathLike[str]) -> Path:
         if saved[part]
     ]
     sections = [*campaign_sections(campaign), Section("How it was run", settings)]
-    write_page(page, f"Fault campaign: {campaign.method} on {campaign.data}", sections)
+    write_page(
+        page, f"Fault campaign: {campaign.method} on {campaign.data}", sections, kind=kinds.CAMPAIGN_PAGE
+    )
     return page
 
 

@@ -9,6 +9,7 @@ import jinja2
 from matplotlib.figure import Figure
 
 from hdsim import __version__
+from hdsim.core import kinds
 from hdsim.core.files import write_text
 from hdsim.report.plots import svg
 from hdsim.report.tables import Table
@@ -41,10 +42,17 @@ class Section:
     blocks: Sequence[str | Table | Folded | Picture]
 
 
-def write_page(path: str | os.PathLike[str], title: str, sections: Sequence[Section], lead: str = "") -> None:
+def write_page(
+    path: str | os.PathLike[str],
+    title: str,
+    sections: Sequence[Section],
+    lead: str = "",
+    *,
+    kind: kinds.Kind = kinds.PAGE,
+) -> None:
     """Write the page atomically. `lead` is the line under its title."""
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."), autoescape=True, trim_blocks=True, lstrip_blocks=True
     )
     page = templates.get_template("page.html")
-    write_text(path, page.render(title=title, lead=lead, sections=sections, version=__version__))
+    write_text(path, page.render(title=title, lead=lead, sections=sections, version=__version__), kind)

@@ -12,6 +12,7 @@ from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from hdsim.core import kinds
 from hdsim.core.files import replacing
 
 #: Okabe and Ito's colours, which readers with colour blindness can tell apart.
@@ -85,6 +86,6 @@ def svg(figure: Figure) -> bytes:
 
 
 def save_figure(path: str | os.PathLike[str], figure: Figure) -> None:
-    """Write the figure atomically, in the format that the suffix names."""
-    with replacing(path) as scratch, matplotlib.rc_context(_STYLE):
-        figure.savefig(scratch)
+    """Write the figure atomically, as SVG or PNG by the suffix."""
+    with replacing(path, kinds.PLOT) as scratch, matplotlib.rc_context(_STYLE):
+        figure.savefig(scratch, metadata={"Creator": kinds.PLOTTER})

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, TextIO
 
+from hdsim.core import kinds
 from hdsim.core.files import replacing
 
 _FIGURE = re.compile(r"[-+\[<>~ ]*\d|-?$")
@@ -66,9 +67,9 @@ def print_table(table: Table) -> None:
     console.print()
 
 
-def write_csv(path: str | os.PathLike[str], records: Iterable[Mapping[str, Any]]) -> None:
+def write_csv(path: str | os.PathLike[str], records: Iterable[Mapping[str, Any]], kind: kinds.Kind) -> None:
     """Write records under their keys, atomically. Text that looks like a formula gets an apostrophe."""
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+    with replacing(path, kind) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         print_csv(records, file)
 
 

@@ -7,6 +7,8 @@ from typing import Any
 
 from sklearn.base import clone
 
+from hdsim.core import kinds
+from hdsim.core.files import check_output
 from hdsim.cosim.cosimulation import Cosimulation, cosimulate
 from hdsim.data import load_data
 from hdsim.faults import run_campaign
@@ -52,7 +54,8 @@ class Demo:
 def run_demo(folder: str | os.PathLike[str], estimator: Any = None, simulator: str = "native") -> Demo:
     """Run the flow with `estimator` (accord), and write `report.html` and `watch.hdsim` in `folder`."""
     data, estimator, folder = load_data("watch"), estimator or make_model(), Path(folder)
-    folder.mkdir(parents=True, exist_ok=True)
+    check_output(folder / "watch.hdsim", kinds.MODEL)
+    check_output(folder / "report.html", kinds.DEMO_PAGE)
     model = train(estimator, data, HOLDOUT)
     demo = Demo(
         cosimulation=cosimulate(
@@ -71,5 +74,5 @@ def run_demo(folder: str | os.PathLike[str], estimator: Any = None, simulator: s
     ]
     model.save(demo.model)
     lead = "Seven shoulder exercises, ten people in five pairs. Smartwatch data by David M. Burns."
-    write_page(demo.report, "hdsim demo", sections, lead)
+    write_page(demo.report, "hdsim demo", sections, lead, kind=kinds.DEMO_PAGE)
     return demo

@@ -10,7 +10,8 @@ from pathlib import Path
 import tomli_w
 from matplotlib.figure import Figure
 
-from hdsim.core.files import write_text
+from hdsim.core import kinds
+from hdsim.core.files import check_output, write_text
 from hdsim.core.versions import versions
 from hdsim.report.faults import rate_label
 from hdsim.report.page import Folded, Picture, Section, write_page
@@ -114,18 +115,26 @@ def front_plot(result: Exploration) -> Figure:
 def write_design(path: str | os.PathLike[str], point: Point) -> None:
     """Write a design's settings as a file for `--config`."""
     settings = {name: value for name, value in point.settings.items() if value is not None}
-    write_text(
-        path, f"# Train with --config, and build with --lanes {point.lanes}.\n{tomli_w.dumps(settings)}"
-    )
+    heading = f"# Train with --config, and build with --lanes {point.lanes}.\n"
+    write_text(path, heading + tomli_w.dumps(settings), kinds.DESIGN)
+
+
+def check_exploration_folder(folder: str | os.PathLike[str]) -> None:
+    """Refuse a folder in which `write_exploration` would cost the user a file."""
+    check_output(Path(folder, "explore.json"), kinds.EXPLORATION)
+    check_output(Path(folder, "explore.csv"), kinds.EXPLORATION_TABLE)
+    check_output(Path(folder, "explore.html"), kinds.EXPLORATION_PAGE)
+    check_output(Path(folder, "design.toml"), kinds.DESIGN)
 
 
 def write_exploration(result: Exploration, folder: str | os.PathLike[str]) -> Path:
     """Write `explore.json`, `explore.csv`, `explore.html` and the answer's `design.toml`; return the page."""
+    check_exploration_folder(folder)
     page = Path(folder) / "explore.html"
     saved = {"format": "hdsim-exploration", "version": VERSION, **asdict(result), "versions": versions()}
-    write_text(page.with_suffix(".json"), json.dumps(saved, indent=1) + "\n")
+    write_text(page.with_suffix(".json"), json.dumps(saved, indent=1) + "\n", kinds.EXPLORATION)
     flat = [{name: value for name, value in vars(p).items() if name != "settings"} for p in result.points]
-    write_csv(page.with_suffix(".csv"), flat)
+    write_csv(page.with_suffix(".csv"), flat, kinds.EXPLORATION_TABLE)
     design = page.with_name("design.toml")
     if result.best:
         write_design(design, result.best)
@@ -140,5 +149,5 @@ def write_exploration(result: Exploration, folder: str | os.PathLike[str]) -> Pa
         Section("Designs", [answer(result), *result.notes, Picture(front_plot(result), caption), *tables]),
         Section("Stage widths", [stage_table(result)]),
     ]
-    write_page(page, f"Design exploration on {result.data}", sections)
+    write_page(page, f"Design exploration on {result.data}", sections, kind=kinds.EXPLORATION_PAGE)
     return page

@@ -111,7 +111,7 @@ def test_options_replace_the_settings_file(run, tmp_path):
         ("evaluate d.npz --config broken.hdsim", "line 1"),
         ("evaluate loud.npz", "no labels"),
         ("train d.npz -o d.npz", "also an input"),
-        ("train d.npz -o broken.hdsim --encoder fft", "encoder must be one of"),
+        ("train d.npz -o m.hdsim --encoder fft", "encoder must be one of"),
         ("train d.npz -o d.npz/m --dim 8", "d.npz"),
     ],
 )

@@ -6,6 +6,7 @@ import pytest
 
 from hdsim import Accord, BaselineHD, Domino, InputError, Smore, load_data
 from hdsim.cli import main
+from hdsim.core.kinds import WAVEFORM
 from hdsim.cosim import cosimulate, run_images
 from hdsim.cosim.driver import Driver
 from hdsim.cosim.engine import RtlEngine
@@ -91,6 +92,7 @@ def test_a_mismatch_is_located_and_leaves_a_waveform(
     assert status == 1 and result["mismatches"] > 0
     assert "first mismatch: element, window 0, dimension 7: golden has" in errors
     assert "m_axis_tdata" in waveform.read_text() and "\n#1000\n" in waveform.read_text()
+    assert WAVEFORM.fits(waveform)
 
 
 def test_a_mismatch_in_training_names_the_operation(require, model, data, monkeypatch):

@@ -1,13 +1,8 @@
-import os
-import stat
-
 import numpy as np
 import pandas as pd
 import pytest
 
 from hdsim import BaselineHD, InputError, evaluate, load_data, predict, train
-from hdsim.cli.output import check_output
-from hdsim.core.files import write_text
 
 
 def log(labels=("Walk", "Sit"), subjects=range(1, 7)):
@@ -69,14 +64,3 @@ def test_a_numeric_copy_of_the_label_is_no_sensor():
 def test_the_only_domain_cannot_be_held_out():
     with pytest.raises(InputError, match="none is left to train on"):
         fitted(log(subjects=[1]), holdout=1)
-
-
-def test_outputs_spare_recordings_special_files_and_permissions(tmp_path):
-    with pytest.raises(InputError, match="among the recordings"):
-        check_output(tmp_path / "p1.csv", tmp_path)
-    os.mkfifo(tmp_path / "pipe")
-    with pytest.raises(InputError, match="ordinary file"):
-        write_text(tmp_path / "pipe", "")
-    (tmp_path / "private").touch(0o600)
-    write_text(tmp_path / "private", "new")
-    assert stat.S_IMODE((tmp_path / "private").stat().st_mode) == 0o600

@@ -62,10 +62,11 @@ def test_contents_that_make_no_model(saved, header, arrays, message, tmp_path):
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):
-    (tmp_path / "m").write_text("old")
+    write_model_file(tmp_path / "m", {}, {})
+    old = (tmp_path / "m").read_bytes()
     with pytest.raises(ValueError, match="pickle"):
         write_model_file(tmp_path / "m", {}, {"objects": np.array([{}])})
-    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("m", "old")]
+    assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("m", old)]
 
 
 @pytest.mark.parametrize("name", ["accord-taps", "baseline-ngram", "domino-rbf", "smore-ngram"])

@@ -2,6 +2,7 @@ import csv
 import subprocess
 import sys
 
+from hdsim.core.kinds import PREDICTIONS
 from hdsim.report.page import Folded, Picture, Section, write_page
 from hdsim.report.plots import plot
 from hdsim.report.tables import Table, percent, print_table, write_csv
@@ -16,7 +17,7 @@ def test_a_terminal_shows_text_as_it_is(capsys):
 
 
 def test_csv_keeps_numbers_and_disarms_formulas(tmp_path):
-    write_csv(tmp_path / "t.csv", [{"=a": "=1+1", "b": -0.5}, {"b": 'x,"y"\nz', "c": " @sum"}])
+    write_csv(tmp_path / "t.csv", [{"=a": "=1+1", "b": -0.5}, {"b": 'x,"y"\nz', "c": " @sum"}], PREDICTIONS)
     with (tmp_path / "t.csv").open(newline="") as file:
         assert list(csv.reader(file)) == [
             ["'=a", "b", "c"],

@@ -78,7 +78,7 @@ def test_a_target_out_of_reach_fails_the_command_and_writes_no_design(path, tmp_
     options = (
         "--method baseline --dim 8 --bits 1 --trials 3 --rate 0.3 --min-accuracy 0.99 --no-resume --json"
     )
-    (tmp_path / "design.toml").write_text("dim = 1")
+    (tmp_path / "design.toml").write_text("# Train with --config, and build with --lanes 2.\ndim = 1")
     with pytest.raises(SystemExit) as stop:
         main(["explore", path, *options.split(), "-o", str(tmp_path)])
     assert (stop.value.code, json.loads(capsys.readouterr().out)["best"]) == (1, None)

@@ -18,6 +18,7 @@ import numpy as np
 from hdsim import __version__
 from hdsim.core.errors import InputError
 from hdsim.core.files import cache_dir, replacing
+from hdsim.core.kinds import Kind
 from hdsim.core.limits import check_limit
 from hdsim.core.progress import track
 from hdsim.data.files import reading
@@ -97,6 +98,6 @@ def _recall(entry: str, fingerprint: str) -> list[np.ndarray] | None:
 
 
 def _remember(entry: str, fingerprint: str, tables: list[np.ndarray]) -> None:
-    with suppress(OSError), replacing(cache_dir("data") / entry) as scratch:
+    with suppress(OSError), replacing(cache_dir("data") / entry, Kind("parsed data", "")) as scratch:
         ends = np.cumsum([len(table) for table in tables])
         np.savez(scratch, fingerprint=fingerprint, values=np.concatenate(tables), ends=ends)

@@ -8,7 +8,8 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from hdsim.core.files import write_text
+from hdsim.core import kinds
+from hdsim.core.files import check_output, write_text
 from hdsim.core.plain import plain
 from hdsim.report.plots import save_figure
 from hdsim.report.studies import study_figure, study_tables
@@ -43,7 +44,15 @@ class StudyResult:
 
     def write(self, folder: str | os.PathLike[str]) -> None:
         """Write `<name>.csv` (the rows), `<name>.json` (everything) and `<name>.svg` into `folder`."""
+        check_study_folder(folder, self.name)
         stem = Path(folder) / self.name
-        write_csv(stem.with_suffix(".csv"), self.rows)
-        write_text(stem.with_suffix(".json"), json.dumps(FORMAT | plain(asdict(self))) + "\n")
+        write_csv(stem.with_suffix(".csv"), self.rows, kinds.STUDY_TABLE)
+        write_text(stem.with_suffix(".json"), json.dumps(FORMAT | plain(asdict(self))) + "\n", kinds.STUDY)
         save_figure(stem.with_suffix(".svg"), self.figure())
+
+
+def check_study_folder(folder: str | os.PathLike[str], name: str) -> None:
+    """Refuse a folder in which writing the study `name` would cost the user a file."""
+    check_output(Path(folder, f"{name}.csv"), kinds.STUDY_TABLE)
+    check_output(Path(folder, f"{name}.json"), kinds.STUDY)
+    check_output(Path(folder, f"{name}.svg"), kinds.PLOT)

@@ -14,7 +14,7 @@ from hdsim.data import Dataset
 from hdsim.methods.registry import make_model
 from hdsim.studies.papers.catalogue import STUDIES
 from hdsim.studies.papers.plan import Study
-from hdsim.studies.papers.result import StudyResult
+from hdsim.studies.papers.result import StudyResult, check_study_folder
 
 #: The packages on which each family's results depend.
 _SHARED = ("core", "model", "engine", "training", "data", "methods", "studies/papers")
@@ -36,6 +36,8 @@ def run_study(
     _check(name, datasets, only, seeds)
     if not _takes_part(name, datasets, only):
         raise InputError(f"the {name} study has no {only} methods; run it without --only")
+    if output is not None:
+        check_study_folder(output, name)
     study, runner = STUDIES[name], runner or Runner()
     cells = [cell for data in datasets for cell in _measured(study, data, only, seeds, runner)]
     result = StudyResult(name, study.title, _averaged(cells, study.metrics), cells, versions())
@@ -51,6 +53,9 @@ def run_studies(
     for name in STUDIES:
         _check(name, datasets, only, seeds)
     names = [name for name in STUDIES if _takes_part(name, datasets, only)]
+    if (output := options.get("output")) is not None:
+        for name in names:
+            check_study_folder(output, name)
     return [run_study(name, *datasets, only=only, seeds=seeds, **options) for name in names]
 
 
