@@ -20,7 +20,7 @@ from hdsim import Accord, Dataset, make_model
 from hdsim.core.jobs import Runner
 from hdsim.data import splits
 from hdsim.methods.evaluation import fit_rows
-from hdsim.report.tables import Table, print_table
+from hdsim.report.tables import TextTable, print_table
 
 SEEDS = (0, 1, 2)
 WIDTHS = (8, 4, 2, 1)
@@ -80,32 +80,32 @@ def means(measure: Any, sets: dict[str, Dataset], settings: dict[str, Any]) -> n
     return 100 * np.reshape(runs, (len(sets), len(SEEDS), -1)).mean(axis=1).T
 
 
-def accuracy(sets: dict[str, Dataset]) -> Table:
+def accuracy(sets: dict[str, Dataset]) -> TextTable:
     figures = dict(
         zip((f"accord, {bits}-bit" for bits in WIDTHS), means(width_accuracies, sets, {}), strict=True)
     )
     figures |= {peer: [100 * peer_accuracy(peer, data) for data in sets.values()] for peer in PEERS}
-    return Table(
+    return TextTable(
         ["", *sets], [[name, *(f"{x:.1f}" for x in row)] for name, row in figures.items()], "Accuracy"
     )
 
 
-def ablation(sets: dict[str, Dataset]) -> Table:
+def ablation(sets: dict[str, Dataset]) -> TextTable:
     rows = [
         [name, *(f"{row[0]:.1f} / {row[-1]:.1f}" for row in means(width_accuracies, sets, settings).T)]
         for name, settings in VARIANTS.items()
     ]
-    return Table(["", *sets], rows, "Accuracy at 8 bits / 1 bit")
+    return TextTable(["", *sets], rows, "Accuracy at 8 bits / 1 bit")
 
 
-def adaptation(sets: dict[str, Dataset]) -> Table:
+def adaptation(sets: dict[str, Dataset]) -> TextTable:
     names = "adapt, as the activities arrive", "adapt, after all", f"partial_fit, {LABELS_A_CLASS} a class"
     gains = means(adaptation_gains, sets, {})
     rows = [[name, *(f"{gain:+.1f}" for gain in row)] for name, row in zip(names, gains, strict=True)]
-    return Table(["", *sets], rows, "Points gained")
+    return TextTable(["", *sets], rows, "Points gained")
 
 
-def speed(sets: dict[str, Dataset]) -> Table:
+def speed(sets: dict[str, Dataset]) -> TextTable:
     """MiniRocket is timed without the search for its penalty, which favours it."""
     fits = {
         "accord": lambda *training: Accord().fit(*training).predict,
@@ -123,7 +123,7 @@ def speed(sets: dict[str, Dataset]) -> Table:
         for step, pair in jobs.items():
             mine, peer = race(pair, turns=1 if step == "all folds" else 3).values()
             rows.append([name, step, duration(mine), duration(peer), f"{peer / mine:.1f}x"])
-    return Table(["data", "job", *fits, "ratio"], rows, f"Speed, {numba.get_num_threads()} threads")
+    return TextTable(["data", "job", *fits, "ratio"], rows, f"Speed, {numba.get_num_threads()} threads")
 
 
 def all_folds(fit: Callable[..., Predict], data: Dataset) -> None:

@@ -8,7 +8,7 @@ import torch
 from benchmarks.common import data_sets, duration, race
 from hdsim import make_model
 from hdsim.data import splits
-from hdsim.report.tables import Table, print_table
+from hdsim.report.tables import TextTable, print_table
 
 PAIRS = (("domino", "rsc"), ("smore", "tent"))
 
@@ -31,7 +31,7 @@ def main() -> None:
                     f"{times[peer] / times[ours]:.1f}x",
                 ]
     title = f"HDC against CNNs, the last fold, {numba.get_num_threads()} threads"
-    print_table(Table(["data", "methods", "fit", "ratio", "predict", "ratio"], rows, title))
+    print_table(TextTable(["data", "methods", "fit", "ratio", "predict", "ratio"], rows, title))
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import nnls
 
 from hdsim.model.config import Config
-from hdsim.report.tables import Table, percent, print_table
+from hdsim.report.tables import TextTable, percent, print_table
 from hdsim.rtl.hardware import Hardware
 from hdsim.rtl.top import MODULE, core_verilog
 from hdsim.synth import estimate
@@ -75,7 +75,7 @@ def main():
             real, guess = synthesised(design), estimate(*build(*design), DEVICE.name).resources
             pairs = [f"{guess[name]} / {real[name]}" for name in guess]
             rows.append((" ".join(map(str, design)), *pairs, percent(guess["luts"] / real["luts"] - 1)))
-        print_table(Table(("design", *guess, "LUT error"), rows, f"{title}: estimated / synthesised"))
+        print_table(TextTable(("design", *guess, "LUT error"), rows, f"{title}: estimated / synthesised"))
     if "--fit" in sys.argv:
         print(fit())
 

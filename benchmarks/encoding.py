@@ -14,7 +14,7 @@ import torchhd
 
 from benchmarks.common import data_sets, duration, race
 from hdsim import BaselineHD
-from hdsim.report.tables import Table, print_table
+from hdsim.report.tables import TextTable, print_table
 
 Encode = Callable[[torch.Tensor], torch.Tensor]
 PEER_WINDOWS, WINDOWS = 16, 2048
@@ -77,7 +77,7 @@ def main() -> None:
         peer, ours = min(times["peer"], trials[best]) / PEER_WINDOWS, times["hdsim"] / WINDOWS
         rows.append([name, duration(ours), duration(peer), f"{peer / ours:.0f}x", best])
     title = f"ngram encoding, a window, {numba.get_num_threads()} threads"
-    print_table(Table(["data", "hdsim", "Torchhd", "ratio", "Torchhd's fastest way"], rows, title))
+    print_table(TextTable(["data", "hdsim", "Torchhd", "ratio", "Torchhd's fastest way"], rows, title))
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from hdsim.data import splits
 from hdsim.faults.deployment import train_widths
 from hdsim.faults.models import Fault
 from hdsim.faults.trials import Bench, Design, Strike, run_trials
-from hdsim.report.tables import Table, print_table
+from hdsim.report.tables import TextTable, print_table
 
 TRIALS = 10
 
@@ -70,7 +70,7 @@ def main() -> None:
             times = [f"{each:.2f}" for each in (own, *peers)]
             rows.append([design.dim, design.bits, rate, *times, f"{min(peers) / own:.1f}x"])
     columns = ["dim", "bits", "rate", "hdsim", "NumPy", "NumPy, stacked", "against the faster"]
-    print_table(Table(columns, rows, f"Class memory: ms a trial on {len(truth)} windows of {data.name}"))
+    print_table(TextTable(columns, rows, f"Class memory: ms a trial on {len(truth)} windows of {data.name}"))
 
     design, rates = Design(8, 4096, "none"), (1e-4, 1e-3, 1e-2, 0.15)
     times = milliseconds(*(ours(design, "encoder", rate) for rate in rates))
@@ -79,7 +79,7 @@ def main() -> None:
         [rate, f"{1 - (1 - rate) ** row_bits:.1%}", f"{ms:.1f}"]
         for rate, ms in zip(rates, times, strict=True)
     ]
-    print_table(Table(["rate", "dimensions touched", "ms a trial"], rows, "Encoder memory, D=4096"))
+    print_table(TextTable(["rate", "dimensions touched", "ms a trial"], rows, "Encoder memory, D=4096"))
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ from hdsim.data import Dataset
 from hdsim.methods.base import HDClassifier
 from hdsim.model.config import METHODS
 from hdsim.model.encoders import ENCODERS
-from hdsim.report.tables import Table, print_table
+from hdsim.report.tables import TextTable, print_table
 
 COSIM_CYCLES = 200_000
 
@@ -46,7 +46,7 @@ def adapt_afresh(model: HDClassifier, X: np.ndarray) -> None:
     copy.copy(model).adapt(X)
 
 
-def engines(name: str, data: Dataset, pairs: list[tuple[str, str]]) -> Table:
+def engines(name: str, data: Dataset, pairs: list[tuple[str, str]]) -> TextTable:
     rows = []
     for method, encoder in pairs:
         model = make_model(method, encoder=encoder)
@@ -59,12 +59,12 @@ def engines(name: str, data: Dataset, pairs: list[tuple[str, str]]) -> Table:
         ]
         rows.append([method, encoder, *map(once, jobs)])
     shape = " x ".join(f"{size:,}" for size in data.X.shape)
-    return Table(
+    return TextTable(
         ["method", "encoder", "fit", "encode", "predict", "one window", "adapt 500"], rows, f"{name}: {shape}"
     )
 
 
-def hardware(data: Dataset, folder: Path) -> Table:
+def hardware(data: Dataset, folder: Path) -> TextTable:
     rows = []
     for method, encoder in itertools.product(METHODS, ENCODERS):
         model = make_model(method, encoder=encoder, dim=512).fit(data.X, data.y, data.domains)
@@ -83,10 +83,10 @@ def hardware(data: Dataset, folder: Path) -> Table:
         "export Verilog",
         "export HLS",
     ]
-    return Table(columns, rows, "watch, D=512")
+    return TextTable(columns, rows, "watch, D=512")
 
 
-def commands(folder: Path, large: Path) -> Table:
+def commands(folder: Path, large: Path) -> TextTable:
     find_simulator("verilator")
     lines = [
         "--help",
@@ -111,7 +111,7 @@ def commands(folder: Path, large: Path) -> Table:
             cold = timed(run)
             kernels = set(Path(empty).rglob("*.nbc"))
             rows.append([line, duration(cold), once(run), len(set(Path(empty).rglob("*.nbc")) - kernels)])
-    return Table(["hdsim", "cold", "warm", "kernels compiled when warm"], rows, "Command line")
+    return TextTable(["hdsim", "cold", "warm", "kernels compiled when warm"], rows, "Command line")
 
 
 def main() -> None:

@@ -17,7 +17,7 @@ import torchhd
 from benchmarks.common import data_sets, duration, race
 from hdsim import BaselineHD
 from hdsim.data import splits
-from hdsim.report.tables import Table, percent, print_table
+from hdsim.report.tables import TextTable, percent, print_table
 
 DIM, EPOCHS, BATCH, WINDOWS = 4096, 10, 256, 5000
 Predict = Callable[[np.ndarray], np.ndarray]
@@ -102,7 +102,7 @@ def main() -> None:
             rows += compare(name, folds)
     columns = ["data", "library", "accuracy", "fit", "ratio", "predict", "ratio"]
     print_table(
-        Table(columns, rows, f"OnlineHD, D={DIM}, {EPOCHS} passes, {numba.get_num_threads()} threads")
+        TextTable(columns, rows, f"OnlineHD, D={DIM}, {EPOCHS} passes, {numba.get_num_threads()} threads")
     )
 
 

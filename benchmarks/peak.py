@@ -15,7 +15,7 @@ from hdsim.golden.simd import fold, load, load_many, pair_products, total
 from hdsim.model.arithmetic import Arithmetic
 from hdsim.model.encoders import ENCODERS
 from hdsim.model.trained import Model
-from hdsim.report.tables import Table, percent, print_table
+from hdsim.report.tables import TextTable, percent, print_table
 
 TURNS, WINDOWS = 2_000_000, 128
 
@@ -76,7 +76,7 @@ def main() -> None:
             )
     note = ", ".join(f"{rate / 1e9:.1f} billion vector {kind} a second" for kind, rate in peak.items())
     print_table(
-        Table(["data", "encoder", "D", "a window", "peak of", "share"], rows, "Kernels, one thread", note)
+        TextTable(["data", "encoder", "D", "a window", "peak of", "share"], rows, "Kernels, one thread", note)
     )
 
 

@@ -12,7 +12,7 @@ from hdsim.faults import Campaign, Row, run_campaign
 from hdsim.methods.registry import make_model
 from hdsim.report.faults import rate_label
 from hdsim.report.plots import COLOURS, MARKERS, plot, save_figure
-from hdsim.report.tables import Table, print_table
+from hdsim.report.tables import TextTable, print_table
 
 RATES = (0.01, 0.02, 0.05, 0.1, 0.15)
 #: Points lost at each rate, by method and width (Wang, Chen and Al Faruque, 2023, Fig. 11).
@@ -63,7 +63,7 @@ def main() -> None:
             if published := PAPER.get((method, whole.bits)):
                 rows.append(["  paper", whole.bits, None, None, *published, None])
     columns = ["method", "bits", "KiB", "accuracy", *map(rate_label, RATES), "1% of all"]
-    print_table(Table(columns, rows, f"Points lost on {data.name}"))
+    print_table(TextTable(columns, rows, f"Points lost on {data.name}"))
     if arguments.plot:
         draw(campaigns, arguments.plot)
 

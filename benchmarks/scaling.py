@@ -13,7 +13,7 @@ from benchmarks.common import data_sets, duration, race
 from hdsim import Dataset, load_data, make_model, run_campaign, train
 from hdsim.core.jobs import Runner
 from hdsim.model.config import METHODS
-from hdsim.report.tables import Table, print_table
+from hdsim.report.tables import TextTable, print_table
 
 
 def on_threads(count: int, job: Callable[[], object]) -> None:
@@ -37,7 +37,7 @@ def peak_megabytes(job: Callable[[], object]) -> str:
     return f"{peak / 1e6:.0f} MB"
 
 
-def second_thread(name: str, data: Dataset) -> Table:
+def second_thread(name: str, data: Dataset) -> TextTable:
     rows = []
     for method in METHODS:
         encode = partial(train(make_model(method), data).transform, data.X)
@@ -46,10 +46,10 @@ def second_thread(name: str, data: Dataset) -> Table:
         jobs = [(partial(on_threads, 1, job), partial(on_threads, 2, job)) for job in (encode, campaign)]
         rows.append([method, ratio(*jobs[0]), ratio(*jobs[1], turns=1)])
     note = "A campaign has the default settings, and includes training on every fold."
-    return Table(["method", "encode", "campaign"], rows, f"Two threads against one, on {name}", note)
+    return TextTable(["method", "encode", "campaign"], rows, f"Two threads against one, on {name}", note)
 
 
-def ten_times(data: Dataset) -> Table:
+def ten_times(data: Dataset) -> TextTable:
     tenfold, rows = data.subset(np.tile(np.arange(len(data)), 10)), []
     with tempfile.TemporaryDirectory() as folder:
         np.save(Path(folder) / "X.npy", tenfold.X)
@@ -66,7 +66,7 @@ def ten_times(data: Dataset) -> Table:
                 ]
             )
     note = f"The memory is the peak on a mapped file of {tenfold.X.nbytes / 1e6:.0f} MB."
-    return Table(
+    return TextTable(
         ["method", "fit", "predict", "memory to predict"], rows, "Ten times watch against watch", note
     )
 

@@ -10,7 +10,7 @@ from benchmarks.common import race
 from hdsim import Accord, load_data
 from hdsim.cosim.driver import simulated_core
 from hdsim.engine.predictor import Predictor
-from hdsim.report.tables import Table, print_table
+from hdsim.report.tables import TextTable, print_table
 from hdsim.rtl.hardware import Hardware
 from hdsim.rtl.top import cycles
 
@@ -32,7 +32,7 @@ def main() -> None:
     rates = {simulator: count * each / seconds[simulator] for simulator, count in WINDOWS.items()}
     rows = [[name, f"{rate:,.0f}", f"{rate / rates['verilator']:.2f}x"] for name, rate in rates.items()]
     title = f"accord on watch, {hardware.lanes} lanes, {each:,} cycles a window"
-    print_table(Table(["simulator", "cycles a second", "ratio"], rows, title))
+    print_table(TextTable(["simulator", "cycles a second", "ratio"], rows, title))
 
 
 if __name__ == "__main__":

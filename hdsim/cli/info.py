@@ -13,7 +13,7 @@ from hdsim.cli.output import print_json, print_notes
 def info(source: str, read: Any, as_json: bool) -> None:
     """Describe a data set or a trained model."""
     from hdsim.model.file import is_model_file
-    from hdsim.report.tables import Table, print_table
+    from hdsim.report.tables import TextTable, print_table
 
     if is_model_file(source):
         from hdsim.methods.registry import load_model
@@ -31,7 +31,7 @@ def info(source: str, read: Any, as_json: bool) -> None:
     rows = [
         [name.replace("_", " "), _text(value)] for name, value in facts.items() if value not in (None, {})
     ]
-    print_table(Table(["property", "value"], rows))
+    print_table(TextTable(["property", "value"], rows))
 
 
 def _text(value: Any) -> str:

@@ -59,7 +59,7 @@ def synth(model: Path, device: str, seed: int, estimate: bool, as_json: bool, **
 
 
 def _print(result: Any) -> None:
-    from hdsim.report.tables import Table, percent, print_table
+    from hdsim.report.tables import TextTable, percent, print_table
 
     cost, hardware, capacity = result.cost, result.hardware, result.capacity
     rows = [
@@ -67,7 +67,7 @@ def _print(result: Any) -> None:
         for name, count in result.resources.items()
     ]
     print_table(
-        Table(("resource", result.stage, "available", "share"), rows, f"{result.device} ({result.part})")
+        TextTable(("resource", result.stage, "available", "share"), rows, f"{result.device} ({result.part})")
     )
     lines = {
         "core": f"{'learning' if hardware['learning'] else 'inference'}, lanes: {hardware['lanes']}, "

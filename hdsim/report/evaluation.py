@@ -8,7 +8,7 @@ import numpy as np
 from hdsim.core import kinds
 from hdsim.data.splits import LEAVE_ONE_DOMAIN_OUT
 from hdsim.methods.evaluation import Evaluation
-from hdsim.report.tables import Table, percent
+from hdsim.report.tables import TextTable, percent
 
 if TYPE_CHECKING:
     from hdsim.report.page import Section
@@ -27,7 +27,7 @@ def model_title(configuration: dict[str, Any]) -> str:
     return title + "{bits}-bit, {quantizer} quantizer".format(**configuration)
 
 
-def accuracy_table(result: Evaluation) -> Table:
+def accuracy_table(result: Evaluation) -> TextTable:
     rows = [
         [fold.domain, fold.windows, percent(fold.accuracy), percent(fold.macro_f1)] for fold in result.folds
     ]
@@ -41,10 +41,10 @@ def accuracy_table(result: Evaluation) -> Table:
     if result.sees_target:
         note += " This method adapts to the held-out windows, without their labels."
     columns = ["held-out domain" if across else "fold", "windows", "accuracy", "macro F1"]
-    return Table(columns, rows, model_title(result.configuration), note)
+    return TextTable(columns, rows, model_title(result.configuration), note)
 
 
-def confusion_table(result: Evaluation) -> Table:
+def confusion_table(result: Evaluation) -> TextTable:
     """Predicted classes are numbered where their names would not fit a terminal."""
     names = [str(name) for name in result.classes]
     numbered = sum(len(name) + 1 for name in names) > 60
@@ -53,7 +53,7 @@ def confusion_table(result: Evaluation) -> Table:
         [f"{column} {name}" if numbered else name, *counts]
         for column, name, counts in zip(columns, names, result.confusion, strict=True)
     ]
-    return Table(
+    return TextTable(
         ["true", *columns], rows, "Confusion matrix", "Windows of all folds; columns are predictions."
     )
 

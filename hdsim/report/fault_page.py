@@ -13,7 +13,7 @@ from hdsim.faults.result import Campaign, Row
 from hdsim.report import faults
 from hdsim.report.page import Folded, Picture, Section, write_page
 from hdsim.report.plots import COLOURS, MARKERS, heat_map, log_axis, plot
-from hdsim.report.tables import Table, write_csv
+from hdsim.report.tables import TextTable, write_csv
 
 
 def loss_curves(campaign: Campaign) -> Figure:
@@ -114,7 +114,7 @@ def write_campaign(campaign: Campaign, folder: str | os.PathLike[str]) -> Path:
     write_csv(page.with_suffix(".csv"), faults.records(campaign), kinds.CAMPAIGN_TABLE)
     saved = campaign.to_dict()
     settings = [
-        Folded(Table(["setting", "value"], list(saved[part].items()), part.capitalize()))
+        Folded(TextTable(["setting", "value"], list(saved[part].items()), part.capitalize()))
         for part in ("plan", "configuration", "config", "versions")
         if saved[part]
     ]

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from hdsim.faults.result import Campaign, Row
-from hdsim.report.tables import Table, percent
+from hdsim.report.tables import TextTable, percent
 
 _MEMORIES = {"all": "all memories", "weights": "the weights", "accumulator": "the training accumulators"}
 _PROTECTIONS = {"none": "", "parity": ", parity", "secded": ", SEC-DED"}
@@ -71,7 +71,7 @@ def verdict(campaign: Campaign) -> list[str]:
     return [replayed, *failures[:5]]
 
 
-def width_tables(campaign: Campaign) -> Iterator[Table]:
+def width_tables(campaign: Campaign) -> Iterator[TextTable]:
     """For each panel, rates down and widths across."""
     for title, curves in panels(campaign).items():
         first, last = [curve[0] for curve in curves], [curve[-1] for curve in curves]
@@ -90,10 +90,10 @@ def width_tables(campaign: Campaign) -> Iterator[Table]:
             "Accuracy in % (loss in points ± the longer side of its 95% interval). A tolerated rate keeps "
             f"the interval within a loss of {percent(campaign.plan.budget)}."
         )
-        yield Table(["rate", *map(width_label, first)], rows, title, note)
+        yield TextTable(["rate", *map(width_label, first)], rows, title, note)
 
 
-def detail_table(rows: list[Row], title: str) -> Table:
+def detail_table(rows: list[Row], title: str) -> TextTable:
     """Every figure of these rows."""
     columns = "memory|fault|protect|bits|dim|rate|flips|trials|accuracy|loss|95% interval|worst|in trial"
     cells = [
@@ -105,7 +105,7 @@ def detail_table(rows: list[Row], title: str) -> Table:
         ]
         for row in rows
     ]
-    return Table(columns.split("|"), cells, title)
+    return TextTable(columns.split("|"), cells, title)
 
 
 def records(campaign: Campaign) -> Iterator[dict[str, Any]]:

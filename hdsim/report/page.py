@@ -12,7 +12,7 @@ from hdsim import __version__
 from hdsim.core import kinds
 from hdsim.core.files import write_text
 from hdsim.report.plots import svg
-from hdsim.report.tables import Table
+from hdsim.report.tables import TextTable
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Picture:
 class Folded:
     """A table that stays closed, showing only its title, until the reader opens it."""
 
-    table: Table
+    table: TextTable
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Section:
     """A heading over paragraphs (as strings), tables and pictures."""
 
     title: str
-    blocks: Sequence[str | Table | Folded | Picture]
+    blocks: Sequence[str | TextTable | Folded | Picture]
 
 
 def write_page(

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hdsim.report.plots import COLOURS, MARKERS, heat_map, log_axis, plot
-from hdsim.report.tables import Table
+from hdsim.report.tables import TextTable
 
 Rows = Sequence[Mapping[str, Any]]
 
@@ -26,7 +26,7 @@ METRICS = {
 }
 
 
-def study_tables(rows: Rows, metrics: Sequence[str], x_label: str) -> list[Table]:
+def study_tables(rows: Rows, metrics: Sequence[str], x_label: str) -> list[TextTable]:
     """For each data set and metric, a line for each series and a column for each x."""
     tables = []
     for name, part in _by(rows, "data").items():
@@ -34,7 +34,7 @@ def study_tables(rows: Rows, metrics: Sequence[str], x_label: str) -> list[Table
             shown = {(row["series"], row["x"]): _shown(row, metric) for row in part if metric in row}
             names, xs = map(dict.fromkeys, zip(*shown, strict=True))
             lines = [[series, *(shown.get((series, x)) for x in xs)] for series in names]
-            tables.append(Table([x_label, *map(str, xs)], lines, f"{name}: {METRICS[metric][0]}"))
+            tables.append(TextTable([x_label, *map(str, xs)], lines, f"{name}: {METRICS[metric][0]}"))
     return tables
 
 

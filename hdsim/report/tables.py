@@ -17,7 +17,7 @@ _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 
 
 @dataclass(frozen=True)
-class Table:
+class TextTable:
     """Rows of cells under headings. Cells are shown as `str` gives them, and None as a dash."""
 
     columns: Sequence[str]
@@ -41,7 +41,7 @@ def percent(fraction: float, digits: int = 1) -> str:
     return f"{fraction:z.{digits}%}"
 
 
-def print_table(table: Table) -> None:
+def print_table(table: TextTable) -> None:
     """Print to standard output. No text is read as markup or as a control code, and no cell is cut short."""
     import rich.box
     import rich.console

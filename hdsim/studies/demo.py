@@ -18,7 +18,7 @@ from hdsim.methods.registry import make_model
 from hdsim.report.evaluation import evaluation_section, model_title
 from hdsim.report.fault_page import campaign_sections
 from hdsim.report.page import Section, write_page
-from hdsim.report.tables import Table, percent
+from hdsim.report.tables import TextTable, percent
 
 HOLDOUT = 5
 RATES = (0.01, 0.02, 0.05, 0.1, 0.15)
@@ -35,13 +35,15 @@ class Demo:
     model: Path
     report: Path
 
-    def accuracy_table(self) -> Table:
+    def accuracy_table(self) -> TextTable:
         rows = [
             [name, *(percent(fold.accuracy) for fold in result.folds), percent(result.accuracy)]
             for name, result in (("float", self.reference), ("fixed point", self.golden))
         ]
         columns = ["left out", *(f"pair {fold.domain}" for fold in self.golden.folds), "mean"]
-        return Table(columns, rows, f"Accuracy on unseen people ({model_title(self.golden.configuration)})")
+        return TextTable(
+            columns, rows, f"Accuracy on unseen people ({model_title(self.golden.configuration)})"
+        )
 
     def verdict(self) -> str:
         run = self.cosimulation

@@ -19,7 +19,7 @@ from hdsim.methods.evaluation import train
 from hdsim.methods.registry import make_model
 from hdsim.model.config import Config
 from hdsim.rtl.hardware import MAX_LANES, Hardware
-from hdsim.studies.stage_widths import Stage, observe_stages
+from hdsim.studies.stage_widths import StageRange, observe_stages
 from hdsim.synth.cost import estimate
 
 METHODS = ("accord", "baseline", "domino")
@@ -69,7 +69,7 @@ class Exploration:
     points: list[Point]
     best: Point | None
     configuration: dict[str, Any] | None
-    stages: list[Stage]
+    stages: list[StageRange]
     notes: list[str]
 
 

@@ -16,7 +16,7 @@ from hdsim.core.versions import versions
 from hdsim.report.faults import rate_label
 from hdsim.report.page import Folded, Picture, Section, write_page
 from hdsim.report.plots import COLOURS, MARKERS, log_axis, plot
-from hdsim.report.tables import Table, percent, write_csv
+from hdsim.report.tables import TextTable, percent, write_csv
 from hdsim.studies.explore import Exploration, Point
 
 VERSION = 1
@@ -41,7 +41,7 @@ def answer(result: Exploration) -> str:
     )
 
 
-def design_table(result: Exploration, *, front: bool) -> Table:
+def design_table(result: Exploration, *, front: bool) -> TextTable:
     """The Pareto front, or every design."""
     columns = "|method|dim|bits|protect|in|el|lanes|accuracy|faulty|assured|memory|LUTs|cycles"
     rows = [
@@ -57,10 +57,12 @@ def design_table(result: Exploration, *, front: bool) -> Table:
         "* is the answer. in, el: input and element bits. assured: the low end of the 95% interval under "
         "faults. memory: stored bits. LUTs: estimated for ECP5."
     )
-    return Table(columns.split("|"), rows, "Pareto front, and the answer" if front else "Every design", note)
+    return TextTable(
+        columns.split("|"), rows, "Pareto front, and the answer" if front else "Every design", note
+    )
 
 
-def stage_table(result: Exploration) -> Table:
+def stage_table(result: Exploration) -> TextTable:
     rows = [
         [
             s.stage,
@@ -75,7 +77,7 @@ def stage_table(result: Exploration) -> Table:
     ]
     note = "The suggested settings were measured as one more design. Derived widths cover the worst case."
     columns = ["stage", "setting", "lowest", "highest", "saturated", "bits", "suggested"]
-    return Table(columns, rows, "Observed ranges", note)
+    return TextTable(columns, rows, "Observed ranges", note)
 
 
 def front_plot(result: Exploration) -> Figure:

@@ -13,7 +13,7 @@ STEPS = 4
 
 
 @dataclass(frozen=True)
-class Stage:
+class StageRange:
     """`setting` is the stage's key in `[datapath]`, or None where its width is derived so that it cannot
     overflow. `saturated` is the share of values that were clamped.
     """
@@ -27,7 +27,7 @@ class Stage:
     suggested_bits: int
 
 
-def observe_stages(model: HDClassifier, X: np.ndarray) -> list[Stage]:
+def observe_stages(model: HDClassifier, X: np.ndarray) -> list[StageRange]:
     """Run the windows `X` through a fixed-point model, and size each stage by what passes.
 
     Input and elements fill any width, so they can lose low bits: down to `STEPS` steps in the median
@@ -36,18 +36,20 @@ def observe_stages(model: HDClassifier, X: np.ndarray) -> list[Stage]:
     """
     config, trace, clamped = model.model_.config, model.trace(X), model.saturations(X)
 
-    def stage(name: str, setting: str | None, bits: int, suggested: int) -> Stage:
+    def stage(name: str, setting: str | None, bits: int, suggested: int) -> StageRange:
         values = trace[name]
         share = clamped.get(name, 0) / values.size
-        return Stage(name, setting, int(values.min()), int(values.max()), share, bits, min(bits, suggested))
+        return StageRange(
+            name, setting, int(values.min()), int(values.max()), share, bits, min(bits, suggested)
+        )
 
-    def scaled(name: str, axis: int, least: int) -> Stage:
+    def scaled(name: str, axis: int, least: int) -> StageRange:
         values, bits = trace[name], getattr(config, f"{name}_bits")
         deviation = np.median(values.std(axis=axis if values.shape[axis] > 1 else 0))
         spare = math.floor(math.log2(max(1, deviation / STEPS)))
         return stage(name, f"{name}_bits", bits, max(least, bits - spare))
 
-    def summed(name: str, bits: int) -> Stage:
+    def summed(name: str, bits: int) -> StageRange:
         return stage(name, None, bits, int(np.abs(trace[name]).max()).bit_length() + 2)
 
     return [

@@ -5,12 +5,12 @@ import sys
 from hdsim.core.kinds import PREDICTIONS
 from hdsim.report.page import Folded, Picture, Section, write_page
 from hdsim.report.plots import plot
-from hdsim.report.tables import Table, percent, print_table, write_csv
+from hdsim.report.tables import TextTable, percent, print_table, write_csv
 
 
 def test_a_terminal_shows_text_as_it_is(capsys):
     text = "[bold]x[/nothing] :smile: " + "y" * 200
-    print_table(Table([text], [[text], ["\x1b[2J"]], text, text))
+    print_table(TextTable([text], [[text], ["\x1b[2J"]], text, text))
     shown = capsys.readouterr().out
     assert shown.count(text) == 4
     assert "\x1b" not in shown
@@ -28,7 +28,7 @@ def test_csv_keeps_numbers_and_disarms_formulas(tmp_path):
 
 def test_a_page_escapes_all_text_and_needs_no_other_file(tmp_path):
     text = '"><script>$\\bad{$'
-    table = Table([text], [[text]], text, text)
+    table = TextTable([text], [[text]], text, text)
     with plot() as (figure, (axes,)):
         axes.bar([text], [1])
     write_page(

@@ -7,7 +7,7 @@ import numpy as np
 from hdsim.data import Dataset
 from hdsim.data.splits import folds
 from hdsim.studies.papers.measure import accuracy_and_agreement, threshold_sweep
-from hdsim.studies.papers.plan import Cell, Contender, Study, cross
+from hdsim.studies.papers.plan import Contender, Study, StudyCell, cross
 from hdsim.studies.papers.subsets import imbalanced, sample, shuffled_folds
 
 BASELINE = Contender("BaselineHD 4096", "baseline", {"dim": 4096})
@@ -35,13 +35,13 @@ RATES = (0.1, 0.25, 0.5, 0.75)
 TIMES = ("train_seconds", "predict_seconds")
 
 
-def _leakage(data: Dataset, seed: int) -> Iterator[Cell]:
+def _leakage(data: Dataset, seed: int) -> Iterator[StudyCell]:
     for protocol, parts in (("unseen domain", folds(data)), ("shuffled", shuffled_folds(data, seed))):
         once = SMALL_BASELINE.but("BaselineHD 512, 1 epoch", epochs=1)
         yield from cross((once, SMALL_BASELINE, BASELINE), protocol, parts)
 
 
-def _domains(data: Dataset, seed: int) -> Iterator[Cell]:
+def _domains(data: Dataset, seed: int) -> Iterator[StudyCell]:
     everyone = (SMALL_BASELINE, BASELINE, *CONTROLS, DOMINO, SMORE, ACCORD, CNN, RSC, ANDMASK, TENT, MDAN)
     parts = folds(data)
     for fold in parts:
@@ -49,14 +49,14 @@ def _domains(data: Dataset, seed: int) -> Iterator[Cell]:
     yield from cross(everyone, "mean", parts)
 
 
-def _partial(data: Dataset, seed: int) -> Iterator[Cell]:
+def _partial(data: Dataset, seed: int) -> Iterator[StudyCell]:
     last = folds(data)[-1]
     for percent in SHARES:
         fold = last._replace(train=sample(last.train, percent / 100, seed))
         yield from cross((DOMINO, SMORE, RSC, ANDMASK), percent, [fold], percent / 100)
 
 
-def _imbalance(data: Dataset, seed: int) -> Iterator[Cell]:
+def _imbalance(data: Dataset, seed: int) -> Iterator[StudyCell]:
     last, contenders = folds(data)[-1], (DOMINO, RSC, ANDMASK)
     settings = {major: imbalanced(data, last, major, seed) for major in np.unique(data.domains[last.train])}
     for major, fold in settings.items():
@@ -64,28 +64,28 @@ def _imbalance(data: Dataset, seed: int) -> Iterator[Cell]:
     yield from cross(contenders, "mean", list(settings.values()))
 
 
-def _timing(data: Dataset, seed: int) -> Iterator[Cell]:
+def _timing(data: Dataset, seed: int) -> Iterator[StudyCell]:
     return cross((BASELINE, CONTROLS[1], DOMINO, SMORE, RSC, ANDMASK, TENT, MDAN), "a fold", folds(data))
 
 
-def _dimensions(data: Dataset, seed: int) -> Iterator[Cell]:
+def _dimensions(data: Dataset, seed: int) -> Iterator[StudyCell]:
     parts = folds(data)
     for dim in DIMS:
         for effective in (effective for effective in EFFECTIVE_DIMS if effective >= dim):
             yield from cross([DOMINO.but(f"D = {dim}", dim=dim, effective_dim=effective)], effective, parts)
 
 
-def _regeneration(data: Dataset, seed: int) -> Iterator[Cell]:
+def _regeneration(data: Dataset, seed: int) -> Iterator[StudyCell]:
     parts = folds(data)
     for rate in RATES:
         yield from cross([DOMINO.but(DOMINO.name, regeneration_rate=rate)], rate, parts)
 
 
-def _threshold(data: Dataset, seed: int) -> Iterator[Cell]:
+def _threshold(data: Dataset, seed: int) -> Iterator[StudyCell]:
     return cross([SMORE], None, folds(data))
 
 
-def _precision(data: Dataset, seed: int) -> Iterator[Cell]:
+def _precision(data: Dataset, seed: int) -> Iterator[StudyCell]:
     parts = folds(data)
     for contender in (BASELINE, DOMINO, SMORE):
         yield from cross([contender.but(contender.name, bits=None)], "float", parts)

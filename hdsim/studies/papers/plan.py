@@ -27,7 +27,7 @@ class Contender:
         return replace(self, name=name, params=self.params | params)
 
 
-class Cell(NamedTuple):
+class StudyCell(NamedTuple):
     """One model trained on one fold. It counts toward the point `x` of its contender's series."""
 
     contender: Contender
@@ -42,7 +42,7 @@ class Study:
     """An experiment: the cells of one seed, what is measured in each, and how the result is drawn."""
 
     title: str
-    cells: Callable[[Dataset, int], Iterable[Cell]]
+    cells: Callable[[Dataset, int], Iterable[StudyCell]]
     x_label: str
     metrics: Sequence[str] = ("accuracy",)
     chart: Literal["lines", "doubling lines", "bars", "grid"]
@@ -50,6 +50,8 @@ class Study:
     fewest_domains: int = 2
 
 
-def cross(contenders: Iterable[Contender], x: Any, folds: Sequence[Fold], share: float = 1) -> Iterator[Cell]:
+def cross(
+    contenders: Iterable[Contender], x: Any, folds: Sequence[Fold], share: float = 1
+) -> Iterator[StudyCell]:
     """Every contender on every fold, toward one point."""
-    return (Cell(contender, x, fold, share) for contender in contenders for fold in folds)
+    return (StudyCell(contender, x, fold, share) for contender in contenders for fold in folds)

@@ -13,7 +13,7 @@ from hdsim.core.files import check_output, write_text
 from hdsim.core.plain import plain
 from hdsim.report.plots import save_figure
 from hdsim.report.studies import study_figure, study_tables
-from hdsim.report.tables import Table, write_csv
+from hdsim.report.tables import TextTable, write_csv
 from hdsim.studies.papers.catalogue import STUDIES
 
 FORMAT = {"format": "hdsim-study", "version": 1}
@@ -34,7 +34,7 @@ class StudyResult:
     cells: list[dict[str, Any]]
     versions: dict[str, str]
 
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[TextTable]:
         study = STUDIES[self.name]
         return study_tables(self.rows, study.metrics, study.x_label)
 
