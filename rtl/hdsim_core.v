@@ -4,7 +4,6 @@
 /* verilator lint_save */
 /* verilator lint_off WIDTH */ // operands are extended, and compared with 0, by the rules of Verilog
 /* verilator lint_off UNUSEDSIGNAL */ // each result is as wide as it could be, and the bits that are needed are taken
-/* verilator lint_off LITENDIAN */ // the index of a single thing has no bits, which is written [-1:0]
 /* verilator lint_off CASEINCOMPLETE */ // a default is assigned before the case
 /* verilator lint_off CMPCONST */ // some sizes make a range check always pass
 /* verilator lint_off UNSIGNED */ // some sizes make a range check always fail
@@ -133,7 +132,7 @@ module hdsim_core(s_axis_tuser, s_axis_tlast, s_axis_tvalid, m_axis_tready, s_ax
     .bvalid(bvalid),
     .core_clk(clk),
     .core_rst(resetting),
-    .\port$2003$0 (\$8 ),
+    .\port$1902$0 (\$8 ),
     .rdata(s_axil_rdata),
     .rready(s_axil_rready),
     .rvalid(rvalid),
@@ -176,7 +175,7 @@ module hdsim_core(s_axis_tuser, s_axis_tlast, s_axis_tvalid, m_axis_tready, s_ax
 endmodule
 
 module \hdsim_core.core (tuser, tlast, \tvalid$101 , \tready$107 , awaddr, awvalid, wdata, wstrb, wvalid, bready, araddr, arvalid, rready, core_clk, tready, core_rst, awready, arready, bvalid, rvalid, bresp
-, rdata, tvalid, \port$2003$0 , tdata);
+, rdata, tvalid, \port$1902$0 , tdata);
   reg time_zero;
   initial time_zero = 0;
   input [15:0] tuser;
@@ -225,14 +224,14 @@ module \hdsim_core.core (tuser, tlast, \tvalid$101 , \tready$107 , awaddr, awval
   wire [31:0] rdata;
   output tvalid;
   wire tvalid;
-  output [25:0] \port$2003$0 ;
-  wire [25:0] \port$2003$0 ;
+  output [25:0] \port$1902$0 ;
+  wire [25:0] \port$1902$0 ;
   input [31:0] tdata;
   wire [31:0] tdata;
   wire \$1 ;
-  reg [2:0] \$10  = 3'h0;
-  reg \$11 ;
-  reg \$12 ;
+  reg [2:0] events__saturated__bad__corrected = 3'h0;
+  reg busy__next;
+  reg trace__next;
   wire [7:0] \$13 ;
   wire [12:0] \$14 ;
   wire [25:0] \$15 ;
@@ -243,7 +242,7 @@ module \hdsim_core.core (tuser, tlast, \tvalid$101 , \tready$107 , awaddr, awval
   wire \$6 ;
   wire \$7 ;
   wire [2:0] \$8 ;
-  reg [2:0] \$9 ;
+  reg [2:0] events__saturated__bad__corrected__next;
   wire abort;
   wire \abort$43 ;
   wire accepted;
@@ -269,7 +268,6 @@ module \hdsim_core.core (tuser, tlast, \tvalid$101 , \tready$107 , awaddr, awval
   reg busy = 1'h0;
   wire \busy$75 ;
   wire \busy$76 ;
-  wire [-1:0] calibration_memory__column;
   wire [31:0] calibration_memory__peeked;
   wire calibration_memory__poke;
   wire [8:0] calibration_memory__row;
@@ -297,7 +295,6 @@ module \hdsim_core.core (tuser, tlast, \tvalid$101 , \tready$107 , awaddr, awval
   wire \elements__ready$27 ;
   wire elements__valid;
   wire \elements__valid$29 ;
-  wire [-1:0] encoder_memory__column;
   wire [31:0] encoder_memory__peeked;
   wire encoder_memory__poke;
   wire [8:0] encoder_memory__row;
@@ -367,11 +364,11 @@ module \hdsim_core.core (tuser, tlast, \tvalid$101 , \tready$107 , awaddr, awval
   assign \$4  = command == 1'h1;
   assign \$5  = | saturated;
   always @(posedge core_clk)
-    \$10  <= \$9 ;
+    events__saturated__bad__corrected <= events__saturated__bad__corrected__next;
   always @(posedge core_clk)
-    busy <= \$11 ;
+    busy <= busy__next;
   always @(posedge core_clk)
-    trace <= \$12 ;
+    trace <= trace__next;
   \hdsim_core.core.bridge  bridge (
     .access__address(access__address),
     .access__data(access__data),
@@ -418,10 +415,10 @@ module \hdsim_core.core (tuser, tlast, \tvalid$101 , \tready$107 , awaddr, awval
     .pause(\pause$46 ),
     .\peeked$28 (peeked),
     .poke(poke),
-    .\port$1144$0 (\$8 ),
-    .\port$1148$0 (\$10 ),
+    .\port$1123$0 (\$8 ),
+    .\port$1127$0 (events__saturated__bad__corrected),
     .row(row),
-    .step7(access__done)
+    .step7_finish(access__done)
   );
   \hdsim_core.core.datapath  datapath (
     .abort(abort),
@@ -433,11 +430,11 @@ module \hdsim_core.core (tuser, tlast, \tvalid$101 , \tready$107 , awaddr, awval
     .core_clk(core_clk),
     .core_rst(core_rst),
     .elements__payload(elements__payload),
-    .\elements__ready$96 (elements__ready),
+    .\elements__ready$102 (elements__ready),
     .elements__valid(elements__valid),
-    .\port$1263$0 (poke),
-    .\port$1357$0 (\$13 ),
-    .\port$1359$0 (\$14 ),
+    .\port$1242$0 (poke),
+    .\port$1352$0 (\$13 ),
+    .\port$1354$0 (\$14 ),
     .result__payload(result__payload),
     .result__ready(result__ready),
     .result__valid(result__valid),
@@ -485,25 +482,25 @@ module \hdsim_core.core (tuser, tlast, \tvalid$101 , \tready$107 , awaddr, awval
   );
   always @* begin
     if (time_zero) begin end
-    \$9 [0] = \$5 ;
-    \$9 [1] = \$6 ;
-    \$9 [2] = \$7 ;
+    events__saturated__bad__corrected__next[0] = \$5 ;
+    events__saturated__bad__corrected__next[1] = \$6 ;
+    events__saturated__bad__corrected__next[2] = \$7 ;
     if (core_rst) begin
-      \$9  = 3'h0;
+      events__saturated__bad__corrected__next = 3'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$11  = \$3 ;
+    busy__next = \$3 ;
     if (core_rst) begin
-      \$11  = 1'h0;
+      busy__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$12  = \$4 ;
+    trace__next = \$4 ;
     if (core_rst) begin
-      \$12  = 1'h0;
+      trace__next = 1'h0;
     end
   end
   assign \access__address$1  = access__address;
@@ -532,7 +529,7 @@ module \hdsim_core.core (tuser, tlast, \tvalid$101 , \tready$107 , awaddr, awval
   assign learning_busy = 1'h0;
   assign \faults$49  = faults;
   assign in_order = 1'h1;
-  assign events = { \$10 , \$8  };
+  assign events = { events__saturated__bad__corrected, \$8  };
   assign encoder_memory__row = row[8:0];
   assign encoder_memory__poke = poke[0];
   assign encoder_memory__word = access__data;
@@ -551,7 +548,7 @@ module \hdsim_core.core (tuser, tlast, \tvalid$101 , \tready$107 , awaddr, awval
   assign rresp = bresp;
   assign \tdata$105  = { \$15 [24], \$15 [24], \$15 [24], \$15 [24], \$15 [24], \$15 [24], \$15 [24], \$15 [24:0] };
   assign \tlast$106  = \$15 [25];
-  assign \port$2003$0  = \$15 ;
+  assign \port$1902$0  = \$15 ;
   assign \samples__payload[0]  = samples__payload[11:0];
   assign \samples__payload[1]  = samples__payload[23:12];
   assign \samples__payload$19[0]  = samples__payload[11:0];
@@ -575,9 +572,9 @@ module \hdsim_core.core (tuser, tlast, \tvalid$101 , \tready$107 , awaddr, awval
   assign \events.windows  = \$8 [0];
   assign \events.dropped  = \$8 [1];
   assign \events.cycles  = \$8 [2];
-  assign \events.saturated  = \$10 [0];
-  assign \events.bad  = \$10 [1];
-  assign \events.corrected  = \$10 [2];
+  assign \events.saturated  = events__saturated__bad__corrected[0];
+  assign \events.bad  = events__saturated__bad__corrected[1];
+  assign \events.corrected  = events__saturated__bad__corrected[2];
   assign \poke.encoder  = poke[0];
   assign \poke.calibration  = poke[1];
   assign \poke.class  = poke[2];
@@ -688,20 +685,20 @@ module \hdsim_core.core.bridge (awvalid, wdata, wstrb, wvalid, bready, araddr, a
   wire \$38 ;
   wire \$39 ;
   wire \$4 ;
-  reg \$40 ;
-  reg \$41 ;
-  reg \$42 ;
-  reg \$43 ;
-  reg \$44 ;
-  reg [7:0] \$45 ;
-  reg [31:0] \$46 ;
-  reg \$47 ;
-  reg \$48 ;
-  reg \$49 ;
+  reg access__start__next;
+  reg awready__next;
+  reg arready__next;
+  reg engaged__next;
+  reg access__write__next;
+  reg [7:0] access__address__next;
+  reg [31:0] access__data__next;
+  reg access__whole__next;
+  reg access__empty__next;
+  reg bvalid__next;
   wire \$5 ;
-  reg \$50 ;
-  reg [1:0] \$51 ;
-  reg [31:0] \$52 ;
+  reg rvalid__next;
+  reg [1:0] response__next;
+  reg [31:0] rdata__next;
   wire \$6 ;
   wire \$7 ;
   wire \$8 ;
@@ -714,23 +711,23 @@ module \hdsim_core.core.bridge (awvalid, wdata, wstrb, wvalid, bready, araddr, a
   (* init = 1'h0 *)
   wire wready;
   always @(posedge core_clk)
-    access__write <= \$44 ;
+    access__write <= access__write__next;
   always @(posedge core_clk)
-    access__address <= \$45 ;
+    access__address <= access__address__next;
   always @(posedge core_clk)
-    access__data <= \$46 ;
+    access__data <= access__data__next;
   always @(posedge core_clk)
-    access__whole <= \$47 ;
+    access__whole <= access__whole__next;
   always @(posedge core_clk)
-    access__empty <= \$48 ;
+    access__empty <= access__empty__next;
   always @(posedge core_clk)
-    bvalid <= \$49 ;
+    bvalid <= bvalid__next;
   always @(posedge core_clk)
-    rvalid <= \$50 ;
+    rvalid <= rvalid__next;
   always @(posedge core_clk)
-    response <= \$51 ;
+    response <= response__next;
   always @(posedge core_clk)
-    rdata <= \$52 ;
+    rdata <= rdata__next;
   assign \$1  = ~ engaged;
   assign \$2  = awvalid & wvalid;
   assign \$3  = arvalid & access__write;
@@ -771,157 +768,157 @@ module \hdsim_core.core.bridge (awvalid, wdata, wstrb, wvalid, bready, araddr, a
   assign \$38  = rvalid & rready;
   assign \$39  = \$37  | \$38 ;
   always @(posedge core_clk)
-    access__start <= \$40 ;
+    access__start <= access__start__next;
   always @(posedge core_clk)
-    awready <= \$41 ;
+    awready <= awready__next;
   always @(posedge core_clk)
-    arready <= \$42 ;
+    arready <= arready__next;
   always @(posedge core_clk)
-    engaged <= \$43 ;
+    engaged <= engaged__next;
   always @* begin
     if (time_zero) begin end
-    \$44  = access__write;
+    access__write__next = access__write;
     if (\$22 ) begin
       if (\$31 ) begin
-        \$44  = 1'h1;
+        access__write__next = 1'h1;
       end else if (arvalid) begin
-        \$44  = 1'h0;
+        access__write__next = 1'h0;
       end
     end
     if (core_rst) begin
-      \$44  = 1'h0;
+      access__write__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$45  = access__address;
+    access__address__next = access__address;
     if (\$22 ) begin
       if (\$31 ) begin
-        \$45  = awaddr;
+        access__address__next = awaddr;
       end else if (arvalid) begin
-        \$45  = araddr;
+        access__address__next = araddr;
       end
     end
     if (core_rst) begin
-      \$45  = 8'h00;
+      access__address__next = 8'h00;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$46  = access__data;
+    access__data__next = access__data;
     if (\$22 ) begin
       if (\$31 ) begin
-        \$46  = wdata;
+        access__data__next = wdata;
       end
     end
     if (core_rst) begin
-      \$46  = 32'd0;
+      access__data__next = 32'd0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$47  = access__whole;
+    access__whole__next = access__whole;
     if (\$22 ) begin
       if (\$31 ) begin
-        \$47  = \$32 ;
+        access__whole__next = \$32 ;
       end
     end
     if (core_rst) begin
-      \$47  = 1'h0;
+      access__whole__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$48  = access__empty;
+    access__empty__next = access__empty;
     if (\$22 ) begin
       if (\$31 ) begin
-        \$48  = \$34 ;
+        access__empty__next = \$34 ;
       end else if (arvalid) begin
-        \$48  = 1'h0;
+        access__empty__next = 1'h0;
       end
     end
     if (core_rst) begin
-      \$48  = 1'h0;
+      access__empty__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$49  = bvalid;
+    bvalid__next = bvalid;
     if (access__done) begin
-      \$49  = access__write;
+      bvalid__next = access__write;
     end
     if (\$39 ) begin
-      \$49  = 1'h0;
+      bvalid__next = 1'h0;
     end
     if (core_rst) begin
-      \$49  = 1'h0;
+      bvalid__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$50  = rvalid;
+    rvalid__next = rvalid;
     if (access__done) begin
-      \$50  = \$35 ;
+      rvalid__next = \$35 ;
     end
     if (\$39 ) begin
-      \$50  = 1'h0;
+      rvalid__next = 1'h0;
     end
     if (core_rst) begin
-      \$50  = 1'h0;
+      rvalid__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$51  = response;
+    response__next = response;
     if (access__done) begin
-      \$51  = \$36 ;
+      response__next = \$36 ;
     end
     if (core_rst) begin
-      \$51  = 2'h0;
+      response__next = 2'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$52  = rdata;
+    rdata__next = rdata;
     if (access__done) begin
-      \$52  = access__value;
+      rdata__next = access__value;
     end
     if (core_rst) begin
-      \$52  = 32'd0;
+      rdata__next = 32'd0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$40  = \$7 ;
+    access__start__next = \$7 ;
     if (core_rst) begin
-      \$40  = 1'h0;
+      access__start__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$41  = \$13 ;
+    awready__next = \$13 ;
     if (core_rst) begin
-      \$41  = 1'h0;
+      awready__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$42  = \$21 ;
+    arready__next = \$21 ;
     if (core_rst) begin
-      \$42  = 1'h0;
+      arready__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$43  = engaged;
+    engaged__next = engaged;
     if (\$22 ) begin
-      \$43  = \$27 ;
+      engaged__next = \$27 ;
     end
     if (\$39 ) begin
-      \$43  = 1'h0;
+      engaged__next = 1'h0;
     end
     if (core_rst) begin
-      \$43  = 1'h0;
+      engaged__next = 1'h0;
     end
   end
   assign wready = awready;
@@ -929,16 +926,16 @@ module \hdsim_core.core.bridge (awvalid, wdata, wstrb, wvalid, bready, araddr, a
   assign rresp = response;
 endmodule
 
-module \hdsim_core.core.control (core_rst, \port$1144$0 , \port$1148$0 , \peeked$28 , busy, access__start, access__write, access__address, access__data, access__whole, access__empty, pause, access__refused, step7, row, column, command, poke, access__value, faults, core_clk
+module \hdsim_core.core.control (core_rst, \port$1123$0 , \port$1127$0 , \peeked$28 , busy, access__start, access__write, access__address, access__data, access__whole, access__empty, pause, access__refused, step7_finish, row, column, command, poke, access__value, faults, core_clk
 );
   reg time_zero;
   initial time_zero = 0;
   input core_rst;
   wire core_rst;
-  input [2:0] \port$1144$0 ;
-  wire [2:0] \port$1144$0 ;
-  input [2:0] \port$1148$0 ;
-  wire [2:0] \port$1148$0 ;
+  input [2:0] \port$1123$0 ;
+  wire [2:0] \port$1123$0 ;
+  input [2:0] \port$1127$0 ;
+  wire [2:0] \port$1127$0 ;
   input [95:0] \peeked$28 ;
   wire [95:0] \peeked$28 ;
   input busy;
@@ -959,8 +956,8 @@ module \hdsim_core.core.control (core_rst, \port$1144$0 , \port$1148$0 , \peeked
   reg pause = 1'h0;
   output access__refused;
   reg access__refused = 1'h0;
-  output step7;
-  reg step7 = 1'h0;
+  output step7_finish;
+  reg step7_finish = 1'h0;
   output [9:0] row;
   reg [9:0] row = 10'h000;
   output column;
@@ -1170,56 +1167,56 @@ module \hdsim_core.core.control (core_rst, \port$1144$0 , \port$1148$0 , \peeked
   wire \$272 ;
   wire \$273 ;
   wire \$274 ;
-  reg \$275 ;
-  reg \$276 ;
-  reg \$277 ;
-  reg \$278 ;
-  reg \$279 ;
+  reg at_id__next;
+  reg at_build__next;
+  reg at_status__next;
+  reg at_errors__next;
+  reg at_command__next;
   wire \$28 ;
-  reg \$280 ;
-  reg \$281 ;
-  reg \$282 ;
-  reg \$283 ;
-  reg \$284 ;
-  reg \$285 ;
-  reg \$286 ;
-  reg \$287 ;
-  reg \$288 ;
-  reg \$289 ;
+  reg at_memory__next;
+  reg at_row__next;
+  reg at_column__next;
+  reg at_data__next;
+  reg at_windows__next;
+  reg at_dropped__next;
+  reg at_cycles__next;
+  reg at_saturated__next;
+  reg at_bad__next;
+  reg at_corrected__next;
   wire \$29 ;
-  reg \$290 ;
-  reg \$291 ;
-  reg \$292 ;
-  reg \$293 ;
-  reg \$294 ;
-  reg [31:0] \$295 ;
-  reg \$296 ;
-  reg [2:0] \$297 ;
-  reg \$298 ;
-  reg \$299 ;
+  reg in_encoder__next;
+  reg in_calibration__next;
+  reg in_class__next;
+  reg mapped__next;
+  reg row_end__next;
+  reg [31:0] peeked__next;
+  reg known_command__next;
+  reg [2:0] fits__next;
+  reg step1_do__next;
+  reg pause__next;
   wire \$3 ;
   wire \$30 ;
-  reg [1:0] \$300 ;
-  reg \$301 ;
-  reg [2:0] \$302 ;
-  reg \$303 ;
-  reg \$304 ;
-  reg [5:0] \$305 ;
-  reg \$306 ;
-  reg \$307 ;
-  reg [5:0] \$308 ;
-  reg [3:0] \$309 ;
+  reg [1:0] step2_wait__next;
+  reg step3_do__next;
+  reg [2:0] refusals__next;
+  reg access__refused__next;
+  reg step4_test__next;
+  reg [5:0] step5_wait__next;
+  reg step6_do__next;
+  reg step7_finish__next;
+  reg [5:0] errors__next;
+  reg [3:0] memory__next;
   wire \$31 ;
-  reg [9:0] \$310 ;
-  reg \$311 ;
-  reg [4:0] \$312 ;
-  reg \$313 ;
-  reg [2:0] \$314 ;
-  reg [31:0] \$315 ;
-  reg [31:0] \$316 ;
-  reg [31:0] \$317 ;
-  reg [31:0] \$318 ;
-  reg [31:0] \$319 ;
+  reg [9:0] row__next;
+  reg column__next;
+  reg [4:0] command__next;
+  reg selected__next;
+  reg [2:0] poke__next;
+  reg [31:0] windows__next;
+  reg [31:0] dropped__next;
+  reg [31:0] cycles__next;
+  reg [31:0] saturated__next;
+  reg [31:0] access__value__next;
   wire \$32 ;
   wire \$33 ;
   wire \$34 ;
@@ -1346,12 +1343,12 @@ module \hdsim_core.core.control (core_rst, \port$1144$0 , \port$1148$0 , \peeked
   reg [31:0] saturated = 32'd0;
   reg selected = 1'h0;
   wire start;
-  reg step1 = 1'h0;
-  reg [1:0] step2 = 2'h0;
-  reg step3 = 1'h0;
-  reg step4 = 1'h0;
-  reg [5:0] step5 = 6'h00;
-  reg step6 = 1'h0;
+  reg step1_do = 1'h0;
+  reg [1:0] step2_wait = 2'h0;
+  reg step3_do = 1'h0;
+  reg step4_test = 1'h0;
+  reg [5:0] step5_wait = 6'h00;
+  reg step6_do = 1'h0;
   reg [31:0] windows = 32'd0;
   assign \$1  = ! access__address;
   assign \$2  = ~ access__empty;
@@ -1540,44 +1537,44 @@ module \hdsim_core.core.control (core_rst, \port$1144$0 , \port$1148$0 , \peeked
   assign \$189  = ~ access__write;
   assign \$190  = \$188  & \$189 ;
   assign \$191  = \$190  & at_data;
-  assign \$192  = step4 & \$191 ;
+  assign \$192  = step4_test & \$191 ;
   assign \$193  = ~ access__refused;
   assign \$194  = ~ access__write;
   assign \$195  = \$193  & \$194 ;
   assign \$196  = \$195  & at_data;
   assign \$197  = ~ \$196 ;
-  assign \$198  = step4 & \$197 ;
-  assign \$199  = step5[5] | \$198 ;
-  assign \$200  = step6 & access__write;
+  assign \$198  = step4_test & \$197 ;
+  assign \$199  = step5_wait[5] | \$198 ;
+  assign \$200  = step6_do & access__write;
   assign \$201  = ~ access__refused;
   assign \$202  = \$200  & \$201 ;
   assign \$203  = \$202  & at_errors;
   assign \$204  = \$203  ? access__data : 32'd0;
   assign \$205  = ~ \$204 ;
   assign \$206  = { 26'h0000000, errors } & \$205 ;
-  assign \$207  = step6 ? refusals : 3'h0;
+  assign \$207  = step6_do ? refusals : 3'h0;
   assign \$208  = \$206  | { 26'h0000000, \$207 , faults };
-  assign \$209  = step6 & access__write;
+  assign \$209  = step6_do & access__write;
   assign \$210  = ~ access__refused;
   assign \$211  = \$209  & \$210 ;
   assign \$212  = at_memory | at_row;
-  assign \$215  = step6 & access__write;
+  assign \$215  = step6_do & access__write;
   assign \$216  = ~ access__refused;
   assign \$217  = \$215  & \$216 ;
   assign \$218  = \$217  & at_data;
   assign \$219  = \$218  & in_encoder;
-  assign \$220  = step6 & access__write;
+  assign \$220  = step6_do & access__write;
   assign \$221  = ~ access__refused;
   assign \$222  = \$220  & \$221 ;
   assign \$223  = \$222  & at_data;
   assign \$224  = \$223  & in_calibration;
-  assign \$225  = step6 & access__write;
+  assign \$225  = step6_do & access__write;
   assign \$226  = ~ access__refused;
   assign \$227  = \$225  & \$226 ;
   assign \$228  = \$227  & at_data;
   assign \$229  = \$228  & in_class;
   assign \$230  = ~ access__refused;
-  assign \$231  = step7 & \$230 ;
+  assign \$231  = step7_finish & \$230 ;
   assign \$232  = \$231  & at_data;
   assign \$233  = column + 1'h1;
   assign \$234  = row_end ? 2'h0 : \$233 ;
@@ -1614,487 +1611,487 @@ module \hdsim_core.core.control (core_rst, \port$1144$0 , \port$1148$0 , \peeked
   assign \$265  = at_saturated ? saturated : 32'd0;
   assign \$266  = \$264  | \$265 ;
   assign \$271  = access__refused | access__write;
-  assign \$272  = step7 & access__write;
+  assign \$272  = step7_finish & access__write;
   assign \$273  = ~ access__refused;
   assign \$274  = \$272  & \$273 ;
   assign start = \$274  & at_command;
   always @(posedge core_clk)
-    at_id <= \$275 ;
+    at_id <= at_id__next;
   always @(posedge core_clk)
-    at_build <= \$276 ;
+    at_build <= at_build__next;
   always @(posedge core_clk)
-    at_status <= \$277 ;
+    at_status <= at_status__next;
   always @(posedge core_clk)
-    at_errors <= \$278 ;
+    at_errors <= at_errors__next;
   always @(posedge core_clk)
-    at_command <= \$279 ;
+    at_command <= at_command__next;
   always @(posedge core_clk)
-    at_memory <= \$280 ;
+    at_memory <= at_memory__next;
   always @(posedge core_clk)
-    at_row <= \$281 ;
+    at_row <= at_row__next;
   always @(posedge core_clk)
-    at_column <= \$282 ;
+    at_column <= at_column__next;
   always @(posedge core_clk)
-    at_data <= \$283 ;
+    at_data <= at_data__next;
   always @(posedge core_clk)
-    at_windows <= \$284 ;
+    at_windows <= at_windows__next;
   always @(posedge core_clk)
-    at_dropped <= \$285 ;
+    at_dropped <= at_dropped__next;
   always @(posedge core_clk)
-    at_cycles <= \$286 ;
+    at_cycles <= at_cycles__next;
   always @(posedge core_clk)
-    at_saturated <= \$287 ;
+    at_saturated <= at_saturated__next;
   always @(posedge core_clk)
-    at_bad <= \$288 ;
+    at_bad <= at_bad__next;
   always @(posedge core_clk)
-    at_corrected <= \$289 ;
+    at_corrected <= at_corrected__next;
   always @(posedge core_clk)
-    in_encoder <= \$290 ;
+    in_encoder <= in_encoder__next;
   always @(posedge core_clk)
-    in_calibration <= \$291 ;
+    in_calibration <= in_calibration__next;
   always @(posedge core_clk)
-    in_class <= \$292 ;
+    in_class <= in_class__next;
   always @(posedge core_clk)
-    mapped <= \$293 ;
+    mapped <= mapped__next;
   always @(posedge core_clk)
-    row_end <= \$294 ;
+    row_end <= row_end__next;
   always @(posedge core_clk)
-    peeked <= \$295 ;
+    peeked <= peeked__next;
   always @(posedge core_clk)
-    known_command <= \$296 ;
+    known_command <= known_command__next;
   always @(posedge core_clk)
-    fits <= \$297 ;
+    fits <= fits__next;
   always @(posedge core_clk)
-    step1 <= \$298 ;
+    step1_do <= step1_do__next;
   always @(posedge core_clk)
-    pause <= \$299 ;
+    pause <= pause__next;
   always @(posedge core_clk)
-    step2 <= \$300 ;
+    step2_wait <= step2_wait__next;
   always @(posedge core_clk)
-    step3 <= \$301 ;
+    step3_do <= step3_do__next;
   always @(posedge core_clk)
-    refusals <= \$302 ;
+    refusals <= refusals__next;
   always @(posedge core_clk)
-    access__refused <= \$303 ;
+    access__refused <= access__refused__next;
   always @(posedge core_clk)
-    step4 <= \$304 ;
+    step4_test <= step4_test__next;
   always @(posedge core_clk)
-    step5 <= \$305 ;
+    step5_wait <= step5_wait__next;
   always @(posedge core_clk)
-    step6 <= \$306 ;
+    step6_do <= step6_do__next;
   always @(posedge core_clk)
-    step7 <= \$307 ;
+    step7_finish <= step7_finish__next;
   always @(posedge core_clk)
-    errors <= \$308 ;
+    errors <= errors__next;
   always @(posedge core_clk)
-    memory <= \$309 ;
+    memory <= memory__next;
   always @(posedge core_clk)
-    row <= \$310 ;
+    row <= row__next;
   always @(posedge core_clk)
-    column <= \$311 ;
+    column <= column__next;
   always @(posedge core_clk)
-    command <= \$312 ;
+    command <= command__next;
   always @(posedge core_clk)
-    selected <= \$313 ;
+    selected <= selected__next;
   always @(posedge core_clk)
-    poke <= \$314 ;
+    poke <= poke__next;
   always @(posedge core_clk)
-    windows <= \$315 ;
+    windows <= windows__next;
   always @(posedge core_clk)
-    dropped <= \$316 ;
+    dropped <= dropped__next;
   always @(posedge core_clk)
-    cycles <= \$317 ;
+    cycles <= cycles__next;
   always @(posedge core_clk)
-    saturated <= \$318 ;
+    saturated <= saturated__next;
   always @(posedge core_clk)
-    access__value <= \$319 ;
+    access__value <= access__value__next;
   always @* begin
     if (time_zero) begin end
-    \$275  = \$3 ;
+    at_id__next = \$3 ;
     if (core_rst) begin
-      \$275  = 1'h0;
+      at_id__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$276  = \$6 ;
+    at_build__next = \$6 ;
     if (core_rst) begin
-      \$276  = 1'h0;
+      at_build__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$277  = \$9 ;
+    at_status__next = \$9 ;
     if (core_rst) begin
-      \$277  = 1'h0;
+      at_status__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$278  = \$12 ;
+    at_errors__next = \$12 ;
     if (core_rst) begin
-      \$278  = 1'h0;
+      at_errors__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$279  = \$15 ;
+    at_command__next = \$15 ;
     if (core_rst) begin
-      \$279  = 1'h0;
+      at_command__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$280  = \$18 ;
+    at_memory__next = \$18 ;
     if (core_rst) begin
-      \$280  = 1'h0;
+      at_memory__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$281  = \$21 ;
+    at_row__next = \$21 ;
     if (core_rst) begin
-      \$281  = 1'h0;
+      at_row__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$282  = \$24 ;
+    at_column__next = \$24 ;
     if (core_rst) begin
-      \$282  = 1'h0;
+      at_column__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$283  = \$27 ;
+    at_data__next = \$27 ;
     if (core_rst) begin
-      \$283  = 1'h0;
+      at_data__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$284  = \$30 ;
+    at_windows__next = \$30 ;
     if (core_rst) begin
-      \$284  = 1'h0;
+      at_windows__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$285  = \$33 ;
+    at_dropped__next = \$33 ;
     if (core_rst) begin
-      \$285  = 1'h0;
+      at_dropped__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$286  = \$36 ;
+    at_cycles__next = \$36 ;
     if (core_rst) begin
-      \$286  = 1'h0;
+      at_cycles__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$287  = \$39 ;
+    at_saturated__next = \$39 ;
     if (core_rst) begin
-      \$287  = 1'h0;
+      at_saturated__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$288  = \$42 ;
+    at_bad__next = \$42 ;
     if (core_rst) begin
-      \$288  = 1'h0;
+      at_bad__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$289  = \$45 ;
+    at_corrected__next = \$45 ;
     if (core_rst) begin
-      \$289  = 1'h0;
+      at_corrected__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$290  = \$46 ;
+    in_encoder__next = \$46 ;
     if (core_rst) begin
-      \$290  = 1'h0;
+      in_encoder__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$291  = \$47 ;
+    in_calibration__next = \$47 ;
     if (core_rst) begin
-      \$291  = 1'h0;
+      in_calibration__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$292  = \$48 ;
+    in_class__next = \$48 ;
     if (core_rst) begin
-      \$292  = 1'h0;
+      in_class__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$293  = \$62 ;
+    mapped__next = \$62 ;
     if (core_rst) begin
-      \$293  = 1'h0;
+      mapped__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$294  = \$70 ;
+    row_end__next = \$70 ;
     if (core_rst) begin
-      \$294  = 1'h0;
+      row_end__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$295  = \$75 ;
+    peeked__next = \$75 ;
     if (core_rst) begin
-      \$295  = 32'd0;
+      peeked__next = 32'd0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$296  = \$81 ;
+    known_command__next = \$81 ;
     if (core_rst) begin
-      \$296  = 1'h0;
+      known_command__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$297  = { \$84 , \$83 , \$82  };
+    fits__next = { \$84 , \$83 , \$82  };
     if (core_rst) begin
-      \$297  = 3'h0;
+      fits__next = 3'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$298  = access__start;
+    step1_do__next = access__start;
     if (core_rst) begin
-      \$298  = 1'h0;
+      step1_do__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$299  = pause;
-    if (step1) begin
-      \$299  = \$88 ;
+    pause__next = pause;
+    if (step1_do) begin
+      pause__next = \$88 ;
     end
-    if (step7) begin
-      \$299  = 1'h0;
+    if (step7_finish) begin
+      pause__next = 1'h0;
     end
     if (core_rst) begin
-      \$299  = 1'h0;
+      pause__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$300  = { step2[0], step1 };
+    step2_wait__next = { step2_wait[0], step1_do };
     if (core_rst) begin
-      \$300  = 2'h0;
+      step2_wait__next = 2'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$301  = step2[1];
+    step3_do__next = step2_wait[1];
     if (core_rst) begin
-      \$301  = 1'h0;
+      step3_do__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$302  = refusals;
-    if (step3) begin
-      \$302  = { \$140 , \$135 , \$99  };
+    refusals__next = refusals;
+    if (step3_do) begin
+      refusals__next = { \$140 , \$135 , \$99  };
     end
     if (core_rst) begin
-      \$302  = 3'h0;
+      refusals__next = 3'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$303  = access__refused;
-    if (step3) begin
-      \$303  = \$187 ;
+    access__refused__next = access__refused;
+    if (step3_do) begin
+      access__refused__next = \$187 ;
     end
     if (core_rst) begin
-      \$303  = 1'h0;
+      access__refused__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$304  = step3;
+    step4_test__next = step3_do;
     if (core_rst) begin
-      \$304  = 1'h0;
+      step4_test__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$305  = { step5[4:0], \$192  };
+    step5_wait__next = { step5_wait[4:0], \$192  };
     if (core_rst) begin
-      \$305  = 6'h00;
+      step5_wait__next = 6'h00;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$306  = \$199 ;
+    step6_do__next = \$199 ;
     if (core_rst) begin
-      \$306  = 1'h0;
+      step6_do__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$307  = step6;
+    step7_finish__next = step6_do;
     if (core_rst) begin
-      \$307  = 1'h0;
+      step7_finish__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$308  = \$208 [5:0];
+    errors__next = \$208 [5:0];
     if (core_rst) begin
-      \$308  = 6'h00;
+      errors__next = 6'h00;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$309  = memory;
+    memory__next = memory;
     if (\$211 ) begin
       if (at_memory) begin
-        \$309  = access__data[3:0];
+        memory__next = access__data[3:0];
       end
     end
     if (core_rst) begin
-      \$309  = 4'h0;
+      memory__next = 4'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$310  = row;
+    row__next = row;
     if (\$211 ) begin
       if (at_row) begin
-        \$310  = access__data[9:0];
+        row__next = access__data[9:0];
       end
       if (at_memory) begin
-        \$310  = 10'h000;
+        row__next = 10'h000;
       end
     end
     if (\$232 ) begin
-      \$310  = \$235 [9:0];
+      row__next = \$235 [9:0];
     end
     if (core_rst) begin
-      \$310  = 10'h000;
+      row__next = 10'h000;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$311  = column;
+    column__next = column;
     if (\$211 ) begin
       if (at_column) begin
-        \$311  = access__data[0];
+        column__next = access__data[0];
       end
       if (\$212 ) begin
-        \$311  = 1'h0;
+        column__next = 1'h0;
       end
     end
     if (\$232 ) begin
-      \$311  = \$234 [0];
+      column__next = \$234 [0];
     end
     if (core_rst) begin
-      \$311  = 1'h0;
+      column__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$312  = command;
+    command__next = command;
     if (\$211 ) begin
       if (at_command) begin
-        \$312  = access__data[4:0];
+        command__next = access__data[4:0];
       end
     end
     if (core_rst) begin
-      \$312  = 5'h00;
+      command__next = 5'h00;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$313  = selected;
+    selected__next = selected;
     if (\$211 ) begin
       if (at_command) begin
-        \$313  = \$214 ;
+        selected__next = \$214 ;
       end
     end
     if (core_rst) begin
-      \$313  = 1'h0;
+      selected__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$314 [0] = \$219 ;
-    \$314 [1] = \$224 ;
-    \$314 [2] = \$229 ;
+    poke__next[0] = \$219 ;
+    poke__next[1] = \$224 ;
+    poke__next[2] = \$229 ;
     if (core_rst) begin
-      \$314  = 3'h0;
+      poke__next = 3'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$315  = windows;
-    if (\port$1144$0 [0]) begin
-      \$315  = \$236 [31:0];
-    end
-    if (core_rst) begin
-      \$315  = 32'd0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$316  = dropped;
-    if (\port$1144$0 [1]) begin
-      \$316  = \$237 [31:0];
+    windows__next = windows;
+    if (\port$1123$0 [0]) begin
+      windows__next = \$236 [31:0];
     end
     if (core_rst) begin
-      \$316  = 32'd0;
+      windows__next = 32'd0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$317  = cycles;
-    if (\port$1144$0 [2]) begin
-      \$317  = \$238 [31:0];
+    dropped__next = dropped;
+    if (\port$1123$0 [1]) begin
+      dropped__next = \$237 [31:0];
     end
     if (core_rst) begin
-      \$317  = 32'd0;
+      dropped__next = 32'd0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$318  = saturated;
-    if (\port$1148$0 [0]) begin
-      \$318  = \$239 [31:0];
+    cycles__next = cycles;
+    if (\port$1123$0 [2]) begin
+      cycles__next = \$238 [31:0];
     end
     if (core_rst) begin
-      \$318  = 32'd0;
+      cycles__next = 32'd0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$319  = access__value;
-    if (step6) begin
-      \$319  = \$270 ;
+    saturated__next = saturated;
+    if (\port$1127$0 [0]) begin
+      saturated__next = \$239 [31:0];
+    end
+    if (core_rst) begin
+      saturated__next = 32'd0;
+    end
+  end
+  always @* begin
+    if (time_zero) begin end
+    access__value__next = access__value;
+    if (step6_do) begin
+      access__value__next = \$270 ;
       if (\$271 ) begin
-        \$319  = 32'd0;
+        access__value__next = 32'd0;
       end
     end
     if (core_rst) begin
-      \$319  = 32'd0;
+      access__value__next = 32'd0;
     end
   end
   assign in_order = 1'h1;
-  assign access__done = step7;
-  assign events = { \port$1148$0 , \port$1144$0  };
+  assign access__done = step7_finish;
+  assign events = { \port$1127$0 , \port$1123$0  };
   assign bad = 32'd0;
   assign corrected = 32'd0;
   assign \peeked$28.encoder  = \peeked$28 [31:0];
@@ -2106,12 +2103,12 @@ module \hdsim_core.core.control (core_rst, \port$1144$0 , \port$1148$0 , \peeked
   assign \poke.encoder  = poke[0];
   assign \poke.calibration  = poke[1];
   assign \poke.class  = poke[2];
-  assign \events.windows  = \port$1144$0 [0];
-  assign \events.dropped  = \port$1144$0 [1];
-  assign \events.cycles  = \port$1144$0 [2];
-  assign \events.saturated  = \port$1148$0 [0];
-  assign \events.bad  = \port$1148$0 [1];
-  assign \events.corrected  = \port$1148$0 [2];
+  assign \events.windows  = \port$1123$0 [0];
+  assign \events.dropped  = \port$1123$0 [1];
+  assign \events.cycles  = \port$1123$0 [2];
+  assign \events.saturated  = \port$1127$0 [0];
+  assign \events.bad  = \port$1127$0 [1];
+  assign \events.corrected  = \port$1127$0 [2];
   assign \$68  = column;
   assign \$79 [8] = 1'h0;
   assign { \$79 [32:9], \$79 [7:0] } = { 1'h0, access__data[31:9], access__data[7:0] };
@@ -2126,7 +2123,7 @@ module \hdsim_core.core.control (core_rst, \port$1144$0 , \port$1148$0 , \peeked
   assign \$270  = \$266 ;
 endmodule
 
-module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__valid, scores__payload, \elements__ready$96 , scores__ready, result__ready, core_rst, access__word, access__row, \access__column$37 , \port$1263$0 , abort, saturated, busy, samples__ready, \port$1357$0 , \port$1359$0 , class_memory__peeked, elements__payload, result__payload
+module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__valid, scores__payload, \elements__ready$102 , scores__ready, result__ready, core_rst, access__word, access__row, \access__column$37 , \port$1242$0 , abort, saturated, busy, samples__ready, \port$1352$0 , \port$1354$0 , class_memory__peeked, elements__payload, result__payload
 , result__valid, scores__valid, core_clk);
   reg time_zero;
   initial time_zero = 0;
@@ -2138,8 +2135,8 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   wire elements__valid;
   output signed [24:0] scores__payload;
   wire signed [24:0] scores__payload;
-  input \elements__ready$96 ;
-  wire \elements__ready$96 ;
+  input \elements__ready$102 ;
+  wire \elements__ready$102 ;
   input scores__ready;
   wire scores__ready;
   input result__ready;
@@ -2152,8 +2149,8 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   wire [8:0] access__row;
   input \access__column$37 ;
   wire \access__column$37 ;
-  input [2:0] \port$1263$0 ;
-  wire [2:0] \port$1263$0 ;
+  input [2:0] \port$1242$0 ;
+  wire [2:0] \port$1242$0 ;
   input abort;
   wire abort;
   output [1:0] saturated;
@@ -2162,10 +2159,10 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   wire busy;
   output samples__ready;
   wire samples__ready;
-  output [7:0] \port$1357$0 ;
-  wire [7:0] \port$1357$0 ;
-  output [12:0] \port$1359$0 ;
-  wire [12:0] \port$1359$0 ;
+  output [7:0] \port$1352$0 ;
+  wire [7:0] \port$1352$0 ;
+  output [12:0] \port$1354$0 ;
+  wire [12:0] \port$1354$0 ;
   output [31:0] class_memory__peeked;
   wire [31:0] class_memory__peeked;
   output [26:0] elements__payload;
@@ -2179,21 +2176,26 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   input core_clk;
   wire core_clk;
   wire \$1 ;
-  reg \$10 ;
-  wire [7:0] \$11 ;
-  wire [12:0] \$12 ;
-  wire \$13 ;
-  wire [7:0] \$14 ;
+  reg tick_first_at2__next;
+  reg tick_last_at1__next;
+  reg tick_last_at2__next;
+  reg [8:0] tick_index_at1__next;
+  reg [8:0] tick_index_at2__next;
+  reg [5:0] tick_step_at1__next;
+  reg [5:0] tick_step_at2__next;
+  reg classify__next;
+  wire [7:0] \$18 ;
+  wire [12:0] \$19 ;
   wire \$2 ;
+  wire \$20 ;
+  wire [7:0] \$21 ;
   wire \$3 ;
   wire \$4 ;
   wire \$5 ;
   wire \$6 ;
-  wire \$7 ;
-  reg [17:0] \$8 ;
-  reg [17:0] \$9 ;
-  wire [-1:0] access__column;
-  wire [-1:0] \access__column$22 ;
+  reg tick_valid_at1__next;
+  reg tick_valid_at2__next;
+  reg tick_first_at1__next;
   wire [7:0] access__data;
   wire [12:0] \access__data$24 ;
   wire [55:0] \access__data$39 ;
@@ -2211,21 +2213,21 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   wire \access__write$34 ;
   wire \access__write$49 ;
   wire [8:0] address;
-  wire [8:0] \address$131 ;
-  wire [8:0] \address$135 ;
+  wire [8:0] \address$140 ;
+  wire [8:0] \address$143 ;
   wire [2:0] bad;
   wire \bad$53 ;
   wire \bad$54 ;
   wire \bad$55 ;
   wire [32:0] beat;
-  wire [32:0] \beat$61 ;
-  wire \beat$61.final ;
-  wire [5:0] \beat$61.index ;
-  wire \beat$61.last ;
-  wire [23:0] \beat$61.samples ;
-  wire signed [11:0] \beat$61.samples[0] ;
-  wire signed [11:0] \beat$61.samples[1] ;
-  wire \beat$61.valid ;
+  wire [32:0] \beat$66 ;
+  wire \beat$66.final ;
+  wire [5:0] \beat$66.index ;
+  wire \beat$66.last ;
+  wire [23:0] \beat$66.samples ;
+  wire signed [11:0] \beat$66.samples[0] ;
+  wire signed [11:0] \beat$66.samples[1] ;
+  wire \beat$66.valid ;
   wire \beat.final ;
   wire [5:0] \beat.index ;
   wire \beat.last ;
@@ -2233,11 +2235,10 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   wire signed [11:0] \beat.samples[0] ;
   wire signed [11:0] \beat.samples[1] ;
   wire \beat.valid ;
-  wire \busy$101 ;
+  wire \busy$107 ;
   wire \busy$21 ;
   wire \busy$36 ;
   wire \busy$51 ;
-  wire [-1:0] calibration_memory__column;
   wire [12:0] calibration_memory__data;
   wire [31:0] calibration_memory__peeked;
   wire calibration_memory__poke;
@@ -2251,45 +2252,44 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   wire [31:0] class_memory__word;
   wire class_memory__write;
   reg classify = 1'h0;
-  wire \classify$128 ;
+  wire \classify$137 ;
   wire [2:0] corrected;
   wire \corrected$57 ;
   wire \corrected$58 ;
   wire \corrected$59 ;
-  wire [26:0] \elements__payload$97 ;
-  wire signed [7:0] \elements__payload$97.element ;
-  wire [8:0] \elements__payload$97.index ;
-  wire \elements__payload$97.last ;
-  wire signed [8:0] \elements__payload$97.raw ;
+  wire [26:0] \elements__payload$103 ;
+  wire signed [7:0] \elements__payload$103.element ;
+  wire [8:0] \elements__payload$103.index ;
+  wire \elements__payload$103.last ;
+  wire signed [8:0] \elements__payload$103.raw ;
   wire signed [7:0] \elements__payload.element ;
   wire [8:0] \elements__payload.index ;
   wire \elements__payload.last ;
   wire signed [8:0] \elements__payload.raw ;
   wire elements__ready;
-  wire \elements__valid$98 ;
+  wire \elements__valid$104 ;
   wire enable;
-  wire \enable$130 ;
-  wire \enable$134 ;
-  wire [-1:0] encoder_memory__column;
+  wire \enable$139 ;
+  wire \enable$144 ;
   wire [7:0] encoder_memory__data;
   wire [31:0] encoder_memory__peeked;
   wire encoder_memory__poke;
   wire [8:0] encoder_memory__row;
   wire [31:0] encoder_memory__word;
   wire encoder_memory__write;
-  reg erased = 1'h0;
-  wire \erased$106 ;
-  wire \erased$133 ;
-  wire [1:0] \erased$136 ;
+  wire erased;
+  wire \erased$142 ;
+  wire [1:0] \erased$145 ;
+  reg \erased$79  = 1'h0;
   wire loaded;
   wire signed [8:0] raw;
-  wire signed [8:0] \raw$72 ;
+  wire signed [8:0] \raw$78 ;
   wire \release ;
-  wire [2:0] \result__payload$85 ;
-  wire [2:0] \result__payload$85.label ;
+  wire [2:0] \result__payload$91 ;
+  wire [2:0] \result__payload$91.label ;
   wire [2:0] \result__payload.label ;
-  wire \result__ready$87 ;
-  wire \result__valid$89 ;
+  wire \result__ready$93 ;
+  wire \result__valid$95 ;
   wire [26:0] results__payload;
   wire signed [7:0] \results__payload.element ;
   wire [8:0] \results__payload.index ;
@@ -2298,9 +2298,34 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   wire results__ready;
   wire results__valid;
   wire [7:0] row;
-  wire [12:0] \row$132 ;
-  wire [55:0] \row$137 ;
-  wire [7:0] \row$70 ;
+  wire [12:0] \row$141 ;
+  wire [55:0] \row$146 ;
+  wire [7:0] \row$76 ;
+  wire row_erased;
+  reg row_erased_at10 = 1'h0;
+  reg row_erased_at11 = 1'h0;
+  reg row_erased_at12 = 1'h0;
+  reg row_erased_at13 = 1'h0;
+  reg row_erased_at14 = 1'h0;
+  reg row_erased_at15 = 1'h0;
+  reg row_erased_at16 = 1'h0;
+  reg row_erased_at17 = 1'h0;
+  reg row_erased_at18 = 1'h0;
+  reg row_erased_at19 = 1'h0;
+  reg row_erased_at20 = 1'h0;
+  reg row_erased_at21 = 1'h0;
+  reg row_erased_at22 = 1'h0;
+  reg row_erased_at23 = 1'h0;
+  reg row_erased_at24 = 1'h0;
+  (* init = 1'h0 *)
+  wire row_erased_at25;
+  reg row_erased_at3 = 1'h0;
+  reg row_erased_at4 = 1'h0;
+  reg row_erased_at5 = 1'h0;
+  reg row_erased_at6 = 1'h0;
+  reg row_erased_at7 = 1'h0;
+  reg row_erased_at8 = 1'h0;
+  reg row_erased_at9 = 1'h0;
   wire [23:0] \samples__payload$1 ;
   wire signed [11:0] \samples__payload$1[0] ;
   wire signed [11:0] \samples__payload$1[1] ;
@@ -2308,67 +2333,40 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   wire signed [11:0] \samples__payload[1] ;
   wire \samples__ready$3 ;
   wire \samples__valid$5 ;
-  wire \saturated$76 ;
-  wire \saturated$77 ;
+  wire \saturated$82 ;
+  wire \saturated$83 ;
   wire \saturated.element ;
   wire \saturated.features ;
-  wire signed [24:0] \scores__payload$79 ;
-  wire \scores__ready$81 ;
-  wire \scores__valid$83 ;
-  (* init = 18'h00000 *)
-  wire [17:0] stage;
-  reg [17:0] \stage$104  = 18'h00000;
-  wire \stage$104.first ;
-  wire [8:0] \stage$104.index ;
-  wire \stage$104.last ;
-  wire [5:0] \stage$104.step ;
-  wire \stage$104.valid ;
-  reg \stage$105  = 1'h0;
-  reg \stage$107  = 1'h0;
-  reg \stage$108  = 1'h0;
-  reg \stage$109  = 1'h0;
-  reg \stage$110  = 1'h0;
-  reg \stage$111  = 1'h0;
-  reg \stage$112  = 1'h0;
-  reg \stage$113  = 1'h0;
-  reg \stage$114  = 1'h0;
-  reg \stage$115  = 1'h0;
-  reg \stage$116  = 1'h0;
-  reg \stage$117  = 1'h0;
-  reg \stage$118  = 1'h0;
-  reg \stage$119  = 1'h0;
-  reg \stage$120  = 1'h0;
-  reg \stage$121  = 1'h0;
-  reg \stage$122  = 1'h0;
-  reg \stage$123  = 1'h0;
-  reg \stage$124  = 1'h0;
-  reg \stage$125  = 1'h0;
-  reg \stage$126  = 1'h0;
-  reg \stage$127  = 1'h0;
-  (* init = 1'h0 *)
-  wire \stage$74 ;
-  wire \stage.first ;
-  wire [8:0] \stage.index ;
-  wire \stage.last ;
-  wire [5:0] \stage.step ;
-  wire \stage.valid ;
+  wire signed [24:0] \scores__payload$85 ;
+  wire \scores__ready$87 ;
+  wire \scores__valid$89 ;
   wire start;
   wire [17:0] tick;
-  reg [17:0] \tick$67  = 18'h00000;
-  wire \tick$67.first ;
-  wire [8:0] \tick$67.index ;
-  wire \tick$67.last ;
-  wire [5:0] \tick$67.step ;
-  wire \tick$67.valid ;
+  wire [17:0] \tick$69 ;
+  wire \tick$69.first ;
+  wire [8:0] \tick$69.index ;
+  wire \tick$69.last ;
+  wire [5:0] \tick$69.step ;
+  wire \tick$69.valid ;
   wire \tick.first ;
   wire [8:0] \tick.index ;
   wire \tick.last ;
   wire [5:0] \tick.step ;
   wire \tick.valid ;
+  reg tick_first_at1 = 1'h0;
+  reg tick_first_at2 = 1'h0;
+  reg [8:0] tick_index_at1 = 9'h000;
+  reg [8:0] tick_index_at2 = 9'h000;
+  reg tick_last_at1 = 1'h0;
+  reg tick_last_at2 = 1'h0;
+  reg [5:0] tick_step_at1 = 6'h00;
+  reg [5:0] tick_step_at2 = 6'h00;
+  reg tick_valid_at1 = 1'h0;
+  reg tick_valid_at2 = 1'h0;
   assign elements__valid = results__valid & elements__ready;
-  assign results__ready = \elements__ready$96  & elements__ready;
-  assign \$1  = results__valid & \elements__ready$96 ;
-  assign \elements__valid$98  = \$1  & classify;
+  assign results__ready = \elements__ready$102  & elements__ready;
+  assign \$1  = results__valid & \elements__ready$102 ;
+  assign \elements__valid$104  = \$1  & classify;
   assign \$2  = result__valid & result__ready;
   assign \$3  = results__valid & results__ready;
   assign \$4  = \$3  & elements__payload[26];
@@ -2376,106 +2374,126 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   assign \$6  = \$4  & \$5 ;
   assign \release  = \$2  | \$6 ;
   always @(posedge core_clk)
-    \stage$104  <= \$8 ;
+    tick_valid_at1 <= tick_valid_at1__next;
   always @(posedge core_clk)
-    \tick$67  <= \$9 ;
+    tick_valid_at2 <= tick_valid_at2__next;
   always @(posedge core_clk)
-    \stage$105  <= 1'h0;
+    tick_first_at1 <= tick_first_at1__next;
   always @(posedge core_clk)
-    \stage$107  <= \stage$105 ;
+    tick_first_at2 <= tick_first_at2__next;
   always @(posedge core_clk)
-    \stage$108  <= \stage$107 ;
+    tick_last_at1 <= tick_last_at1__next;
   always @(posedge core_clk)
-    \stage$109  <= \stage$108 ;
+    tick_last_at2 <= tick_last_at2__next;
   always @(posedge core_clk)
-    \stage$110  <= \stage$109 ;
+    tick_index_at1 <= tick_index_at1__next;
   always @(posedge core_clk)
-    \stage$111  <= \stage$110 ;
+    tick_index_at2 <= tick_index_at2__next;
   always @(posedge core_clk)
-    \stage$112  <= \stage$111 ;
+    tick_step_at1 <= tick_step_at1__next;
   always @(posedge core_clk)
-    \stage$113  <= \stage$112 ;
+    tick_step_at2 <= tick_step_at2__next;
   always @(posedge core_clk)
-    \stage$114  <= \stage$113 ;
+    row_erased_at3 <= 1'h0;
   always @(posedge core_clk)
-    \stage$115  <= \stage$114 ;
+    row_erased_at4 <= row_erased_at3;
   always @(posedge core_clk)
-    \stage$116  <= \stage$115 ;
+    row_erased_at5 <= row_erased_at4;
   always @(posedge core_clk)
-    \stage$117  <= \stage$116 ;
+    row_erased_at6 <= row_erased_at5;
   always @(posedge core_clk)
-    \stage$118  <= \stage$117 ;
+    row_erased_at7 <= row_erased_at6;
   always @(posedge core_clk)
-    \stage$119  <= \stage$118 ;
+    row_erased_at8 <= row_erased_at7;
   always @(posedge core_clk)
-    \stage$120  <= \stage$119 ;
+    row_erased_at9 <= row_erased_at8;
   always @(posedge core_clk)
-    \stage$121  <= \stage$120 ;
+    row_erased_at10 <= row_erased_at9;
   always @(posedge core_clk)
-    \stage$122  <= \stage$121 ;
+    row_erased_at11 <= row_erased_at10;
   always @(posedge core_clk)
-    \stage$123  <= \stage$122 ;
+    row_erased_at12 <= row_erased_at11;
   always @(posedge core_clk)
-    \stage$124  <= \stage$123 ;
+    row_erased_at13 <= row_erased_at12;
   always @(posedge core_clk)
-    \stage$125  <= \stage$124 ;
+    row_erased_at14 <= row_erased_at13;
   always @(posedge core_clk)
-    \stage$126  <= \stage$125 ;
+    row_erased_at15 <= row_erased_at14;
   always @(posedge core_clk)
-    \stage$127  <= \stage$126 ;
+    row_erased_at16 <= row_erased_at15;
   always @(posedge core_clk)
-    erased <= \stage$127 ;
+    row_erased_at17 <= row_erased_at16;
   always @(posedge core_clk)
-    classify <= \$10 ;
+    row_erased_at18 <= row_erased_at17;
+  always @(posedge core_clk)
+    row_erased_at19 <= row_erased_at18;
+  always @(posedge core_clk)
+    row_erased_at20 <= row_erased_at19;
+  always @(posedge core_clk)
+    row_erased_at21 <= row_erased_at20;
+  always @(posedge core_clk)
+    row_erased_at22 <= row_erased_at21;
+  always @(posedge core_clk)
+    row_erased_at23 <= row_erased_at22;
+  always @(posedge core_clk)
+    row_erased_at24 <= row_erased_at23;
+  always @(posedge core_clk)
+    \erased$79  <= row_erased_at24;
+  always @(posedge core_clk)
+    classify <= classify__next;
   \hdsim_core.core.datapath.calibration_store  calibration_store (
     .abort(abort),
-    .access__poke(\port$1263$0 [1]),
-    .access__row(access__row),
+    .access__poke(\port$1242$0 [1]),
     .access__word(access__word),
-    .address(\address$131 ),
+    .address(\address$140 ),
     .busy(busy),
     .core_clk(core_clk),
     .core_rst(core_rst),
-    .enable(\enable$130 ),
-    .row(\row$132 ),
-    .\stage$18 (\$12 )
+    .enable(\enable$139 ),
+    .peeked(\$19 ),
+    .ram_write_addr(access__row),
+    .row(\row$141 )
   );
   \hdsim_core.core.datapath.class_store  class_store (
     .abort(abort),
     .access__column(\access__column$37 ),
     .access__peeked(class_memory__peeked),
-    .access__poke(\port$1263$0 [2]),
-    .access__row(access__row),
+    .access__poke(\port$1242$0 [2]),
     .access__word(access__word),
-    .address(\address$135 ),
+    .address(\address$143 ),
     .busy(busy),
     .core_clk(core_clk),
     .core_rst(core_rst),
-    .enable(\enable$134 ),
-    .row(\row$137 )
+    .enable(\enable$144 ),
+    .ram_write_addr(access__row),
+    .row(\row$146 )
   );
   \hdsim_core.core.datapath.encoder  encoder (
     .abort(abort),
     .beat(beat),
     .core_clk(core_clk),
     .core_rst(core_rst),
-    .\port$1667$0 (\$14 ),
-    .\port$600$0 (\$13 ),
-    .row(row),
-    .tick(\tick$67 )
+    .\port$1291$0 (tick_valid_at2),
+    .\port$1295$0 (tick_first_at2),
+    .\port$1299$0 (tick_last_at2),
+    .\port$1303$0 (tick_index_at2),
+    .\port$1307$0 (tick_step_at2),
+    .\port$1568$0 (\$21 ),
+    .\port$604$0 (\$20 ),
+    .row(row)
   );
   \hdsim_core.core.datapath.encoder_store  encoder_store (
     .abort(abort),
-    .access__poke(\port$1263$0 [0]),
-    .access__row(access__row),
+    .access__poke(\port$1242$0 [0]),
     .access__word(access__word),
     .address(tick[11:3]),
     .busy(busy),
     .core_clk(core_clk),
     .core_rst(core_rst),
     .enable(tick[1]),
-    .row(row),
-    .\stage$18 (\$11 )
+    .peeked(\$18 ),
+    .ram_write_addr(access__row),
+    .row(row)
   );
   \hdsim_core.core.datapath.loader  loader (
     .abort(abort),
@@ -2483,76 +2501,156 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
     .busy(busy),
     .core_clk(core_clk),
     .core_rst(core_rst),
+    .ready(samples__ready),
     .\release (\release ),
     .samples__payload(samples__payload),
-    .samples__ready(samples__ready),
     .samples__valid(samples__valid)
   );
   \hdsim_core.core.datapath.scale  scale (
     .abort(abort),
     .core_clk(core_clk),
     .core_rst(core_rst),
-    .enable(\enable$130 ),
-    .\erased$47 (erased),
-    .\port$1667$0 (\$14 ),
-    .\port$600$0 (\$13 ),
+    .enable(\enable$139 ),
+    .\erased$47 (\erased$79 ),
+    .\port$1568$0 (\$21 ),
+    .\port$604$0 (\$20 ),
     .results__payload(elements__payload),
     .results__ready(results__ready),
     .results__valid(results__valid),
-    .row(\address$131 ),
-    .\row$44 (\row$132 ),
-    .saturated(\saturated$77 ),
+    .row(\address$140 ),
+    .\row$44 (\row$141 ),
+    .saturated(\saturated$83 ),
     .start(beat[32]),
     .tick(tick)
   );
   \hdsim_core.core.datapath.similarity  similarity (
     .abort(abort),
+    .address(\address$143 ),
     .core_clk(core_clk),
     .core_rst(core_rst),
     .elements__payload(elements__payload),
     .elements__ready(elements__ready),
-    .elements__valid(\elements__valid$98 ),
+    .elements__valid(\elements__valid$104 ),
+    .enable(\enable$144 ),
+    .result__payload(result__payload),
     .result__ready(result__ready),
     .result__valid(result__valid),
-    .row(\row$137 ),
+    .results__ready(scores__ready),
+    .row(\row$146 ),
     .scores__payload(scores__payload),
-    .scores__ready(scores__ready),
-    .scores__valid(scores__valid),
-    .stage(\enable$134 ),
-    .\stage$7 (\address$135 ),
-    .winner(result__payload)
+    .scores__valid(scores__valid)
   );
   always @* begin
     if (time_zero) begin end
-    \$8  = tick;
+    tick_valid_at1__next = tick[0];
     if (abort) begin
-      \$8  = 18'h00000;
+      tick_valid_at1__next = 1'h0;
     end
     if (core_rst) begin
-      \$8  = 18'h00000;
+      tick_valid_at1__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$9  = \stage$104 ;
+    tick_valid_at2__next = tick_valid_at1;
     if (abort) begin
-      \$9  = 18'h00000;
+      tick_valid_at2__next = 1'h0;
     end
     if (core_rst) begin
-      \$9  = 18'h00000;
+      tick_valid_at2__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$10  = classify;
+    tick_first_at1__next = tick[1];
+    if (abort) begin
+      tick_first_at1__next = 1'h0;
+    end
+    if (core_rst) begin
+      tick_first_at1__next = 1'h0;
+    end
+  end
+  always @* begin
+    if (time_zero) begin end
+    tick_first_at2__next = tick_first_at1;
+    if (abort) begin
+      tick_first_at2__next = 1'h0;
+    end
+    if (core_rst) begin
+      tick_first_at2__next = 1'h0;
+    end
+  end
+  always @* begin
+    if (time_zero) begin end
+    tick_last_at1__next = tick[2];
+    if (abort) begin
+      tick_last_at1__next = 1'h0;
+    end
+    if (core_rst) begin
+      tick_last_at1__next = 1'h0;
+    end
+  end
+  always @* begin
+    if (time_zero) begin end
+    tick_last_at2__next = tick_last_at1;
+    if (abort) begin
+      tick_last_at2__next = 1'h0;
+    end
+    if (core_rst) begin
+      tick_last_at2__next = 1'h0;
+    end
+  end
+  always @* begin
+    if (time_zero) begin end
+    tick_index_at1__next = tick[11:3];
+    if (abort) begin
+      tick_index_at1__next = 9'h000;
+    end
+    if (core_rst) begin
+      tick_index_at1__next = 9'h000;
+    end
+  end
+  always @* begin
+    if (time_zero) begin end
+    tick_index_at2__next = tick_index_at1;
+    if (abort) begin
+      tick_index_at2__next = 9'h000;
+    end
+    if (core_rst) begin
+      tick_index_at2__next = 9'h000;
+    end
+  end
+  always @* begin
+    if (time_zero) begin end
+    tick_step_at1__next = tick[17:12];
+    if (abort) begin
+      tick_step_at1__next = 6'h00;
+    end
+    if (core_rst) begin
+      tick_step_at1__next = 6'h00;
+    end
+  end
+  always @* begin
+    if (time_zero) begin end
+    tick_step_at2__next = tick_step_at1;
+    if (abort) begin
+      tick_step_at2__next = 6'h00;
+    end
+    if (core_rst) begin
+      tick_step_at2__next = 6'h00;
+    end
+  end
+  always @* begin
+    if (time_zero) begin end
+    classify__next = classify;
     if (samples__ready) begin
-      \$10  = 1'h1;
+      classify__next = 1'h1;
     end
     if (abort) begin
-      \$10  = 1'h0;
+      classify__next = 1'h0;
     end
     if (core_rst) begin
-      \$10  = 1'h0;
+      classify__next = 1'h0;
     end
   end
   assign \samples__payload$1  = samples__payload;
@@ -2560,10 +2658,10 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   assign \samples__valid$5  = samples__valid;
   assign access__data = 8'h00;
   assign encoder_memory__data = 8'h00;
-  assign encoder_memory__peeked = { 24'h000000, \$11  };
-  assign access__peeked = { 24'h000000, \$11  };
-  assign access__poke = \port$1263$0 [0];
-  assign encoder_memory__poke = \port$1263$0 [0];
+  assign encoder_memory__peeked = { 24'h000000, \$18  };
+  assign access__peeked = { 24'h000000, \$18  };
+  assign access__poke = \port$1242$0 [0];
+  assign encoder_memory__poke = \port$1242$0 [0];
   assign encoder_memory__row = access__row;
   assign encoder_memory__word = access__word;
   assign access__write = 1'h0;
@@ -2571,10 +2669,10 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   assign \busy$21  = busy;
   assign \access__data$24  = 13'h0000;
   assign calibration_memory__data = 13'h0000;
-  assign calibration_memory__peeked = { 19'h00000, \$12  };
-  assign \access__peeked$27  = { 19'h00000, \$12  };
-  assign \access__poke$28  = \port$1263$0 [1];
-  assign calibration_memory__poke = \port$1263$0 [1];
+  assign calibration_memory__peeked = { 19'h00000, \$19  };
+  assign \access__peeked$27  = { 19'h00000, \$19  };
+  assign \access__poke$28  = \port$1242$0 [1];
+  assign calibration_memory__poke = \port$1242$0 [1];
   assign \access__row$30  = access__row;
   assign calibration_memory__row = access__row;
   assign \access__word$32  = access__word;
@@ -2586,8 +2684,8 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   assign \access__data$39  = 56'h00000000000000;
   assign class_memory__data = 56'h00000000000000;
   assign \access__peeked$42  = class_memory__peeked;
-  assign \access__poke$43  = \port$1263$0 [2];
-  assign class_memory__poke = \port$1263$0 [2];
+  assign \access__poke$43  = \port$1242$0 [2];
+  assign class_memory__poke = \port$1242$0 [2];
   assign \access__row$45  = access__row;
   assign class_memory__row = access__row;
   assign \access__word$47  = access__word;
@@ -2603,36 +2701,41 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   assign \corrected$57  = 1'h0;
   assign \corrected$58  = 1'h0;
   assign \corrected$59  = 1'h0;
-  assign \beat$61  = beat;
+  assign address = tick[11:3];
+  assign enable = tick[1];
+  assign erased = 1'h0;
+  assign \beat$66  = beat;
   assign start = beat[32];
   assign loaded = beat[32];
-  assign enable = tick[1];
-  assign address = tick[11:3];
-  assign stage = \tick$67 ;
-  assign \row$70  = row;
-  assign raw = { \$13 , \$14  };
-  assign \raw$72  = { \$13 , \$14  };
-  assign \stage$74  = erased;
-  assign \saturated$76  = 1'h0;
-  assign \scores__payload$79  = scores__payload;
-  assign \scores__ready$81  = scores__ready;
-  assign \scores__valid$83  = scores__valid;
-  assign \result__payload$85  = result__payload;
-  assign \result__ready$87  = result__ready;
-  assign \result__valid$89  = result__valid;
+  assign \tick$69  = { tick_step_at2, tick_index_at2, tick_last_at2, tick_first_at2, tick_valid_at2 };
+  assign \row$76  = row;
+  assign raw = { \$20 , \$21  };
+  assign \raw$78  = { \$20 , \$21  };
+  assign row_erased_at25 = \erased$79 ;
+  assign \saturated$82  = 1'h0;
+  assign \scores__payload$85  = scores__payload;
+  assign \scores__ready$87  = scores__ready;
+  assign \scores__valid$89  = scores__valid;
+  assign \result__payload$91  = result__payload;
+  assign \result__ready$93  = result__ready;
+  assign \result__valid$95  = result__valid;
   assign results__payload = elements__payload;
-  assign \elements__payload$97  = elements__payload;
-  assign \busy$101  = busy;
-  assign \erased$106  = 1'h0;
-  assign \classify$128  = 1'h1;
-  assign \erased$133  = 1'h0;
-  assign \erased$136  = 2'h0;
-  assign \port$1357$0  = \$11 ;
-  assign \port$1359$0  = \$12 ;
+  assign \elements__payload$103  = elements__payload;
+  assign \busy$107  = busy;
+  assign \classify$137  = 1'h1;
+  assign \erased$142  = 1'h0;
+  assign \erased$145  = 2'h0;
+  assign \port$1352$0  = \$18 ;
+  assign \port$1354$0  = \$19 ;
   assign \samples__payload[0]  = samples__payload[11:0];
   assign \samples__payload[1]  = samples__payload[23:12];
   assign \samples__payload$1[0]  = samples__payload[11:0];
   assign \samples__payload$1[1]  = samples__payload[23:12];
+  assign \tick.valid  = tick[0];
+  assign \tick.first  = tick[1];
+  assign \tick.last  = tick[2];
+  assign \tick.index  = tick[11:3];
+  assign \tick.step  = tick[17:12];
   assign \beat.samples  = beat[23:0];
   assign \beat.samples[0]  = beat[11:0];
   assign \beat.samples[1]  = beat[23:12];
@@ -2640,32 +2743,22 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   assign \beat.valid  = beat[30];
   assign \beat.last  = beat[31];
   assign \beat.final  = beat[32];
-  assign \beat$61.samples  = beat[23:0];
-  assign \beat$61.samples[0]  = beat[11:0];
-  assign \beat$61.samples[1]  = beat[23:12];
-  assign \beat$61.index  = beat[29:24];
-  assign \beat$61.valid  = beat[30];
-  assign \beat$61.last  = beat[31];
-  assign \beat$61.final  = beat[32];
-  assign \tick.valid  = tick[0];
-  assign \tick.first  = tick[1];
-  assign \tick.last  = tick[2];
-  assign \tick.index  = tick[11:3];
-  assign \tick.step  = tick[17:12];
-  assign \tick$67.valid  = \tick$67 [0];
-  assign \tick$67.first  = \tick$67 [1];
-  assign \tick$67.last  = \tick$67 [2];
-  assign \tick$67.index  = \tick$67 [11:3];
-  assign \tick$67.step  = \tick$67 [17:12];
-  assign \stage.valid  = \tick$67 [0];
-  assign \stage.first  = \tick$67 [1];
-  assign \stage.last  = \tick$67 [2];
-  assign \stage.index  = \tick$67 [11:3];
-  assign \stage.step  = \tick$67 [17:12];
+  assign \beat$66.samples  = beat[23:0];
+  assign \beat$66.samples[0]  = beat[11:0];
+  assign \beat$66.samples[1]  = beat[23:12];
+  assign \beat$66.index  = beat[29:24];
+  assign \beat$66.valid  = beat[30];
+  assign \beat$66.last  = beat[31];
+  assign \beat$66.final  = beat[32];
+  assign \tick$69.valid  = tick_valid_at2;
+  assign \tick$69.first  = tick_first_at2;
+  assign \tick$69.last  = tick_last_at2;
+  assign \tick$69.index  = tick_index_at2;
+  assign \tick$69.step  = tick_step_at2;
   assign \saturated.features  = saturated[0];
   assign \saturated.element  = saturated[1];
   assign \result__payload.label  = result__payload;
-  assign \result__payload$85.label  = result__payload;
+  assign \result__payload$91.label  = result__payload;
   assign \elements__payload.index  = elements__payload[8:0];
   assign \elements__payload.raw  = elements__payload[17:9];
   assign \elements__payload.element  = elements__payload[25:18];
@@ -2674,27 +2767,22 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   assign \results__payload.raw  = elements__payload[17:9];
   assign \results__payload.element  = elements__payload[25:18];
   assign \results__payload.last  = elements__payload[26];
-  assign \elements__payload$97.index  = elements__payload[8:0];
-  assign \elements__payload$97.raw  = elements__payload[17:9];
-  assign \elements__payload$97.element  = elements__payload[25:18];
-  assign \elements__payload$97.last  = elements__payload[26];
-  assign \stage$104.valid  = \stage$104 [0];
-  assign \stage$104.first  = \stage$104 [1];
-  assign \stage$104.last  = \stage$104 [2];
-  assign \stage$104.index  = \stage$104 [11:3];
-  assign \stage$104.step  = \stage$104 [17:12];
-  assign saturated[1] = \saturated$77 ;
+  assign \elements__payload$103.index  = elements__payload[8:0];
+  assign \elements__payload$103.raw  = elements__payload[17:9];
+  assign \elements__payload$103.element  = elements__payload[25:18];
+  assign \elements__payload$103.last  = elements__payload[26];
+  assign saturated[1] = \saturated$83 ;
   assign saturated[0] = 1'h0;
-  assign \$7  = 1'h0;
+  assign row_erased = 1'h0;
 endmodule
 
-module \hdsim_core.core.datapath.calibration_store (core_rst, access__word, access__row, access__poke, abort, busy, row, \stage$18 , address, enable, core_clk);
+module \hdsim_core.core.datapath.calibration_store (core_rst, access__word, ram_write_addr, access__poke, abort, busy, row, peeked, address, enable, core_clk);
   input core_rst;
   wire core_rst;
   input [31:0] access__word;
   wire [31:0] access__word;
-  input [8:0] access__row;
-  wire [8:0] access__row;
+  input [8:0] ram_write_addr;
+  wire [8:0] ram_write_addr;
   input access__poke;
   wire access__poke;
   input abort;
@@ -2703,8 +2791,8 @@ module \hdsim_core.core.datapath.calibration_store (core_rst, access__word, acce
   wire busy;
   output [12:0] row;
   reg [12:0] row = 13'h0000;
-  output [12:0] \stage$18 ;
-  reg [12:0] \stage$18  = 13'h0000;
+  output [12:0] peeked;
+  reg [12:0] peeked = 13'h0000;
   input [8:0] address;
   wire [8:0] address;
   input enable;
@@ -2714,68 +2802,61 @@ module \hdsim_core.core.datapath.calibration_store (core_rst, access__word, acce
   wire \$1 ;
   wire \$2 ;
   wire \$3 ;
-  wire [12:0] \$4 ;
-  wire [8:0] \$signature__addr ;
-  wire [8:0] \$signature__addr$9 ;
-  wire [12:0] \$signature__data ;
-  wire [12:0] \$signature__data$21 ;
-  wire \$signature__en ;
-  wire \$signature__en$12 ;
-  wire [-1:0] access__column;
+  wire [12:0] peeked__next;
   wire [12:0] access__data;
   wire [31:0] access__peeked;
+  wire [8:0] access__row;
   wire access__write;
   wire erased;
+  wire [8:0] ram_read_addr;
+  wire [12:0] ram_read_data;
+  wire ram_read_en;
+  wire [12:0] ram_write_data;
+  wire ram_write_en;
+  wire [8:0] read_address;
+  wire reading;
   (* init = 13'h0000 *)
-  wire [12:0] stage;
-  (* no_rw_check = 1 *)
-  reg [12:0] ram [511:0];
-`ifndef SYNTHESIS
-  initial begin : clear_71579
-    integer i;
-    for (i = 0; i <= 511; i = i + 1) ram[i] = 0;
-  end
-`endif
-  always @(posedge core_clk) begin
-    if (\$signature__en )
-      ram[access__row] <= \$signature__data ;
-  end
-  reg [12:0] _0_;
-  always @(posedge core_clk) begin
-    if (\$signature__en$12 ) begin
-      _0_ <= ram[\$signature__addr$9 ];
-    end
-  end
-  assign \$signature__data$21  = _0_;
+  wire [12:0] stored;
   assign \$3  = ~ busy;
-  assign \$signature__en$12  = enable | \$3 ;
+  assign reading = enable | \$3 ;
   always @(posedge core_clk)
-    row <= \$signature__data$21 ;
+    row <= ram_read_data;
   always @(posedge core_clk)
-    \stage$18  <= \$4 ;
-  assign \$signature__addr$9  = busy ? address : access__row;
-  assign \$signature__addr  = access__row;
+    peeked <= peeked__next;
+  assign read_address = busy ? address : ram_write_addr;
+  hdsim_core_datapath_calibration_store_ram ram (
+    .clk(core_clk),
+    .read_address(read_address),
+    .read_data(ram_read_data),
+    .read_enable(reading),
+    .write_address(ram_write_addr),
+    .write_data(ram_write_data),
+    .write_enable(ram_write_en)
+  );
+  assign access__row = ram_write_addr;
   assign access__write = 1'h0;
   assign access__data = 13'h0000;
-  assign stage = row;
+  assign ram_read_en = reading;
+  assign ram_read_addr = read_address;
+  assign stored = row;
   assign erased = 1'h0;
-  assign access__peeked = { 19'h00000, \stage$18  };
-  assign \$4  = row;
-  assign \$signature__data  = access__word[12:0];
+  assign access__peeked = { 19'h00000, peeked };
+  assign peeked__next = row;
+  assign ram_write_data = access__word[12:0];
   assign \$1  = 1'h1;
   assign \$2  = access__poke;
-  assign \$signature__en  = access__poke;
+  assign ram_write_en = access__poke;
 endmodule
 
-module \hdsim_core.core.datapath.class_store (core_rst, access__word, access__row, access__column, access__poke, abort, busy, row, access__peeked, enable, address, core_clk);
+module \hdsim_core.core.datapath.class_store (core_rst, access__word, ram_write_addr, access__column, access__poke, abort, busy, row, access__peeked, address, enable, core_clk);
   reg time_zero;
   initial time_zero = 0;
   input core_rst;
   wire core_rst;
   input [31:0] access__word;
   wire [31:0] access__word;
-  input [8:0] access__row;
-  wire [8:0] access__row;
+  input [8:0] ram_write_addr;
+  wire [8:0] ram_write_addr;
   input access__column;
   wire access__column;
   input access__poke;
@@ -2785,13 +2866,13 @@ module \hdsim_core.core.datapath.class_store (core_rst, access__word, access__ro
   input busy;
   wire busy;
   output [55:0] row;
-  reg [55:0] row = 56'h00000000000000;
+  wire [55:0] row;
   output [31:0] access__peeked;
   reg [31:0] access__peeked = 32'd0;
-  input enable;
-  wire enable;
   input [8:0] address;
   wire [8:0] address;
+  input enable;
+  wire enable;
   input core_clk;
   wire core_clk;
   wire [55:0] \$1 ;
@@ -2802,215 +2883,185 @@ module \hdsim_core.core.datapath.class_store (core_rst, access__word, access__ro
   wire \$6 ;
   wire \$7 ;
   wire \$8 ;
-  reg [31:0] \$9 ;
-  wire [8:0] \$signature__addr ;
-  wire [8:0] \$signature__addr$9 ;
-  wire [63:0] \$signature__data ;
-  wire [63:0] \$signature__data$21 ;
-  wire [1:0] \$signature__en ;
-  wire \$signature__en$12 ;
+  reg [31:0] access__peeked__next;
   wire [55:0] access__data;
+  wire [8:0] access__row;
   wire access__write;
   wire [1:0] erased;
-  (* init = 56'h00000000000000 *)
-  wire [55:0] stage;
   (* init = 32'd0 *)
-  wire [31:0] \stage$18 ;
-  (* no_rw_check = 1 *)
-  reg [63:0] ram [511:0];
-`ifndef SYNTHESIS
-  initial begin : clear_86514
-    integer i;
-    for (i = 0; i <= 511; i = i + 1) ram[i] = 0;
-  end
-`endif
-  always @(posedge core_clk) begin
-    if (\$4 )
-      ram[access__row][31:0] <= \$1 [31:0];
-    if (\$7 )
-      ram[access__row][63:32] <= { 8'h00, \$1 [55:32] };
-  end
-  reg [63:0] _0_;
-  always @(posedge core_clk) begin
-    if (\$signature__en$12 ) begin
-      _0_ <= ram[\$signature__addr$9 ];
-    end
-  end
-  assign \$signature__data$21  = _0_;
+  wire [31:0] peeked;
+  wire [8:0] ram_read_addr;
+  wire [63:0] ram_read_data;
+  wire ram_read_en;
+  wire [63:0] ram_write_data;
+  wire [1:0] ram_write_en;
+  wire [8:0] read_address;
+  wire reading;
+  reg [63:0] stored = 64'h0000000000000000;
   assign \$2  = ! access__column;
   assign \$3  = access__poke & \$2 ;
   assign \$6  = access__poke & \$5 ;
-  assign \$signature__addr$9  = busy ? address : access__row;
+  assign read_address = busy ? address : ram_write_addr;
   assign \$8  = ~ busy;
-  assign \$signature__en$12  = enable | \$8 ;
+  assign reading = enable | \$8 ;
   always @(posedge core_clk)
-    row <= \$signature__data$21 [55:0];
+    stored <= ram_read_data;
   always @(posedge core_clk)
-    access__peeked <= \$9 ;
+    access__peeked <= access__peeked__next;
+  hdsim_core_datapath_class_store_ram ram (
+    .clk(core_clk),
+    .read_address(read_address),
+    .read_data(ram_read_data),
+    .read_enable(reading),
+    .write_address(ram_write_addr),
+    .write_data({ 8'h00, \$1  }),
+    .write_enable({ \$7 , \$4  })
+  );
   always @* begin
     if (time_zero) begin end
     (* full_case = 1 *)
     casez (access__column)
       1'h0:
-          \$9  = row[31:0];
+          access__peeked__next = stored[31:0];
       1'h1:
-          \$9  = { 8'h00, row[55:32] };
+          access__peeked__next = { 8'h00, stored[55:32] };
     endcase
   end
-  assign \$signature__addr  = access__row;
-  assign \$signature__data  = { 8'h00, \$1  };
+  assign access__row = ram_write_addr;
+  assign ram_write_data = { 8'h00, \$1  };
   assign access__write = 1'h0;
   assign access__data = 56'h00000000000000;
-  assign \$signature__en  = { \$7 , \$4  };
-  assign stage = row;
+  assign ram_write_en = { \$7 , \$4  };
+  assign ram_read_en = reading;
+  assign ram_read_addr = read_address;
   assign erased = 2'h0;
-  assign \stage$18  = access__peeked;
+  assign peeked = access__peeked;
+  assign row = stored[55:0];
   assign \$1  = { access__word[23:0], access__word };
   assign \$4  = \$3 ;
   assign \$5  = access__column;
   assign \$7  = \$6 ;
 endmodule
 
-module \hdsim_core.core.datapath.encoder (\port$600$0 , core_rst, abort, tick, beat, row, \port$1667$0 , core_clk);
+module \hdsim_core.core.datapath.encoder (\port$604$0 , core_rst, abort, \port$1291$0 , \port$1295$0 , \port$1299$0 , \port$1303$0 , \port$1307$0 , beat, row, \port$1568$0 , core_clk);
   reg time_zero;
   initial time_zero = 0;
-  output \port$600$0 ;
-  wire \port$600$0 ;
+  output \port$604$0 ;
+  wire \port$604$0 ;
   input core_rst;
   wire core_rst;
   input abort;
   wire abort;
-  input [17:0] tick;
-  wire [17:0] tick;
+  input \port$1291$0 ;
+  wire \port$1291$0 ;
+  input \port$1295$0 ;
+  wire \port$1295$0 ;
+  input \port$1299$0 ;
+  wire \port$1299$0 ;
+  input [8:0] \port$1303$0 ;
+  wire [8:0] \port$1303$0 ;
+  input [5:0] \port$1307$0 ;
+  wire [5:0] \port$1307$0 ;
   input [32:0] beat;
   wire [32:0] beat;
   input [7:0] row;
   wire [7:0] row;
-  output [7:0] \port$1667$0 ;
-  wire [7:0] \port$1667$0 ;
+  output [7:0] \port$1568$0 ;
+  wire [7:0] \port$1568$0 ;
   input core_clk;
   wire core_clk;
-  wire \$1 ;
-  wire [10:0] \$10 ;
-  reg \$100 ;
-  reg \$101 ;
-  reg \$102 ;
-  reg \$103 ;
-  reg \$104 ;
-  reg \$105 ;
-  reg \$106 ;
-  reg \$107 ;
-  reg \$108 ;
-  reg \$109 ;
-  wire [7:0] \$11 ;
-  reg \$110 ;
-  reg \$111 ;
-  reg \$112 ;
-  reg \$113 ;
-  reg \$114 ;
-  reg \$115 ;
-  reg \$116 ;
-  reg \$117 ;
-  reg \$118 ;
-  reg \$119 ;
-  wire [23:0] \$12 ;
-  reg \$120 ;
-  reg \$121 ;
-  wire [9:0] \$13 ;
-  wire [10:0] \$14 ;
-  wire [7:0] \$15 ;
-  wire [23:0] \$16 ;
-  wire [23:0] \$17 ;
-  wire [23:0] \$18 ;
-  wire \$19 ;
-  wire \$2 ;
-  wire \$20 ;
-  wire [15:0] \$21 ;
-  wire [28:0] \$22 ;
+  wire [7:0] \$1 ;
+  wire \$10 ;
+  wire [9:0] \$11 ;
+  wire [9:0] tap1_start__next;
+  wire [10:0] \$13 ;
+  wire [23:0] tap1_samples__next;
+  wire [23:0] tap1_inverted__next;
+  wire [9:0] tap2_start__next;
+  wire [10:0] \$17 ;
+  wire [23:0] tap2_samples__next;
+  wire [9:0] tap3_start__next;
+  wire [7:0] \$2 ;
+  wire [10:0] \$20 ;
+  wire [23:0] tap3_samples__next;
+  wire [23:0] tap3_inverted__next;
   wire [12:0] \$23 ;
-  wire \$24 ;
-  wire [6:0] \$25 ;
-  wire \$26 ;
-  wire [6:0] \$27 ;
-  wire [8:0] \$28 ;
-  wire [9:0] \$29 ;
-  wire [9:0] \$3 ;
-  wire [9:0] \$30 ;
-  wire \$31 ;
-  wire [8:0] \$32 ;
-  wire [8:0] \$33 ;
-  wire [4:0] \$34 ;
-  wire [1:0] \$35 ;
-  wire [12:0] \$36 ;
-  wire [13:0] \$37 ;
+  wire [13:0] \$24 ;
+  wire [12:0] \$25 ;
+  wire [13:0] \$26 ;
+  wire \$27 ;
+  wire \$28 ;
+  wire \$29 ;
+  wire [7:0] \$3 ;
+  wire \$30 ;
+  wire lane0_flip__next;
+  wire [12:0] \$32 ;
+  wire [12:0] lane0_addend__next;
+  wire [12:0] \$34 ;
+  wire [13:0] \$35 ;
+  wire [14:0] lane0_sum__next;
+  wire [15:0] \$37 ;
   wire [12:0] \$38 ;
   wire [13:0] \$39 ;
-  wire [10:0] \$4 ;
-  wire \$40 ;
-  wire \$41 ;
+  wire \$4 ;
+  wire [12:0] \$40 ;
+  wire [13:0] \$41 ;
   wire \$42 ;
   wire \$43 ;
   wire \$44 ;
-  wire [12:0] \$45 ;
-  wire [12:0] \$46 ;
+  wire \$45 ;
+  wire lane1_flip__next;
   wire [12:0] \$47 ;
-  wire [13:0] \$48 ;
-  wire [14:0] \$49 ;
-  wire [9:0] \$5 ;
-  wire [15:0] \$50 ;
-  wire [13:0] \$51 ;
-  wire \$52 ;
+  wire [12:0] lane1_addend__next;
+  wire [12:0] \$49 ;
+  wire \$5 ;
+  wire [13:0] \$50 ;
+  wire [14:0] lane1_sum__next;
+  wire [15:0] \$52 ;
   wire \$53 ;
-  wire \$54 ;
-  wire [12:0] \$55 ;
-  wire [12:0] \$56 ;
-  wire [12:0] \$57 ;
-  wire [13:0] \$58 ;
-  wire [12:0] \$59 ;
-  wire [10:0] \$6 ;
-  wire [13:0] \$60 ;
-  wire \$61 ;
-  wire \$62 ;
-  wire \$63 ;
-  wire \$64 ;
-  wire \$65 ;
-  wire [12:0] \$66 ;
-  wire [12:0] \$67 ;
+  wire [6:0] longer__next;
+  wire \$55 ;
+  wire [6:0] longest__next;
+  wire [8:0] \$57 ;
+  wire [9:0] \$58 ;
+  wire [9:0] \$59 ;
+  wire [15:0] \$6 ;
+  wire [4:0] \$60 ;
+  wire [1:0] counted__next;
+  wire [28:0] \$62 ;
+  wire [12:0] ceiling__next;
+  wire [13:0] \$64 ;
+  wire lane0_full__next;
+  wire \$66 ;
+  wire lane0_kept__next;
   wire [12:0] \$68 ;
-  wire [13:0] \$69 ;
-  wire [7:0] \$7 ;
-  wire [14:0] \$70 ;
-  wire [15:0] \$71 ;
-  wire [13:0] \$72 ;
-  wire \$73 ;
-  wire \$74 ;
-  wire \$75 ;
-  wire [12:0] \$76 ;
-  wire [12:0] \$77 ;
-  wire [13:0] \$78 ;
-  wire [19:0] \$79 ;
-  wire [23:0] \$8 ;
-  wire [20:0] \$80 ;
-  wire [21:0] \$81 ;
-  reg \$82 ;
-  reg \$83 ;
-  reg \$84 ;
-  reg \$85 ;
-  reg \$86 ;
-  reg \$87 ;
-  reg \$88 ;
-  reg \$89 ;
-  wire [9:0] \$9 ;
-  reg \$90 ;
-  reg \$91 ;
-  reg \$92 ;
-  reg \$93 ;
-  reg \$94 ;
-  reg \$95 ;
-  reg \$96 ;
-  reg \$97 ;
-  reg \$98 ;
-  reg \$99 ;
+  wire [12:0] lane0_term__next;
+  wire \$7 ;
+  wire [13:0] \$70 ;
+  wire lane1_full__next;
+  wire \$72 ;
+  wire lane1_kept__next;
+  wire [12:0] \$74 ;
+  wire [12:0] lane1_term__next;
+  wire [13:0] terms0_0__next;
+  wire [19:0] \$77 ;
+  wire [20:0] \$78 ;
+  wire [21:0] \$79 ;
+  wire [8:0] \$8 ;
+  reg tick_valid_at1__next;
+  reg tick_valid_at2__next;
+  reg tick_valid_at3__next;
+  reg tick_valid_at4__next;
+  reg tick_valid_at5__next;
+  reg tick_valid_at6__next;
+  reg tick_valid_at7__next;
+  reg tick_valid_at8__next;
+  reg tick_valid_at9__next;
+  reg tick_valid_at10__next;
+  wire [8:0] \$9 ;
+  reg tick_valid_at11__next;
+  reg tick_valid_at12__next;
+  reg [13:0] above = 14'h0000;
   reg [8:0] addresses__0 = 9'h000;
   reg [8:0] addresses__1 = 9'h000;
   reg [8:0] addresses__2 = 9'h000;
@@ -3022,941 +3073,748 @@ module \hdsim_core.core.datapath.encoder (\port$600$0 , core_rst, abort, tick, b
   wire signed [11:0] \beat.samples[0] ;
   wire signed [11:0] \beat.samples[1] ;
   wire \beat.valid ;
+  reg [12:0] ceiling = 13'h0000;
+  reg [8:0] channel0_start = 9'h000;
+  reg [8:0] channel0_start_part0 = 9'h000;
+  reg [8:0] channel1_start = 9'h000;
+  reg [8:0] channel1_start_part0 = 9'h000;
   wire [2:0] channels__0;
   wire [2:0] channels__1;
+  wire [1:0] count;
+  reg [1:0] count_at10 = 2'h0;
+  reg [1:0] count_at11 = 2'h0;
+  reg [1:0] count_at12 = 2'h0;
+  reg [1:0] count_at13 = 2'h0;
+  reg [1:0] count_at14 = 2'h0;
+  reg [1:0] count_at15 = 2'h0;
+  reg [1:0] count_at16 = 2'h0;
+  reg [1:0] count_at17 = 2'h0;
+  reg [1:0] count_at9 = 2'h0;
+  reg [1:0] counted = 2'h0;
   wire signed [14:0] foot;
   wire gated;
+  reg gated_at10 = 1'h0;
+  reg gated_at11 = 1'h0;
+  reg gated_at12 = 1'h0;
+  reg gated_at13 = 1'h0;
+  reg gated_at14 = 1'h0;
+  reg gated_at15 = 1'h0;
+  reg gated_at6 = 1'h0;
+  reg gated_at7 = 1'h0;
+  reg gated_at8 = 1'h0;
+  reg gated_at9 = 1'h0;
+  reg [12:0] lane0_addend = 13'h0000;
+  reg [14:0] lane0_excess = 15'h0000;
+  reg [14:0] lane0_excess_at19 = 15'h0000;
+  reg lane0_flip = 1'h0;
+  reg lane0_full = 1'h0;
+  reg lane0_kept = 1'h0;
+  reg signed [12:0] lane0_p = 13'h0000;
+  reg signed [12:0] lane0_p_at16 = 13'h0000;
+  reg signed [12:0] lane0_q = 13'h0000;
+  reg [14:0] lane0_sum = 15'h0000;
+  reg [12:0] lane0_term = 13'h0000;
+  reg [12:0] lane1_addend = 13'h0000;
+  reg [14:0] lane1_excess = 15'h0000;
+  reg [14:0] lane1_excess_at19 = 15'h0000;
+  reg lane1_flip = 1'h0;
+  reg lane1_full = 1'h0;
+  reg lane1_kept = 1'h0;
+  reg signed [12:0] lane1_p = 13'h0000;
+  reg signed [12:0] lane1_p_at16 = 13'h0000;
+  reg signed [12:0] lane1_q = 13'h0000;
+  reg [14:0] lane1_sum = 15'h0000;
+  reg [12:0] lane1_term = 13'h0000;
+  wire [14:0] lane_foot;
+  reg [14:0] lane_foot_at10 = 15'h0000;
+  reg [14:0] lane_foot_at11 = 15'h0000;
+  reg [14:0] lane_foot_at12 = 15'h0000;
+  reg [14:0] lane_foot_at13 = 15'h0000;
+  reg [14:0] lane_foot_at14 = 15'h0000;
+  reg [14:0] lane_foot_at15 = 15'h0000;
+  reg [14:0] lane_foot_at16 = 15'h0000;
+  reg [14:0] lane_foot_at17 = 15'h0000;
+  reg [14:0] lane_foot_at6 = 15'h0000;
+  reg [14:0] lane_foot_at7 = 15'h0000;
+  reg [14:0] lane_foot_at8 = 15'h0000;
+  reg [14:0] lane_foot_at9 = 15'h0000;
   wire last;
   reg signed [8:0] left = 9'h000;
   wire level;
   wire loaded;
-  reg [23:0] moved = 24'h000000;
-  wire [23:0] \moved$20 ;
-  reg [23:0] \moved$26  = 24'h000000;
-  wire [23:0] \moved$29 ;
-  reg [23:0] \moved$35  = 24'h000000;
-  wire [23:0] \moved$38 ;
+  reg [6:0] longer = 7'h00;
+  reg [6:0] longest = 7'h00;
   wire negate;
+  reg negate_at10 = 1'h0;
+  reg negate_at11 = 1'h0;
+  reg negate_at12 = 1'h0;
+  reg negate_at13 = 1'h0;
+  reg negate_at14 = 1'h0;
+  reg negate_at15 = 1'h0;
+  reg negate_at6 = 1'h0;
+  reg negate_at7 = 1'h0;
+  reg negate_at8 = 1'h0;
+  reg negate_at9 = 1'h0;
   wire [6:0] offsets__0;
+  reg [6:0] offsets__0_at6 = 7'h00;
+  reg [6:0] offsets__0_at7 = 7'h00;
+  reg [6:0] offsets__0_at8 = 7'h00;
+  reg [6:0] offsets__0_at9 = 7'h00;
   wire [6:0] offsets__1;
+  reg [6:0] offsets__1_at6 = 7'h00;
+  reg [6:0] offsets__1_at7 = 7'h00;
+  reg [6:0] offsets__1_at8 = 7'h00;
+  reg [6:0] offsets__1_at9 = 7'h00;
   wire [6:0] offsets__2;
+  reg [6:0] offsets__2_at6 = 7'h00;
+  reg [6:0] offsets__2_at7 = 7'h00;
+  reg [6:0] offsets__2_at8 = 7'h00;
+  reg [6:0] offsets__2_at9 = 7'h00;
   wire [23:0] part;
   wire signed [8:0] raw;
   wire [3:0] reading;
+  reg [8:0] share = 9'h000;
+  wire subtract;
+  reg subtract_at10 = 1'h0;
+  reg subtract_at11 = 1'h0;
+  reg subtract_at12 = 1'h0;
+  reg subtract_at13 = 1'h0;
+  reg subtract_at14 = 1'h0;
+  reg subtract_at6 = 1'h0;
+  reg subtract_at7 = 1'h0;
+  reg subtract_at8 = 1'h0;
+  reg subtract_at9 = 1'h0;
+  reg [8:0] tap0_address = 9'h000;
+  reg [8:0] tap0_address_at10 = 9'h000;
+  reg [8:0] tap0_address_at11 = 9'h000;
   (* init = 9'h000 *)
-  wire [8:0] stage;
-  reg \stage$100  = 1'h0;
-  reg \stage$101  = 1'h0;
-  reg \stage$102  = 1'h0;
-  reg \stage$103  = 1'h0;
-  reg [6:0] \stage$104  = 7'h00;
-  reg [6:0] \stage$105  = 7'h00;
-  reg [6:0] \stage$106  = 7'h00;
-  reg [6:0] \stage$107  = 7'h00;
-  reg [6:0] \stage$108  = 7'h00;
-  reg [6:0] \stage$109  = 7'h00;
-  reg \stage$11  = 1'h0;
-  reg \stage$110  = 1'h0;
-  reg \stage$111  = 1'h0;
-  reg \stage$112  = 1'h0;
-  wire [-1:0] \stage$113 ;
-  reg [14:0] \stage$114  = 15'h0000;
-  reg [14:0] \stage$116  = 15'h0000;
-  reg [8:0] \stage$117  = 9'h000;
-  reg [8:0] \stage$119  = 9'h000;
-  reg [9:0] \stage$120  = 10'h000;
-  reg [5:0] \stage$121  = 6'h00;
-  reg [5:0] \stage$122  = 6'h00;
-  reg [5:0] \stage$123  = 6'h00;
-  reg [5:0] \stage$124  = 6'h00;
-  reg [5:0] \stage$125  = 6'h00;
-  reg [5:0] \stage$126  = 6'h00;
-  reg [5:0] \stage$127  = 6'h00;
-  reg [5:0] \stage$128  = 6'h00;
-  reg [8:0] \stage$129  = 9'h000;
-  reg \stage$130  = 1'h0;
-  reg \stage$131  = 1'h0;
-  reg \stage$132  = 1'h0;
-  reg \stage$133  = 1'h0;
-  reg \stage$134  = 1'h0;
-  reg \stage$135  = 1'h0;
-  reg \stage$136  = 1'h0;
-  reg \stage$137  = 1'h0;
-  reg \stage$138  = 1'h0;
-  reg [6:0] \stage$139  = 7'h00;
-  reg [6:0] \stage$140  = 7'h00;
-  reg [6:0] \stage$141  = 7'h00;
-  reg [6:0] \stage$142  = 7'h00;
-  reg [6:0] \stage$143  = 7'h00;
-  reg [6:0] \stage$144  = 7'h00;
-  reg \stage$145  = 1'h0;
-  reg \stage$146  = 1'h0;
-  reg \stage$147  = 1'h0;
-  reg \stage$148  = 1'h0;
-  wire [-1:0] \stage$149 ;
+  wire [8:0] tap0_address_at12;
+  wire [23:0] tap0_samples;
+  reg [8:0] tap0_start = 9'h000;
   (* init = 9'h000 *)
-  wire [8:0] \stage$15 ;
-  reg [14:0] \stage$150  = 15'h0000;
-  reg [14:0] \stage$152  = 15'h0000;
-  reg [8:0] \stage$153  = 9'h000;
-  reg [8:0] \stage$154  = 9'h000;
-  reg [9:0] \stage$155  = 10'h000;
-  reg [5:0] \stage$156  = 6'h00;
-  reg [5:0] \stage$157  = 6'h00;
-  reg [5:0] \stage$158  = 6'h00;
-  reg [5:0] \stage$159  = 6'h00;
-  reg \stage$16  = 1'h0;
-  reg [5:0] \stage$160  = 6'h00;
-  reg [5:0] \stage$161  = 6'h00;
-  reg [5:0] \stage$162  = 6'h00;
-  reg [5:0] \stage$163  = 6'h00;
-  reg \stage$164  = 1'h0;
-  reg \stage$165  = 1'h0;
-  reg \stage$166  = 1'h0;
-  reg \stage$167  = 1'h0;
-  reg \stage$168  = 1'h0;
-  reg \stage$169  = 1'h0;
-  reg \stage$170  = 1'h0;
-  reg \stage$171  = 1'h0;
-  reg [6:0] \stage$172  = 7'h00;
-  reg [6:0] \stage$173  = 7'h00;
-  reg [6:0] \stage$174  = 7'h00;
-  reg [6:0] \stage$175  = 7'h00;
-  reg [6:0] \stage$176  = 7'h00;
-  reg [6:0] \stage$177  = 7'h00;
-  reg \stage$178  = 1'h0;
-  reg \stage$179  = 1'h0;
+  wire [8:0] tap1_address;
+  reg [23:0] tap1_inverted = 24'h000000;
+  wire [23:0] tap1_next_word;
+  reg [14:0] tap1_quotient = 15'h0000;
+  reg [14:0] tap1_quotient_part0 = 15'h0000;
+  wire tap1_rest;
+  reg tap1_rest_at10 = 1'h0;
+  reg tap1_rest_at11 = 1'h0;
+  reg tap1_rest_at12 = 1'h0;
+  reg [23:0] tap1_samples = 24'h000000;
+  reg [23:0] tap1_shift0_by0 = 24'h000000;
+  wire [23:0] tap1_shift0_by1;
   (* init = 24'h000000 *)
-  wire [23:0] \stage$18 ;
-  reg \stage$180  = 1'h0;
-  wire [-1:0] \stage$181 ;
-  reg [23:0] \stage$182  = 24'h000000;
-  reg [23:0] \stage$183  = 24'h000000;
-  reg [14:0] \stage$184  = 15'h0000;
-  reg [14:0] \stage$188  = 15'h0000;
-  reg [14:0] \stage$189  = 15'h0000;
-  reg [14:0] \stage$190  = 15'h0000;
-  reg [14:0] \stage$191  = 15'h0000;
-  reg [14:0] \stage$192  = 15'h0000;
-  reg [14:0] \stage$193  = 15'h0000;
-  reg [14:0] \stage$194  = 15'h0000;
-  reg [14:0] \stage$195  = 15'h0000;
-  reg [14:0] \stage$196  = 15'h0000;
-  reg [14:0] \stage$197  = 15'h0000;
-  reg [14:0] \stage$198  = 15'h0000;
-  reg [3:0] \stage$199  = 4'h0;
-  reg [3:0] \stage$201  = 4'h0;
-  reg [3:0] \stage$202  = 4'h0;
-  reg [3:0] \stage$203  = 4'h0;
-  reg [3:0] \stage$204  = 4'h0;
-  reg [3:0] \stage$205  = 4'h0;
-  reg [3:0] \stage$206  = 4'h0;
-  reg [3:0] \stage$207  = 4'h0;
-  reg [3:0] \stage$208  = 4'h0;
-  reg [3:0] \stage$209  = 4'h0;
-  reg [3:0] \stage$210  = 4'h0;
-  reg [3:0] \stage$211  = 4'h0;
-  reg [13:0] \stage$212  = 14'h0000;
-  reg \stage$213  = 1'h0;
-  reg \stage$214  = 1'h0;
-  reg \stage$215  = 1'h0;
-  reg \stage$216  = 1'h0;
-  reg \stage$217  = 1'h0;
-  reg \stage$218  = 1'h0;
-  reg \stage$219  = 1'h0;
+  wire [23:0] tap1_shift0_samples;
+  reg [6:0] tap1_skipped = 7'h00;
+  reg [6:0] tap1_skipped_part0 = 7'h00;
+  reg [9:0] tap1_start = 10'h000;
   (* init = 24'h000000 *)
-  wire [23:0] \stage$22 ;
-  reg \stage$220  = 1'h0;
-  reg \stage$221  = 1'h0;
-  reg \stage$222  = 1'h0;
-  reg \stage$223  = 1'h0;
-  reg \stage$224  = 1'h0;
-  reg \stage$225  = 1'h0;
-  reg \stage$226  = 1'h0;
-  reg \stage$227  = 1'h0;
-  reg \stage$228  = 1'h0;
-  reg \stage$229  = 1'h0;
-  reg \stage$230  = 1'h0;
-  reg \stage$231  = 1'h0;
-  reg \stage$232  = 1'h0;
-  reg \stage$233  = 1'h0;
-  reg [12:0] \stage$234  = 13'h0000;
-  reg [6:0] \stage$235  = 7'h00;
-  reg [6:0] \stage$236  = 7'h00;
-  reg [6:0] \stage$237  = 7'h00;
-  reg \stage$238  = 1'h0;
-  reg \stage$239  = 1'h0;
+  wire [23:0] tap1_word_at12;
+  reg [8:0] tap2_address = 9'h000;
   (* init = 9'h000 *)
-  wire [8:0] \stage$24 ;
-  reg \stage$240  = 1'h0;
-  reg \stage$241  = 1'h0;
-  reg \stage$242  = 1'h0;
-  reg \stage$243  = 1'h0;
-  reg \stage$244  = 1'h0;
-  reg [1:0] \stage$246  = 2'h0;
-  reg [1:0] \stage$247  = 2'h0;
-  reg [1:0] \stage$248  = 2'h0;
-  reg [1:0] \stage$249  = 2'h0;
-  reg \stage$25  = 1'h0;
-  reg [1:0] \stage$250  = 2'h0;
-  reg [1:0] \stage$251  = 2'h0;
-  reg [1:0] \stage$252  = 2'h0;
-  reg [1:0] \stage$253  = 2'h0;
-  reg [1:0] \stage$254  = 2'h0;
-  reg [1:0] \stage$255  = 2'h0;
-  reg signed [12:0] \stage$256  = 13'h0000;
-  reg signed [12:0] \stage$257  = 13'h0000;
-  reg \stage$258  = 1'h0;
-  reg [12:0] \stage$259  = 13'h0000;
-  reg [12:0] \stage$260  = 13'h0000;
-  reg [14:0] \stage$261  = 15'h0000;
-  reg [14:0] \stage$262  = 15'h0000;
-  reg \stage$263  = 1'h0;
-  reg \stage$264  = 1'h0;
-  reg [12:0] \stage$265  = 13'h0000;
-  reg [12:0] \stage$266  = 13'h0000;
-  reg signed [12:0] \stage$267  = 13'h0000;
-  reg signed [12:0] \stage$268  = 13'h0000;
-  reg \stage$269  = 1'h0;
+  wire [8:0] tap2_address_at10;
+  wire [23:0] tap2_next_word;
+  reg [14:0] tap2_quotient = 15'h0000;
+  reg [14:0] tap2_quotient_part0 = 15'h0000;
+  wire tap2_rest;
+  reg tap2_rest_at10 = 1'h0;
+  reg tap2_rest_at11 = 1'h0;
+  reg tap2_rest_at12 = 1'h0;
+  reg tap2_rest_at13 = 1'h0;
+  reg [23:0] tap2_samples = 24'h000000;
+  reg [23:0] tap2_shift0_by0 = 24'h000000;
+  wire [23:0] tap2_shift0_by1;
   (* init = 24'h000000 *)
-  wire [23:0] \stage$27 ;
-  reg [12:0] \stage$270  = 13'h0000;
-  reg [12:0] \stage$271  = 13'h0000;
-  reg [14:0] \stage$272  = 15'h0000;
-  reg [14:0] \stage$273  = 15'h0000;
-  reg \stage$274  = 1'h0;
-  reg \stage$275  = 1'h0;
-  reg [12:0] \stage$276  = 13'h0000;
-  reg [12:0] \stage$277  = 13'h0000;
-  reg \stage$278  = 1'h0;
-  reg \stage$279  = 1'h0;
-  reg \stage$280  = 1'h0;
-  reg \stage$281  = 1'h0;
-  reg \stage$282  = 1'h0;
-  reg \stage$283  = 1'h0;
-  reg \stage$284  = 1'h0;
-  reg \stage$285  = 1'h0;
-  reg \stage$286  = 1'h0;
-  reg \stage$287  = 1'h0;
-  reg \stage$288  = 1'h0;
-  reg \stage$289  = 1'h0;
-  reg \stage$290  = 1'h0;
-  reg \stage$291  = 1'h0;
-  reg \stage$292  = 1'h0;
-  reg \stage$293  = 1'h0;
-  reg \stage$294  = 1'h0;
-  reg \stage$295  = 1'h0;
-  reg \stage$296  = 1'h0;
-  reg \stage$297  = 1'h0;
-  reg \stage$298  = 1'h0;
-  reg [13:0] \stage$299  = 14'h0000;
-  reg [3:0] \stage$301  = 4'h0;
-  reg [3:0] \stage$302  = 4'h0;
-  reg [3:0] \stage$303  = 4'h0;
-  reg [3:0] \stage$304  = 4'h0;
-  reg [3:0] \stage$305  = 4'h0;
+  wire [23:0] tap2_shift0_samples;
+  reg [6:0] tap2_skipped = 7'h00;
+  reg [6:0] tap2_skipped_part0 = 7'h00;
+  reg [9:0] tap2_start = 10'h000;
   (* init = 24'h000000 *)
-  wire [23:0] \stage$31 ;
+  wire [23:0] tap2_word_at13;
   (* init = 9'h000 *)
-  wire [8:0] \stage$33 ;
-  reg \stage$34  = 1'h0;
+  wire [8:0] tap3_address;
+  reg [23:0] tap3_inverted = 24'h000000;
+  wire [23:0] tap3_next_word;
+  reg [14:0] tap3_quotient = 15'h0000;
+  reg [14:0] tap3_quotient_part0 = 15'h0000;
+  wire tap3_rest;
+  reg tap3_rest_at10 = 1'h0;
+  reg tap3_rest_at11 = 1'h0;
+  reg tap3_rest_at12 = 1'h0;
+  reg [23:0] tap3_samples = 24'h000000;
+  reg [23:0] tap3_shift0_by0 = 24'h000000;
+  wire [23:0] tap3_shift0_by1;
   (* init = 24'h000000 *)
-  wire [23:0] \stage$36 ;
+  wire [23:0] tap3_shift0_samples;
+  reg [6:0] tap3_skipped = 7'h00;
+  reg [6:0] tap3_skipped_part0 = 7'h00;
+  reg [9:0] tap3_start = 10'h000;
   (* init = 24'h000000 *)
-  wire [23:0] \stage$40 ;
-  reg [8:0] \stage$42  = 9'h000;
-  reg \stage$45  = 1'h0;
-  reg \stage$47  = 1'h0;
-  reg \stage$48  = 1'h0;
-  reg \stage$49  = 1'h0;
-  reg \stage$50  = 1'h0;
-  reg \stage$51  = 1'h0;
-  reg \stage$52  = 1'h0;
-  reg \stage$53  = 1'h0;
-  reg [2:0] \stage$54  = 3'h0;
-  reg [2:0] \stage$55  = 3'h0;
-  reg [8:0] \stage$56  = 9'h000;
-  reg [8:0] \stage$58  = 9'h000;
-  reg [9:0] \stage$59  = 10'h000;
-  reg [5:0] \stage$60  = 6'h00;
-  reg [5:0] \stage$61  = 6'h00;
-  reg [5:0] \stage$62  = 6'h00;
-  reg [5:0] \stage$63  = 6'h00;
-  reg [5:0] \stage$64  = 6'h00;
-  reg [5:0] \stage$65  = 6'h00;
-  reg [5:0] \stage$66  = 6'h00;
-  reg [5:0] \stage$67  = 6'h00;
-  reg [8:0] \stage$68  = 9'h000;
-  reg [8:0] \stage$69  = 9'h000;
-  reg [8:0] \stage$70  = 9'h000;
-  reg \stage$71  = 1'h0;
-  reg \stage$72  = 1'h0;
-  reg \stage$73  = 1'h0;
-  reg \stage$74  = 1'h0;
-  reg \stage$75  = 1'h0;
-  reg \stage$76  = 1'h0;
-  reg \stage$77  = 1'h0;
-  reg \stage$78  = 1'h0;
-  reg \stage$79  = 1'h0;
-  reg \stage$80  = 1'h0;
-  reg \stage$81  = 1'h0;
-  reg [14:0] \stage$82  = 15'h0000;
-  reg [14:0] \stage$84  = 15'h0000;
-  reg [8:0] \stage$85  = 9'h000;
-  reg [8:0] \stage$86  = 9'h000;
-  reg [9:0] \stage$87  = 10'h000;
-  reg [5:0] \stage$88  = 6'h00;
-  reg [5:0] \stage$89  = 6'h00;
-  reg [5:0] \stage$90  = 6'h00;
-  reg [5:0] \stage$91  = 6'h00;
-  reg [5:0] \stage$92  = 6'h00;
-  reg [5:0] \stage$93  = 6'h00;
-  reg [5:0] \stage$94  = 6'h00;
-  reg [5:0] \stage$95  = 6'h00;
-  reg \stage$96  = 1'h0;
-  reg \stage$97  = 1'h0;
-  reg \stage$98  = 1'h0;
-  reg \stage$99  = 1'h0;
-  wire [23:0] tap;
-  reg [23:0] \tap$21  = 24'h000000;
-  reg [23:0] \tap$30  = 24'h000000;
-  reg [23:0] \tap$39  = 24'h000000;
+  wire [23:0] tap3_word_at12;
+  reg [13:0] terms0_0 = 14'h0000;
+  wire [17:0] tick;
   wire \tick.first ;
   wire [8:0] \tick.index ;
   wire \tick.last ;
   wire [5:0] \tick.step ;
   wire \tick.valid ;
+  reg tick_first_at1 = 1'h0;
+  reg tick_first_at10 = 1'h0;
+  reg tick_first_at11 = 1'h0;
+  reg tick_first_at12 = 1'h0;
+  reg tick_first_at13 = 1'h0;
+  reg tick_first_at14 = 1'h0;
+  reg tick_first_at15 = 1'h0;
+  reg tick_first_at16 = 1'h0;
+  reg tick_first_at17 = 1'h0;
+  reg tick_first_at18 = 1'h0;
+  reg tick_first_at19 = 1'h0;
+  reg tick_first_at2 = 1'h0;
+  reg tick_first_at20 = 1'h0;
+  reg tick_first_at21 = 1'h0;
+  reg tick_first_at3 = 1'h0;
+  reg tick_first_at4 = 1'h0;
+  reg tick_first_at5 = 1'h0;
+  reg tick_first_at6 = 1'h0;
+  reg tick_first_at7 = 1'h0;
+  reg tick_first_at8 = 1'h0;
+  reg tick_first_at9 = 1'h0;
+  reg [5:0] tick_step_at1 = 6'h00;
+  reg [5:0] tick_step_at2 = 6'h00;
+  reg [5:0] tick_step_at3 = 6'h00;
+  reg [5:0] tick_step_at4 = 6'h00;
+  reg [5:0] tick_step_at5 = 6'h00;
+  reg [5:0] tick_step_at6 = 6'h00;
+  reg [5:0] tick_step_at7 = 6'h00;
+  reg [5:0] tick_step_at8 = 6'h00;
+  reg tick_valid_at1 = 1'h0;
+  reg tick_valid_at10 = 1'h0;
+  reg tick_valid_at11 = 1'h0;
+  reg tick_valid_at12 = 1'h0;
+  reg tick_valid_at2 = 1'h0;
+  reg tick_valid_at3 = 1'h0;
+  reg tick_valid_at4 = 1'h0;
+  reg tick_valid_at5 = 1'h0;
+  reg tick_valid_at6 = 1'h0;
+  reg tick_valid_at7 = 1'h0;
+  reg tick_valid_at8 = 1'h0;
+  reg tick_valid_at9 = 1'h0;
   reg [19:0] total = 20'h00000;
   wire valid;
   wire [3:0] width;
+  reg [3:0] width_at10 = 4'h0;
+  reg [3:0] width_at11 = 4'h0;
+  reg [3:0] width_at12 = 4'h0;
+  reg [3:0] width_at13 = 4'h0;
+  reg [3:0] width_at14 = 4'h0;
+  reg [3:0] width_at15 = 4'h0;
+  reg [3:0] width_at16 = 4'h0;
+  reg [3:0] width_at17 = 4'h0;
+  reg [3:0] width_at18 = 4'h0;
+  reg [3:0] width_at19 = 4'h0;
+  reg [3:0] width_at20 = 4'h0;
+  reg [3:0] width_at21 = 4'h0;
+  reg [3:0] width_at22 = 4'h0;
+  reg [3:0] width_at6 = 4'h0;
+  reg [3:0] width_at7 = 4'h0;
+  reg [3:0] width_at8 = 4'h0;
+  reg [3:0] width_at9 = 4'h0;
   wire [16:0] word;
   wire [23:0] words__0;
   wire [23:0] words__1;
   wire [23:0] words__2;
   wire [23:0] words__3;
-  assign \$1  = ~ \stage$42 [8];
-  assign \$2  = ~ level;
-  assign \$3  = \stage$58  + 1'h0;
-  assign \$4  = \stage$59  + \stage$67 ;
-  assign \$5  = \stage$86  + \stage$84 [14:9];
-  assign \$6  = \stage$87  + \stage$95 ;
-  assign \$7  = \stage$107  - \stage$109 ;
-  assign \$8  = \stage$112  ? { words__1[11:0], moved[23:12] } : moved;
-  assign \$9  = \stage$119  + \stage$116 [14:9];
-  assign \$10  = \stage$120  + \stage$128 ;
-  assign \$11  = \stage$142  - \stage$144 ;
-  assign \$12  = \stage$148  ? { words__2[11:0], \moved$26 [23:12] } : \moved$26 ;
-  assign \$13  = \stage$154  + \stage$152 [14:9];
-  assign \$14  = \stage$155  + \stage$163 ;
-  assign \$15  = \stage$175  - \stage$177 ;
-  assign \$16  = \stage$180  ? { words__3[11:0], \moved$35 [23:12] } : \moved$35 ;
-  assign \$17  = \tap$21  ^ { \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53  };
-  assign \$18  = \tap$39  ^ { \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53 , \stage$53  };
-  assign \$19  = ~ gated;
-  assign \$20  = negate & \$19 ;
-  assign \$21  = $signed(foot) - $signed({ 1'h0, \$20  });
-  assign \$22  = $signed(1'h1) << \stage$211 ;
-  assign \$23  = ~ \stage$212 [12:0];
-  assign \$24  = offsets__0 > offsets__1;
-  assign \$25  = \$24  ? offsets__0 : offsets__1;
-  assign \$26  = \stage$235  > \stage$236 ;
-  assign \$27  = \$26  ? \stage$235  : \stage$236 ;
-  assign \$28  = 8'h80 - \stage$237 ;
-  assign \$29  = $signed(left) - $signed(3'h2);
-  assign \$30  = \stage$244  ? { \$28 [8], \$28  } : \$29 ;
-  assign \$31  = $signed(left) > $signed(3'h2);
-  assign \$32  = \$31  ? 9'h002 : left;
-  assign \$33  = left[8] ? 9'h000 : \$32 ;
-  assign \$34  = $signed(1'h1) << \stage$254 ;
-  assign \$35  = ~ \$34 [1:0];
-  assign \$36  = $signed(tap[11:0]) + $signed(\stage$182 [11:0]);
-  assign \$37  = $signed(\$36 ) + $signed({ 1'h0, \stage$213  });
-  assign \$38  = $signed(\tap$30 [11:0]) + $signed(\stage$183 [11:0]);
-  assign \$39  = $signed(\$38 ) + $signed({ 1'h0, \stage$213  });
-  assign \$40  = ~ \stage$257 [12];
-  assign \$41  = | \stage$257 ;
-  assign \$42  = \$40  & \$41 ;
-  assign \$43  = \stage$223  ? \$42  : \stage$257 [12];
-  assign \$44  = \stage$233  & \$43 ;
-  assign \$45  = \stage$257  ^ { \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223  };
-  assign \$46  = \stage$233  ? 13'h0000 : \$45 ;
-  assign \$47  = \stage$260  ^ { \stage$258 , \stage$258 , \stage$258 , \stage$258 , \stage$258 , \stage$258 , \stage$258 , \stage$258 , \stage$258 , \stage$258 , \stage$258 , \stage$258 , \stage$258  };
-  assign \$48  = $signed(\$47 ) + $signed(\stage$259 );
-  assign \$49  = $signed(\$48 ) + $signed({ 1'h0, \stage$258  });
-  assign \$50  = \stage$261  - \stage$198 ;
-  assign \$51  = \stage$262 [13:0] & \stage$212 ;
-  assign \$52  = | \$51 ;
-  assign \$53  = ~ \stage$262 [14];
-  assign \$54  = \stage$255 [0] & \$53 ;
-  assign \$55  = \stage$263  ? \stage$234  : \stage$265 ;
-  assign \$56  = \stage$264  ? \$55  : 13'h0000;
-  assign \$57  = $signed(tap[23:12]) + $signed(\stage$182 [23:12]);
-  assign \$58  = $signed(\$57 ) + $signed({ 1'h0, \stage$213  });
-  assign \$59  = $signed(\tap$30 [23:12]) + $signed(\stage$183 [23:12]);
-  assign \$60  = $signed(\$59 ) + $signed({ 1'h0, \stage$213  });
-  assign \$61  = ~ \stage$268 [12];
-  assign \$62  = | \stage$268 ;
-  assign \$63  = \$61  & \$62 ;
-  assign \$64  = \stage$223  ? \$63  : \stage$268 [12];
-  assign \$65  = \stage$233  & \$64 ;
-  assign \$66  = \stage$268  ^ { \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223 , \stage$223  };
-  assign \$67  = \stage$233  ? 13'h0000 : \$66 ;
-  assign \$68  = \stage$271  ^ { \stage$269 , \stage$269 , \stage$269 , \stage$269 , \stage$269 , \stage$269 , \stage$269 , \stage$269 , \stage$269 , \stage$269 , \stage$269 , \stage$269 , \stage$269  };
-  assign \$69  = $signed(\$68 ) + $signed(\stage$270 );
-  assign \$70  = $signed(\$69 ) + $signed({ 1'h0, \stage$269  });
-  assign \$71  = \stage$272  - \stage$198 ;
-  assign \$72  = \stage$273 [13:0] & \stage$212 ;
-  assign \$73  = | \$72 ;
-  assign \$74  = ~ \stage$273 [14];
-  assign \$75  = \stage$255 [1] & \$74 ;
-  assign \$76  = \stage$274  ? \stage$234  : \stage$276 ;
-  assign \$77  = \stage$275  ? \$76  : 13'h0000;
-  assign \$78  = \stage$266  + \stage$277 ;
-  assign \$79  = \stage$298  ? 20'h00000 : total;
-  assign \$80  = \$79  + \stage$299 ;
-  assign \$81  = { total, 2'h0 } >> \stage$305 ;
+  assign \$8  = \$7  ? 9'h002 : left;
+  assign \$9  = left[8] ? 9'h000 : \$8 ;
+  assign \$10  = ~ share[8];
+  assign \$11  = tap0_start + tick_step_at8;
+  assign tap1_start__next = channel0_start + tap1_quotient[14:9];
+  assign \$13  = tap1_start + tick_step_at8;
+  assign tap1_samples__next = tap1_rest_at12 ? { tap1_next_word[11:0], tap1_shift0_by0[23:12] } : tap1_shift0_by0;
+  assign tap1_inverted__next = tap1_samples ^ { subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13 };
+  assign tap2_start__next = channel1_start + tap2_quotient[14:9];
+  assign \$17  = tap2_start + tick_step_at8;
+  assign tap2_samples__next = tap2_rest_at13 ? { tap2_next_word[11:0], tap2_shift0_by0[23:12] } : tap2_shift0_by0;
+  assign tap3_start__next = channel1_start + tap3_quotient[14:9];
+  assign \$20  = tap3_start + tick_step_at8;
+  assign tap3_samples__next = tap3_rest_at12 ? { tap3_next_word[11:0], tap3_shift0_by0[23:12] } : tap3_shift0_by0;
+  assign tap3_inverted__next = tap3_samples ^ { subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13, subtract_at13 };
+  assign \$23  = $signed(tap0_samples[11:0]) + $signed(tap1_inverted[11:0]);
+  assign \$24  = $signed(\$23 ) + $signed({ 1'h0, subtract_at14 });
+  assign \$25  = $signed(tap2_samples[11:0]) + $signed(tap3_inverted[11:0]);
+  assign \$26  = $signed(\$25 ) + $signed({ 1'h0, subtract_at14 });
+  assign \$27  = ~ lane0_q[12];
+  assign \$28  = | lane0_q;
+  assign \$29  = \$27  & \$28 ;
+  assign \$30  = negate_at15 ? \$29  : lane0_q[12];
+  assign lane0_flip__next = gated_at15 & \$30 ;
+  assign \$32  = lane0_q ^ { negate_at15, negate_at15, negate_at15, negate_at15, negate_at15, negate_at15, negate_at15, negate_at15, negate_at15, negate_at15, negate_at15, negate_at15, negate_at15 };
+  assign lane0_addend__next = gated_at15 ? 13'h0000 : \$32 ;
+  assign \$34  = lane0_p_at16 ^ { lane0_flip, lane0_flip, lane0_flip, lane0_flip, lane0_flip, lane0_flip, lane0_flip, lane0_flip, lane0_flip, lane0_flip, lane0_flip, lane0_flip, lane0_flip };
+  assign \$35  = $signed(\$34 ) + $signed(lane0_addend);
+  assign lane0_sum__next = $signed(\$35 ) + $signed({ 1'h0, lane0_flip });
+  assign \$37  = lane0_sum - lane_foot_at17;
+  assign \$38  = $signed(tap0_samples[23:12]) + $signed(tap1_inverted[23:12]);
+  assign \$39  = $signed(\$38 ) + $signed({ 1'h0, subtract_at14 });
+  assign \$40  = $signed(tap2_samples[23:12]) + $signed(tap3_inverted[23:12]);
+  assign \$41  = $signed(\$40 ) + $signed({ 1'h0, subtract_at14 });
+  assign \$42  = ~ lane1_q[12];
+  assign \$43  = | lane1_q;
+  assign \$44  = \$42  & \$43 ;
+  assign \$45  = negate_at15 ? \$44  : lane1_q[12];
+  assign lane1_flip__next = gated_at15 & \$45 ;
+  assign \$47  = lane1_q ^ { negate_at15, negate_at15, negate_at15, negate_at15, negate_at15, negate_at15, negate_at15, negate_at15, negate_at15, negate_at15, negate_at15, negate_at15, negate_at15 };
+  assign lane1_addend__next = gated_at15 ? 13'h0000 : \$47 ;
+  assign \$49  = lane1_p_at16 ^ { lane1_flip, lane1_flip, lane1_flip, lane1_flip, lane1_flip, lane1_flip, lane1_flip, lane1_flip, lane1_flip, lane1_flip, lane1_flip, lane1_flip, lane1_flip };
+  assign \$50  = $signed(\$49 ) + $signed(lane1_addend);
+  assign lane1_sum__next = $signed(\$50 ) + $signed({ 1'h0, lane1_flip });
+  assign \$52  = lane1_sum - lane_foot_at17;
+  assign \$53  = offsets__0 > offsets__1;
+  assign longer__next = \$53  ? offsets__0 : offsets__1;
+  assign \$55  = longer > offsets__2_at6;
+  assign longest__next = \$55  ? longer : offsets__2_at6;
+  assign \$57  = 8'h80 - longest;
+  assign \$58  = $signed(left) - $signed(3'h2);
+  assign \$59  = tick_first_at7 ? { \$57 [8], \$57  } : \$58 ;
+  assign \$60  = $signed(1'h1) << count_at17;
+  assign counted__next = ~ \$60 [1:0];
+  assign \$62  = $signed(1'h1) << width_at17;
+  assign ceiling__next = ~ above[12:0];
+  assign \$64  = lane0_excess[13:0] & above;
+  assign lane0_full__next = | \$64 ;
+  assign \$66  = ~ lane0_excess[14];
+  assign lane0_kept__next = counted[0] & \$66 ;
+  assign \$68  = lane0_full ? ceiling : lane0_excess_at19[12:0];
+  assign lane0_term__next = lane0_kept ? \$68  : 13'h0000;
+  assign \$70  = lane1_excess[13:0] & above;
+  assign lane1_full__next = | \$70 ;
+  assign \$72  = ~ lane1_excess[14];
+  assign lane1_kept__next = counted[1] & \$72 ;
+  assign \$74  = lane1_full ? ceiling : lane1_excess_at19[12:0];
+  assign lane1_term__next = lane1_kept ? \$74  : 13'h0000;
+  assign terms0_0__next = lane0_term + lane1_term;
+  assign \$77  = tick_first_at21 ? 20'h00000 : total;
+  assign \$78  = \$77  + terms0_0;
+  assign \$79  = { total, 2'h0 } >> width_at22;
   always @(posedge core_clk)
-    \stage$45  <= \$2 ;
+    channel0_start_part0 <= { channels__0, 6'h00 };
   always @(posedge core_clk)
-    \stage$47  <= \stage$45 ;
+    channel0_start <= channel0_start_part0;
   always @(posedge core_clk)
-    \stage$48  <= \stage$47 ;
+    channel1_start_part0 <= { channels__1, 6'h00 };
   always @(posedge core_clk)
-    \stage$49  <= \stage$48 ;
+    channel1_start <= channel1_start_part0;
   always @(posedge core_clk)
-    \stage$50  <= \stage$49 ;
+    tap0_start <= channel0_start;
   always @(posedge core_clk)
-    \stage$51  <= \stage$50 ;
+    tick_step_at1 <= \port$1307$0 ;
   always @(posedge core_clk)
-    \stage$52  <= \stage$51 ;
+    tick_step_at2 <= tick_step_at1;
   always @(posedge core_clk)
-    \stage$53  <= \stage$52 ;
+    tick_step_at3 <= tick_step_at2;
   always @(posedge core_clk)
-    \stage$54  <= 3'h0;
+    tick_step_at4 <= tick_step_at3;
   always @(posedge core_clk)
-    \stage$55  <= \stage$54 ;
+    tick_step_at5 <= tick_step_at4;
   always @(posedge core_clk)
-    \stage$56  <= { channels__0, 6'h00 };
+    tick_step_at6 <= tick_step_at5;
   always @(posedge core_clk)
-    \stage$58  <= \stage$56 ;
+    tick_step_at7 <= tick_step_at6;
   always @(posedge core_clk)
-    \stage$59  <= \$3 ;
+    tick_step_at8 <= tick_step_at7;
   always @(posedge core_clk)
-    \stage$60  <= tick[17:12];
+    tap0_address <= \$11 [8:0];
   always @(posedge core_clk)
-    \stage$61  <= \stage$60 ;
+    tap0_address_at10 <= tap0_address;
   always @(posedge core_clk)
-    \stage$62  <= \stage$61 ;
+    tap0_address_at11 <= tap0_address_at10;
   always @(posedge core_clk)
-    \stage$63  <= \stage$62 ;
+    addresses__0 <= tap0_address_at11;
   always @(posedge core_clk)
-    \stage$64  <= \stage$63 ;
+    tick_valid_at1 <= tick_valid_at1__next;
   always @(posedge core_clk)
-    \stage$65  <= \stage$64 ;
+    tick_valid_at2 <= tick_valid_at2__next;
   always @(posedge core_clk)
-    \stage$66  <= \stage$65 ;
+    tick_valid_at3 <= tick_valid_at3__next;
   always @(posedge core_clk)
-    \stage$67  <= \stage$66 ;
+    tick_valid_at4 <= tick_valid_at4__next;
   always @(posedge core_clk)
-    \stage$68  <= \$4 [8:0];
+    tick_valid_at5 <= tick_valid_at5__next;
   always @(posedge core_clk)
-    \stage$69  <= \stage$68 ;
+    tick_valid_at6 <= tick_valid_at6__next;
   always @(posedge core_clk)
-    \stage$70  <= \stage$69 ;
+    tick_valid_at7 <= tick_valid_at7__next;
   always @(posedge core_clk)
-    addresses__0 <= \stage$70 ;
+    tick_valid_at8 <= tick_valid_at8__next;
   always @(posedge core_clk)
-    \stage$71  <= \$82 ;
+    tick_valid_at9 <= tick_valid_at9__next;
   always @(posedge core_clk)
-    \stage$72  <= \$83 ;
+    tick_valid_at10 <= tick_valid_at10__next;
   always @(posedge core_clk)
-    \stage$73  <= \$84 ;
+    tick_valid_at11 <= tick_valid_at11__next;
   always @(posedge core_clk)
-    \stage$74  <= \$85 ;
+    tick_valid_at12 <= tick_valid_at12__next;
   always @(posedge core_clk)
-    \stage$75  <= \$86 ;
+    tap1_quotient_part0 <= { offsets__0, 8'h00 };
   always @(posedge core_clk)
-    \stage$76  <= \$87 ;
+    tap1_quotient <= tap1_quotient_part0;
   always @(posedge core_clk)
-    \stage$77  <= \$88 ;
+    tap1_skipped_part0 <= { tap1_quotient[14:9], 1'h0 };
   always @(posedge core_clk)
-    \stage$78  <= \$89 ;
+    tap1_skipped <= tap1_skipped_part0;
   always @(posedge core_clk)
-    \stage$79  <= \$90 ;
+    offsets__0_at6 <= offsets__0;
   always @(posedge core_clk)
-    \stage$80  <= \$91 ;
+    offsets__0_at7 <= offsets__0_at6;
   always @(posedge core_clk)
-    \stage$81  <= \$92 ;
+    offsets__0_at8 <= offsets__0_at7;
   always @(posedge core_clk)
-    \stage$11  <= \$93 ;
+    offsets__0_at9 <= offsets__0_at8;
   always @(posedge core_clk)
-    \stage$82  <= { offsets__0, 8'h00 };
+    tap1_start <= tap1_start__next;
   always @(posedge core_clk)
-    \stage$84  <= \stage$82 ;
+    addresses__1 <= \$13 [8:0];
   always @(posedge core_clk)
-    \stage$85  <= { channels__0, 6'h00 };
+    tap1_shift0_by0 <= tap1_next_word;
   always @(posedge core_clk)
-    \stage$86  <= \stage$85 ;
+    tap1_rest_at10 <= \$1 [0];
   always @(posedge core_clk)
-    \stage$87  <= \$5 ;
+    tap1_rest_at11 <= tap1_rest_at10;
   always @(posedge core_clk)
-    \stage$88  <= tick[17:12];
+    tap1_rest_at12 <= tap1_rest_at11;
   always @(posedge core_clk)
-    \stage$89  <= \stage$88 ;
+    tap1_samples <= tap1_samples__next;
   always @(posedge core_clk)
-    \stage$90  <= \stage$89 ;
+    subtract_at6 <= subtract;
   always @(posedge core_clk)
-    \stage$91  <= \stage$90 ;
+    subtract_at7 <= subtract_at6;
   always @(posedge core_clk)
-    \stage$92  <= \stage$91 ;
+    subtract_at8 <= subtract_at7;
   always @(posedge core_clk)
-    \stage$93  <= \stage$92 ;
+    subtract_at9 <= subtract_at8;
   always @(posedge core_clk)
-    \stage$94  <= \stage$93 ;
+    subtract_at10 <= subtract_at9;
   always @(posedge core_clk)
-    \stage$95  <= \stage$94 ;
+    subtract_at11 <= subtract_at10;
   always @(posedge core_clk)
-    addresses__1 <= \$6 [8:0];
+    subtract_at12 <= subtract_at11;
   always @(posedge core_clk)
-    \stage$96  <= \$94 ;
+    subtract_at13 <= subtract_at12;
   always @(posedge core_clk)
-    \stage$97  <= \$95 ;
+    tap1_inverted <= tap1_inverted__next;
   always @(posedge core_clk)
-    \stage$98  <= \$96 ;
+    tap2_quotient_part0 <= { offsets__1, 8'h00 };
   always @(posedge core_clk)
-    \stage$99  <= \$97 ;
+    tap2_quotient <= tap2_quotient_part0;
   always @(posedge core_clk)
-    \stage$100  <= \$98 ;
+    tap2_skipped_part0 <= { tap2_quotient[14:9], 1'h0 };
   always @(posedge core_clk)
-    \stage$101  <= \$99 ;
+    tap2_skipped <= tap2_skipped_part0;
   always @(posedge core_clk)
-    \stage$102  <= \$100 ;
+    offsets__1_at6 <= offsets__1;
   always @(posedge core_clk)
-    \stage$103  <= \$101 ;
+    offsets__1_at7 <= offsets__1_at6;
   always @(posedge core_clk)
-    \stage$16  <= \$102 ;
+    offsets__1_at8 <= offsets__1_at7;
   always @(posedge core_clk)
-    \stage$104  <= offsets__0;
+    offsets__1_at9 <= offsets__1_at8;
   always @(posedge core_clk)
-    \stage$105  <= \stage$104 ;
+    tap2_start <= tap2_start__next;
   always @(posedge core_clk)
-    \stage$106  <= \stage$105 ;
+    tap2_address <= \$17 [8:0];
   always @(posedge core_clk)
-    \stage$107  <= \stage$106 ;
+    addresses__2 <= tap2_address;
   always @(posedge core_clk)
-    \stage$108  <= { \stage$84 [14:9], 1'h0 };
+    tap2_shift0_by0 <= tap2_next_word;
   always @(posedge core_clk)
-    \stage$109  <= \stage$108 ;
+    tap2_rest_at10 <= \$2 [0];
   always @(posedge core_clk)
-    \stage$110  <= \$7 [0];
+    tap2_rest_at11 <= tap2_rest_at10;
   always @(posedge core_clk)
-    \stage$111  <= \stage$110 ;
+    tap2_rest_at12 <= tap2_rest_at11;
   always @(posedge core_clk)
-    \stage$112  <= \stage$111 ;
+    tap2_rest_at13 <= tap2_rest_at12;
   always @(posedge core_clk)
-    moved <= words__1;
+    tap2_samples <= tap2_samples__next;
   always @(posedge core_clk)
-    \tap$21  <= \$8 ;
+    tap3_quotient_part0 <= { offsets__2, 8'h00 };
   always @(posedge core_clk)
-    \stage$114  <= { offsets__1, 8'h00 };
+    tap3_quotient <= tap3_quotient_part0;
   always @(posedge core_clk)
-    \stage$116  <= \stage$114 ;
+    tap3_skipped_part0 <= { tap3_quotient[14:9], 1'h0 };
   always @(posedge core_clk)
-    \stage$117  <= { channels__1, 6'h00 };
+    tap3_skipped <= tap3_skipped_part0;
   always @(posedge core_clk)
-    \stage$119  <= \stage$117 ;
+    offsets__2_at6 <= offsets__2;
   always @(posedge core_clk)
-    \stage$120  <= \$9 ;
+    offsets__2_at7 <= offsets__2_at6;
   always @(posedge core_clk)
-    \stage$121  <= tick[17:12];
+    offsets__2_at8 <= offsets__2_at7;
   always @(posedge core_clk)
-    \stage$122  <= \stage$121 ;
+    offsets__2_at9 <= offsets__2_at8;
   always @(posedge core_clk)
-    \stage$123  <= \stage$122 ;
+    tap3_start <= tap3_start__next;
   always @(posedge core_clk)
-    \stage$124  <= \stage$123 ;
+    addresses__3 <= \$20 [8:0];
   always @(posedge core_clk)
-    \stage$125  <= \stage$124 ;
+    tap3_shift0_by0 <= tap3_next_word;
   always @(posedge core_clk)
-    \stage$126  <= \stage$125 ;
+    tap3_rest_at10 <= \$3 [0];
   always @(posedge core_clk)
-    \stage$127  <= \stage$126 ;
+    tap3_rest_at11 <= tap3_rest_at10;
   always @(posedge core_clk)
-    \stage$128  <= \stage$127 ;
+    tap3_rest_at12 <= tap3_rest_at11;
   always @(posedge core_clk)
-    \stage$129  <= \$10 [8:0];
+    tap3_samples <= tap3_samples__next;
   always @(posedge core_clk)
-    addresses__2 <= \stage$129 ;
+    tap3_inverted <= tap3_inverted__next;
   always @(posedge core_clk)
-    \stage$130  <= \$103 ;
+    subtract_at14 <= subtract_at13;
   always @(posedge core_clk)
-    \stage$131  <= \$104 ;
+    lane0_p <= \$24 [12:0];
   always @(posedge core_clk)
-    \stage$132  <= \$105 ;
+    lane0_q <= \$26 [12:0];
   always @(posedge core_clk)
-    \stage$133  <= \$106 ;
+    gated_at6 <= gated;
   always @(posedge core_clk)
-    \stage$134  <= \$107 ;
+    gated_at7 <= gated_at6;
   always @(posedge core_clk)
-    \stage$135  <= \$108 ;
+    gated_at8 <= gated_at7;
   always @(posedge core_clk)
-    \stage$136  <= \$109 ;
+    gated_at9 <= gated_at8;
   always @(posedge core_clk)
-    \stage$137  <= \$110 ;
+    gated_at10 <= gated_at9;
   always @(posedge core_clk)
-    \stage$138  <= \$111 ;
+    gated_at11 <= gated_at10;
   always @(posedge core_clk)
-    \stage$25  <= \$112 ;
+    gated_at12 <= gated_at11;
   always @(posedge core_clk)
-    \stage$139  <= offsets__1;
+    gated_at13 <= gated_at12;
   always @(posedge core_clk)
-    \stage$140  <= \stage$139 ;
+    gated_at14 <= gated_at13;
   always @(posedge core_clk)
-    \stage$141  <= \stage$140 ;
+    gated_at15 <= gated_at14;
   always @(posedge core_clk)
-    \stage$142  <= \stage$141 ;
+    negate_at6 <= negate;
   always @(posedge core_clk)
-    \stage$143  <= { \stage$116 [14:9], 1'h0 };
+    negate_at7 <= negate_at6;
   always @(posedge core_clk)
-    \stage$144  <= \stage$143 ;
+    negate_at8 <= negate_at7;
   always @(posedge core_clk)
-    \stage$145  <= \$11 [0];
+    negate_at9 <= negate_at8;
   always @(posedge core_clk)
-    \stage$146  <= \stage$145 ;
+    negate_at10 <= negate_at9;
   always @(posedge core_clk)
-    \stage$147  <= \stage$146 ;
+    negate_at11 <= negate_at10;
   always @(posedge core_clk)
-    \stage$148  <= \stage$147 ;
+    negate_at12 <= negate_at11;
   always @(posedge core_clk)
-    \moved$26  <= words__2;
+    negate_at13 <= negate_at12;
   always @(posedge core_clk)
-    \tap$30  <= \$12 ;
+    negate_at14 <= negate_at13;
   always @(posedge core_clk)
-    \stage$150  <= { offsets__2, 8'h00 };
+    negate_at15 <= negate_at14;
   always @(posedge core_clk)
-    \stage$152  <= \stage$150 ;
+    lane0_flip <= lane0_flip__next;
   always @(posedge core_clk)
-    \stage$153  <= { channels__1, 6'h00 };
+    lane0_addend <= lane0_addend__next;
   always @(posedge core_clk)
-    \stage$154  <= \stage$153 ;
+    lane0_p_at16 <= lane0_p;
   always @(posedge core_clk)
-    \stage$155  <= \$13 ;
+    lane0_sum <= lane0_sum__next;
   always @(posedge core_clk)
-    \stage$156  <= tick[17:12];
+    lane_foot_at6 <= \$6 [14:0];
   always @(posedge core_clk)
-    \stage$157  <= \stage$156 ;
+    lane_foot_at7 <= lane_foot_at6;
   always @(posedge core_clk)
-    \stage$158  <= \stage$157 ;
+    lane_foot_at8 <= lane_foot_at7;
   always @(posedge core_clk)
-    \stage$159  <= \stage$158 ;
+    lane_foot_at9 <= lane_foot_at8;
   always @(posedge core_clk)
-    \stage$160  <= \stage$159 ;
+    lane_foot_at10 <= lane_foot_at9;
   always @(posedge core_clk)
-    \stage$161  <= \stage$160 ;
+    lane_foot_at11 <= lane_foot_at10;
   always @(posedge core_clk)
-    \stage$162  <= \stage$161 ;
+    lane_foot_at12 <= lane_foot_at11;
   always @(posedge core_clk)
-    \stage$163  <= \stage$162 ;
+    lane_foot_at13 <= lane_foot_at12;
   always @(posedge core_clk)
-    addresses__3 <= \$14 [8:0];
+    lane_foot_at14 <= lane_foot_at13;
   always @(posedge core_clk)
-    \stage$164  <= \$113 ;
+    lane_foot_at15 <= lane_foot_at14;
   always @(posedge core_clk)
-    \stage$165  <= \$114 ;
+    lane_foot_at16 <= lane_foot_at15;
   always @(posedge core_clk)
-    \stage$166  <= \$115 ;
+    lane_foot_at17 <= lane_foot_at16;
   always @(posedge core_clk)
-    \stage$167  <= \$116 ;
+    lane0_excess <= \$37 [14:0];
   always @(posedge core_clk)
-    \stage$168  <= \$117 ;
+    lane1_p <= \$39 [12:0];
   always @(posedge core_clk)
-    \stage$169  <= \$118 ;
+    lane1_q <= \$41 [12:0];
   always @(posedge core_clk)
-    \stage$170  <= \$119 ;
+    lane1_flip <= lane1_flip__next;
   always @(posedge core_clk)
-    \stage$171  <= \$120 ;
+    lane1_addend <= lane1_addend__next;
   always @(posedge core_clk)
-    \stage$34  <= \$121 ;
+    lane1_p_at16 <= lane1_p;
   always @(posedge core_clk)
-    \stage$172  <= offsets__2;
+    lane1_sum <= lane1_sum__next;
   always @(posedge core_clk)
-    \stage$173  <= \stage$172 ;
+    lane1_excess <= \$52 [14:0];
   always @(posedge core_clk)
-    \stage$174  <= \stage$173 ;
+    longer <= longer__next;
   always @(posedge core_clk)
-    \stage$175  <= \stage$174 ;
+    longest <= longest__next;
   always @(posedge core_clk)
-    \stage$176  <= { \stage$152 [14:9], 1'h0 };
+    tick_first_at1 <= \port$1295$0 ;
   always @(posedge core_clk)
-    \stage$177  <= \stage$176 ;
+    tick_first_at2 <= tick_first_at1;
   always @(posedge core_clk)
-    \stage$178  <= \$15 [0];
+    tick_first_at3 <= tick_first_at2;
   always @(posedge core_clk)
-    \stage$179  <= \stage$178 ;
+    tick_first_at4 <= tick_first_at3;
   always @(posedge core_clk)
-    \stage$180  <= \stage$179 ;
+    tick_first_at5 <= tick_first_at4;
   always @(posedge core_clk)
-    \moved$35  <= words__3;
+    tick_first_at6 <= tick_first_at5;
   always @(posedge core_clk)
-    \tap$39  <= \$16 ;
+    tick_first_at7 <= tick_first_at6;
   always @(posedge core_clk)
-    \stage$182  <= \$17 ;
+    left <= \$59 [8:0];
   always @(posedge core_clk)
-    \stage$183  <= \$18 ;
+    width_at6 <= width;
   always @(posedge core_clk)
-    \stage$184  <= \$21 [14:0];
+    width_at7 <= width_at6;
   always @(posedge core_clk)
-    \stage$188  <= \stage$184 ;
+    width_at8 <= width_at7;
   always @(posedge core_clk)
-    \stage$189  <= \stage$188 ;
+    width_at9 <= width_at8;
   always @(posedge core_clk)
-    \stage$190  <= \stage$189 ;
+    width_at10 <= width_at9;
   always @(posedge core_clk)
-    \stage$191  <= \stage$190 ;
+    width_at11 <= width_at10;
   always @(posedge core_clk)
-    \stage$192  <= \stage$191 ;
+    width_at12 <= width_at11;
   always @(posedge core_clk)
-    \stage$193  <= \stage$192 ;
+    width_at13 <= width_at12;
   always @(posedge core_clk)
-    \stage$194  <= \stage$193 ;
+    width_at14 <= width_at13;
   always @(posedge core_clk)
-    \stage$195  <= \stage$194 ;
+    width_at15 <= width_at14;
   always @(posedge core_clk)
-    \stage$196  <= \stage$195 ;
+    width_at16 <= width_at15;
   always @(posedge core_clk)
-    \stage$197  <= \stage$196 ;
+    width_at17 <= width_at16;
   always @(posedge core_clk)
-    \stage$198  <= \stage$197 ;
+    count_at9 <= \$9 [1:0];
   always @(posedge core_clk)
-    \stage$199  <= width;
+    count_at10 <= count_at9;
   always @(posedge core_clk)
-    \stage$201  <= \stage$199 ;
+    count_at11 <= count_at10;
   always @(posedge core_clk)
-    \stage$202  <= \stage$201 ;
+    count_at12 <= count_at11;
   always @(posedge core_clk)
-    \stage$203  <= \stage$202 ;
+    count_at13 <= count_at12;
   always @(posedge core_clk)
-    \stage$204  <= \stage$203 ;
+    count_at14 <= count_at13;
   always @(posedge core_clk)
-    \stage$205  <= \stage$204 ;
+    count_at15 <= count_at14;
   always @(posedge core_clk)
-    \stage$206  <= \stage$205 ;
+    count_at16 <= count_at15;
   always @(posedge core_clk)
-    \stage$207  <= \stage$206 ;
+    count_at17 <= count_at16;
   always @(posedge core_clk)
-    \stage$208  <= \stage$207 ;
+    counted <= counted__next;
   always @(posedge core_clk)
-    \stage$209  <= \stage$208 ;
+    above <= \$62 [13:0];
   always @(posedge core_clk)
-    \stage$210  <= \stage$209 ;
+    ceiling <= ceiling__next;
   always @(posedge core_clk)
-    \stage$211  <= \stage$210 ;
+    lane0_full <= lane0_full__next;
   always @(posedge core_clk)
-    \stage$212  <= \$22 [13:0];
+    lane0_kept <= lane0_kept__next;
   always @(posedge core_clk)
-    \stage$213  <= \stage$53 ;
+    lane0_excess_at19 <= lane0_excess;
   always @(posedge core_clk)
-    \stage$214  <= negate;
+    lane0_term <= lane0_term__next;
   always @(posedge core_clk)
-    \stage$215  <= \stage$214 ;
+    lane1_full <= lane1_full__next;
   always @(posedge core_clk)
-    \stage$216  <= \stage$215 ;
+    lane1_kept <= lane1_kept__next;
   always @(posedge core_clk)
-    \stage$217  <= \stage$216 ;
+    lane1_excess_at19 <= lane1_excess;
   always @(posedge core_clk)
-    \stage$218  <= \stage$217 ;
+    lane1_term <= lane1_term__next;
   always @(posedge core_clk)
-    \stage$219  <= \stage$218 ;
+    terms0_0 <= terms0_0__next;
   always @(posedge core_clk)
-    \stage$220  <= \stage$219 ;
+    tick_first_at8 <= tick_first_at7;
   always @(posedge core_clk)
-    \stage$221  <= \stage$220 ;
+    tick_first_at9 <= tick_first_at8;
   always @(posedge core_clk)
-    \stage$222  <= \stage$221 ;
+    tick_first_at10 <= tick_first_at9;
   always @(posedge core_clk)
-    \stage$223  <= \stage$222 ;
+    tick_first_at11 <= tick_first_at10;
   always @(posedge core_clk)
-    \stage$224  <= gated;
+    tick_first_at12 <= tick_first_at11;
   always @(posedge core_clk)
-    \stage$225  <= \stage$224 ;
+    tick_first_at13 <= tick_first_at12;
   always @(posedge core_clk)
-    \stage$226  <= \stage$225 ;
+    tick_first_at14 <= tick_first_at13;
   always @(posedge core_clk)
-    \stage$227  <= \stage$226 ;
+    tick_first_at15 <= tick_first_at14;
   always @(posedge core_clk)
-    \stage$228  <= \stage$227 ;
+    tick_first_at16 <= tick_first_at15;
   always @(posedge core_clk)
-    \stage$229  <= \stage$228 ;
+    tick_first_at17 <= tick_first_at16;
   always @(posedge core_clk)
-    \stage$230  <= \stage$229 ;
+    tick_first_at18 <= tick_first_at17;
   always @(posedge core_clk)
-    \stage$231  <= \stage$230 ;
+    tick_first_at19 <= tick_first_at18;
   always @(posedge core_clk)
-    \stage$232  <= \stage$231 ;
+    tick_first_at20 <= tick_first_at19;
   always @(posedge core_clk)
-    \stage$233  <= \stage$232 ;
+    tick_first_at21 <= tick_first_at20;
   always @(posedge core_clk)
-    \stage$234  <= \$23 ;
+    total <= \$78 [19:0];
   always @(posedge core_clk)
-    \stage$235  <= \$25 ;
+    width_at18 <= width_at17;
   always @(posedge core_clk)
-    \stage$236  <= offsets__2;
+    width_at19 <= width_at18;
   always @(posedge core_clk)
-    \stage$237  <= \$27 ;
+    width_at20 <= width_at19;
   always @(posedge core_clk)
-    \stage$238  <= tick[1];
+    width_at21 <= width_at20;
   always @(posedge core_clk)
-    \stage$239  <= \stage$238 ;
+    width_at22 <= width_at21;
   always @(posedge core_clk)
-    \stage$240  <= \stage$239 ;
-  always @(posedge core_clk)
-    \stage$241  <= \stage$240 ;
-  always @(posedge core_clk)
-    \stage$242  <= \stage$241 ;
-  always @(posedge core_clk)
-    \stage$243  <= \stage$242 ;
-  always @(posedge core_clk)
-    \stage$244  <= \stage$243 ;
-  always @(posedge core_clk)
-    left <= \$30 [8:0];
-  always @(posedge core_clk)
-    \stage$246  <= \$33 [1:0];
-  always @(posedge core_clk)
-    \stage$247  <= \stage$246 ;
-  always @(posedge core_clk)
-    \stage$248  <= \stage$247 ;
-  always @(posedge core_clk)
-    \stage$249  <= \stage$248 ;
-  always @(posedge core_clk)
-    \stage$250  <= \stage$249 ;
-  always @(posedge core_clk)
-    \stage$251  <= \stage$250 ;
-  always @(posedge core_clk)
-    \stage$252  <= \stage$251 ;
-  always @(posedge core_clk)
-    \stage$253  <= \stage$252 ;
-  always @(posedge core_clk)
-    \stage$254  <= \stage$253 ;
-  always @(posedge core_clk)
-    \stage$255  <= \$35 ;
-  always @(posedge core_clk)
-    \stage$256  <= \$37 [12:0];
-  always @(posedge core_clk)
-    \stage$257  <= \$39 [12:0];
-  always @(posedge core_clk)
-    \stage$258  <= \$44 ;
-  always @(posedge core_clk)
-    \stage$259  <= \$46 ;
-  always @(posedge core_clk)
-    \stage$260  <= \stage$256 ;
-  always @(posedge core_clk)
-    \stage$261  <= \$49 ;
-  always @(posedge core_clk)
-    \stage$262  <= \$50 [14:0];
-  always @(posedge core_clk)
-    \stage$263  <= \$52 ;
-  always @(posedge core_clk)
-    \stage$264  <= \$54 ;
-  always @(posedge core_clk)
-    \stage$265  <= \stage$262 [12:0];
-  always @(posedge core_clk)
-    \stage$266  <= \$56 ;
-  always @(posedge core_clk)
-    \stage$267  <= \$58 [12:0];
-  always @(posedge core_clk)
-    \stage$268  <= \$60 [12:0];
-  always @(posedge core_clk)
-    \stage$269  <= \$65 ;
-  always @(posedge core_clk)
-    \stage$270  <= \$67 ;
-  always @(posedge core_clk)
-    \stage$271  <= \stage$267 ;
-  always @(posedge core_clk)
-    \stage$272  <= \$70 ;
-  always @(posedge core_clk)
-    \stage$273  <= \$71 [14:0];
-  always @(posedge core_clk)
-    \stage$274  <= \$73 ;
-  always @(posedge core_clk)
-    \stage$275  <= \$75 ;
-  always @(posedge core_clk)
-    \stage$276  <= \stage$273 [12:0];
-  always @(posedge core_clk)
-    \stage$277  <= \$77 ;
-  always @(posedge core_clk)
-    \stage$278  <= tick[1];
-  always @(posedge core_clk)
-    \stage$279  <= \stage$278 ;
-  always @(posedge core_clk)
-    \stage$280  <= \stage$279 ;
-  always @(posedge core_clk)
-    \stage$281  <= \stage$280 ;
-  always @(posedge core_clk)
-    \stage$282  <= \stage$281 ;
-  always @(posedge core_clk)
-    \stage$283  <= \stage$282 ;
-  always @(posedge core_clk)
-    \stage$284  <= \stage$283 ;
-  always @(posedge core_clk)
-    \stage$285  <= \stage$284 ;
-  always @(posedge core_clk)
-    \stage$286  <= \stage$285 ;
-  always @(posedge core_clk)
-    \stage$287  <= \stage$286 ;
-  always @(posedge core_clk)
-    \stage$288  <= \stage$287 ;
-  always @(posedge core_clk)
-    \stage$289  <= \stage$288 ;
-  always @(posedge core_clk)
-    \stage$290  <= \stage$289 ;
-  always @(posedge core_clk)
-    \stage$291  <= \stage$290 ;
-  always @(posedge core_clk)
-    \stage$292  <= \stage$291 ;
-  always @(posedge core_clk)
-    \stage$293  <= \stage$292 ;
-  always @(posedge core_clk)
-    \stage$294  <= \stage$293 ;
-  always @(posedge core_clk)
-    \stage$295  <= \stage$294 ;
-  always @(posedge core_clk)
-    \stage$296  <= \stage$295 ;
-  always @(posedge core_clk)
-    \stage$297  <= \stage$296 ;
-  always @(posedge core_clk)
-    \stage$298  <= \stage$297 ;
-  always @(posedge core_clk)
-    \stage$299  <= \$78 ;
-  always @(posedge core_clk)
-    total <= \$80 [19:0];
-  always @(posedge core_clk)
-    \stage$301  <= \stage$211 ;
-  always @(posedge core_clk)
-    \stage$302  <= \stage$301 ;
-  always @(posedge core_clk)
-    \stage$303  <= \stage$302 ;
-  always @(posedge core_clk)
-    \stage$304  <= \stage$303 ;
-  always @(posedge core_clk)
-    \stage$305  <= \stage$304 ;
-  always @(posedge core_clk)
-    \stage$42  <= \$81 [8:0];
+    share <= \$79 [8:0];
+  assign subtract = ~ level;
+  assign \$1  = offsets__0_at9 - tap1_skipped;
+  assign \$2  = offsets__1_at9 - tap2_skipped;
+  assign \$3  = offsets__2_at9 - tap3_skipped;
+  assign \$4  = ~ gated;
+  assign \$5  = negate & \$4 ;
+  assign \$6  = $signed(foot) - $signed({ 1'h0, \$5  });
+  assign \$7  = $signed(left) > $signed(3'h2);
   \hdsim_core.core.datapath.encoder.pattern  pattern (
     .abort(abort),
+    .choice_negate_at5(negate),
     .core_clk(core_clk),
     .core_rst(core_rst),
-    .foot(foot),
-    .\port$1312$3 (tick[11:3]),
-    .\port$1356$0 (row),
-    .\stage$47 (channels__0),
-    .\stage$50 (channels__1),
-    .\stage$51 (offsets__0),
-    .\stage$52 (offsets__1),
-    .\stage$53 (offsets__2),
-    .\stage$56 (level),
-    .\stage$59 (negate),
-    .\stage$62 (gated),
-    .\stage$72 (width)
+    .first_at5(channels__0),
+    .gating_at5(gated),
+    .level(level),
+    .near2_at5(offsets__1),
+    .near3_at5(offsets__2),
+    .nonzero1(offsets__0),
+    .other_at5(channels__1),
+    .\port$1303$0 (\port$1303$0 ),
+    .\port$1351$0 (row),
+    .ramp_foot(foot),
+    .ramp_width_at5(width)
   );
   \hdsim_core.core.datapath.encoder.window_buffer  window_buffer (
     .abort(abort),
@@ -3964,438 +3822,167 @@ module \hdsim_core.core.datapath.encoder (\port$600$0 , core_rst, abort, tick, b
     .addresses__1(addresses__1),
     .addresses__2(addresses__2),
     .addresses__3(addresses__3),
+    .copy0_word(tap0_samples),
+    .copy1_word(tap1_next_word),
+    .copy2_word(tap2_next_word),
+    .copy3_word(tap3_next_word),
     .core_clk(core_clk),
     .core_rst(core_rst),
     .part(beat[23:0]),
-    .\port$1355$30 (beat[31:30]),
-    .reading(reading),
-    .stage(tap),
-    .\stage$11 (words__1),
-    .\stage$13 (words__2),
-    .\stage$15 (words__3)
+    .\port$1350$30 (beat[31:30]),
+    .reading(reading)
   );
   always @* begin
     if (time_zero) begin end
-    \$82  = tick[0];
+    tick_valid_at1__next = \port$1291$0 ;
     if (abort) begin
-      \$82  = 1'h0;
+      tick_valid_at1__next = 1'h0;
     end
     if (core_rst) begin
-      \$82  = 1'h0;
+      tick_valid_at1__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$83  = \stage$71 ;
+    tick_valid_at2__next = tick_valid_at1;
     if (abort) begin
-      \$83  = 1'h0;
+      tick_valid_at2__next = 1'h0;
     end
     if (core_rst) begin
-      \$83  = 1'h0;
+      tick_valid_at2__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$84  = \stage$72 ;
+    tick_valid_at3__next = tick_valid_at2;
     if (abort) begin
-      \$84  = 1'h0;
+      tick_valid_at3__next = 1'h0;
     end
     if (core_rst) begin
-      \$84  = 1'h0;
+      tick_valid_at3__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$85  = \stage$73 ;
+    tick_valid_at4__next = tick_valid_at3;
     if (abort) begin
-      \$85  = 1'h0;
+      tick_valid_at4__next = 1'h0;
     end
     if (core_rst) begin
-      \$85  = 1'h0;
+      tick_valid_at4__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$86  = \stage$74 ;
+    tick_valid_at5__next = tick_valid_at4;
     if (abort) begin
-      \$86  = 1'h0;
+      tick_valid_at5__next = 1'h0;
     end
     if (core_rst) begin
-      \$86  = 1'h0;
+      tick_valid_at5__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$87  = \stage$75 ;
+    tick_valid_at6__next = tick_valid_at5;
     if (abort) begin
-      \$87  = 1'h0;
+      tick_valid_at6__next = 1'h0;
     end
     if (core_rst) begin
-      \$87  = 1'h0;
+      tick_valid_at6__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$88  = \stage$76 ;
+    tick_valid_at7__next = tick_valid_at6;
     if (abort) begin
-      \$88  = 1'h0;
+      tick_valid_at7__next = 1'h0;
     end
     if (core_rst) begin
-      \$88  = 1'h0;
+      tick_valid_at7__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$89  = \stage$77 ;
+    tick_valid_at8__next = tick_valid_at7;
     if (abort) begin
-      \$89  = 1'h0;
+      tick_valid_at8__next = 1'h0;
     end
     if (core_rst) begin
-      \$89  = 1'h0;
+      tick_valid_at8__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$90  = \stage$78 ;
+    tick_valid_at9__next = tick_valid_at8;
     if (abort) begin
-      \$90  = 1'h0;
+      tick_valid_at9__next = 1'h0;
     end
     if (core_rst) begin
-      \$90  = 1'h0;
+      tick_valid_at9__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$91  = \stage$79 ;
+    tick_valid_at10__next = tick_valid_at9;
     if (abort) begin
-      \$91  = 1'h0;
+      tick_valid_at10__next = 1'h0;
     end
     if (core_rst) begin
-      \$91  = 1'h0;
+      tick_valid_at10__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$92  = \stage$80 ;
+    tick_valid_at11__next = tick_valid_at10;
     if (abort) begin
-      \$92  = 1'h0;
+      tick_valid_at11__next = 1'h0;
     end
     if (core_rst) begin
-      \$92  = 1'h0;
+      tick_valid_at11__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$93  = \stage$81 ;
+    tick_valid_at12__next = tick_valid_at11;
     if (abort) begin
-      \$93  = 1'h0;
+      tick_valid_at12__next = 1'h0;
     end
     if (core_rst) begin
-      \$93  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$94  = tick[0];
-    if (abort) begin
-      \$94  = 1'h0;
-    end
-    if (core_rst) begin
-      \$94  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$95  = \stage$96 ;
-    if (abort) begin
-      \$95  = 1'h0;
-    end
-    if (core_rst) begin
-      \$95  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$96  = \stage$97 ;
-    if (abort) begin
-      \$96  = 1'h0;
-    end
-    if (core_rst) begin
-      \$96  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$97  = \stage$98 ;
-    if (abort) begin
-      \$97  = 1'h0;
-    end
-    if (core_rst) begin
-      \$97  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$98  = \stage$99 ;
-    if (abort) begin
-      \$98  = 1'h0;
-    end
-    if (core_rst) begin
-      \$98  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$99  = \stage$100 ;
-    if (abort) begin
-      \$99  = 1'h0;
-    end
-    if (core_rst) begin
-      \$99  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$100  = \stage$101 ;
-    if (abort) begin
-      \$100  = 1'h0;
-    end
-    if (core_rst) begin
-      \$100  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$101  = \stage$102 ;
-    if (abort) begin
-      \$101  = 1'h0;
-    end
-    if (core_rst) begin
-      \$101  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$102  = \stage$103 ;
-    if (abort) begin
-      \$102  = 1'h0;
-    end
-    if (core_rst) begin
-      \$102  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$103  = tick[0];
-    if (abort) begin
-      \$103  = 1'h0;
-    end
-    if (core_rst) begin
-      \$103  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$104  = \stage$130 ;
-    if (abort) begin
-      \$104  = 1'h0;
-    end
-    if (core_rst) begin
-      \$104  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$105  = \stage$131 ;
-    if (abort) begin
-      \$105  = 1'h0;
-    end
-    if (core_rst) begin
-      \$105  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$106  = \stage$132 ;
-    if (abort) begin
-      \$106  = 1'h0;
-    end
-    if (core_rst) begin
-      \$106  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$107  = \stage$133 ;
-    if (abort) begin
-      \$107  = 1'h0;
-    end
-    if (core_rst) begin
-      \$107  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$108  = \stage$134 ;
-    if (abort) begin
-      \$108  = 1'h0;
-    end
-    if (core_rst) begin
-      \$108  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$109  = \stage$135 ;
-    if (abort) begin
-      \$109  = 1'h0;
-    end
-    if (core_rst) begin
-      \$109  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$110  = \stage$136 ;
-    if (abort) begin
-      \$110  = 1'h0;
-    end
-    if (core_rst) begin
-      \$110  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$111  = \stage$137 ;
-    if (abort) begin
-      \$111  = 1'h0;
-    end
-    if (core_rst) begin
-      \$111  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$112  = \stage$138 ;
-    if (abort) begin
-      \$112  = 1'h0;
-    end
-    if (core_rst) begin
-      \$112  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$113  = tick[0];
-    if (abort) begin
-      \$113  = 1'h0;
-    end
-    if (core_rst) begin
-      \$113  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$114  = \stage$164 ;
-    if (abort) begin
-      \$114  = 1'h0;
-    end
-    if (core_rst) begin
-      \$114  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$115  = \stage$165 ;
-    if (abort) begin
-      \$115  = 1'h0;
-    end
-    if (core_rst) begin
-      \$115  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$116  = \stage$166 ;
-    if (abort) begin
-      \$116  = 1'h0;
-    end
-    if (core_rst) begin
-      \$116  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$117  = \stage$167 ;
-    if (abort) begin
-      \$117  = 1'h0;
-    end
-    if (core_rst) begin
-      \$117  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$118  = \stage$168 ;
-    if (abort) begin
-      \$118  = 1'h0;
-    end
-    if (core_rst) begin
-      \$118  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$119  = \stage$169 ;
-    if (abort) begin
-      \$119  = 1'h0;
-    end
-    if (core_rst) begin
-      \$119  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$120  = \stage$170 ;
-    if (abort) begin
-      \$120  = 1'h0;
-    end
-    if (core_rst) begin
-      \$120  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$121  = \stage$171 ;
-    if (abort) begin
-      \$121  = 1'h0;
-    end
-    if (core_rst) begin
-      \$121  = 1'h0;
+      tick_valid_at12__next = 1'h0;
     end
   end
   assign part = beat[23:0];
   assign valid = beat[30];
   assign last = beat[31];
   assign loaded = beat[32];
-  assign word = { tick[11:3], row };
-  assign stage = addresses__0;
-  assign words__0 = tap;
-  assign \stage$15  = addresses__1;
-  assign \stage$18  = moved;
-  assign \moved$20  = { words__1[11:0], moved[23:12] };
-  assign \stage$22  = \tap$21 ;
-  assign \stage$24  = addresses__2;
-  assign \stage$27  = \moved$26 ;
-  assign \moved$29  = { words__2[11:0], \moved$26 [23:12] };
-  assign \stage$31  = \tap$30 ;
-  assign \stage$33  = addresses__3;
-  assign \stage$36  = \moved$35 ;
-  assign \moved$38  = { words__3[11:0], \moved$35 [23:12] };
-  assign \stage$40  = \tap$39 ;
-  assign raw = { \$1 , \stage$42 [7:0] };
-  assign \port$600$0  = \$1 ;
-  assign \port$1667$0  = \stage$42 [7:0];
+  assign word = { \port$1303$0 , row };
+  assign tick = { \port$1307$0 , \port$1303$0 , \port$1299$0 , \port$1295$0 , \port$1291$0  };
+  assign tap0_address_at12 = addresses__0;
+  assign words__0 = tap0_samples;
+  assign tap1_rest = \$1 [0];
+  assign tap1_address = addresses__1;
+  assign words__1 = tap1_next_word;
+  assign tap1_word_at12 = tap1_shift0_by0;
+  assign tap1_shift0_by1 = { tap1_next_word[11:0], tap1_shift0_by0[23:12] };
+  assign tap1_shift0_samples = tap1_samples;
+  assign tap2_rest = \$2 [0];
+  assign tap2_address_at10 = addresses__2;
+  assign words__2 = tap2_next_word;
+  assign tap2_word_at13 = tap2_shift0_by0;
+  assign tap2_shift0_by1 = { tap2_next_word[11:0], tap2_shift0_by0[23:12] };
+  assign tap2_shift0_samples = tap2_samples;
+  assign tap3_rest = \$3 [0];
+  assign tap3_address = addresses__3;
+  assign words__3 = tap3_next_word;
+  assign tap3_word_at12 = tap3_shift0_by0;
+  assign tap3_shift0_by1 = { tap3_next_word[11:0], tap3_shift0_by0[23:12] };
+  assign tap3_shift0_samples = tap3_samples;
+  assign lane_foot = \$6 [14:0];
+  assign count = \$9 [1:0];
+  assign raw = { \$10 , share[7:0] };
+  assign \port$604$0  = \$10 ;
+  assign \port$1568$0  = share[7:0];
   assign \beat.samples  = beat[23:0];
   assign \beat.samples[0]  = beat[11:0];
   assign \beat.samples[1]  = beat[23:12];
@@ -4403,46 +3990,46 @@ module \hdsim_core.core.datapath.encoder (\port$600$0 , core_rst, abort, tick, b
   assign \beat.valid  = beat[30];
   assign \beat.last  = beat[31];
   assign \beat.final  = beat[32];
-  assign \tick.valid  = tick[0];
-  assign \tick.first  = tick[1];
-  assign \tick.last  = tick[2];
-  assign \tick.index  = tick[11:3];
-  assign \tick.step  = tick[17:12];
-  assign reading[3] = \stage$34 ;
-  assign reading[2] = \stage$25 ;
-  assign reading[1] = \stage$16 ;
-  assign reading[0] = \stage$11 ;
+  assign \tick.valid  = \port$1291$0 ;
+  assign \tick.first  = \port$1295$0 ;
+  assign \tick.last  = \port$1299$0 ;
+  assign \tick.index  = \port$1303$0 ;
+  assign \tick.step  = \port$1307$0 ;
+  assign reading[3] = tick_valid_at9;
+  assign reading[2] = tick_valid_at10;
+  assign reading[1] = tick_valid_at9;
+  assign reading[0] = tick_valid_at12;
 endmodule
 
-module \hdsim_core.core.datapath.encoder.pattern (foot, core_rst, abort, \port$1312$3 , \port$1356$0 , \stage$47 , \stage$50 , \stage$51 , \stage$52 , \stage$53 , \stage$56 , \stage$59 , \stage$62 , \stage$72 , core_clk);
-  output signed [14:0] foot;
-  wire signed [14:0] foot;
+module \hdsim_core.core.datapath.encoder.pattern (level, core_rst, abort, \port$1303$0 , \port$1351$0 , nonzero1, ramp_foot, near2_at5, near3_at5, first_at5, other_at5, choice_negate_at5, gating_at5, ramp_width_at5, core_clk);
+  output level;
+  wire level;
   input core_rst;
   wire core_rst;
   input abort;
   wire abort;
-  input [8:0] \port$1312$3 ;
-  wire [8:0] \port$1312$3 ;
-  input [7:0] \port$1356$0 ;
-  wire [7:0] \port$1356$0 ;
-  output [2:0] \stage$47 ;
-  reg [2:0] \stage$47  = 3'h0;
-  output [2:0] \stage$50 ;
-  reg [2:0] \stage$50  = 3'h0;
-  output [6:0] \stage$51 ;
-  reg [6:0] \stage$51  = 7'h00;
-  output [6:0] \stage$52 ;
-  reg [6:0] \stage$52  = 7'h00;
-  output [6:0] \stage$53 ;
-  reg [6:0] \stage$53  = 7'h00;
-  output \stage$56 ;
-  reg \stage$56  = 1'h0;
-  output \stage$59 ;
-  reg \stage$59  = 1'h0;
-  output \stage$62 ;
-  reg \stage$62  = 1'h0;
-  output [3:0] \stage$72 ;
-  reg [3:0] \stage$72  = 4'h0;
+  input [8:0] \port$1303$0 ;
+  wire [8:0] \port$1303$0 ;
+  input [7:0] \port$1351$0 ;
+  wire [7:0] \port$1351$0 ;
+  output [6:0] nonzero1;
+  reg [6:0] nonzero1 = 7'h00;
+  output signed [14:0] ramp_foot;
+  reg signed [14:0] ramp_foot = 15'h0000;
+  output [6:0] near2_at5;
+  reg [6:0] near2_at5 = 7'h00;
+  output [6:0] near3_at5;
+  reg [6:0] near3_at5 = 7'h00;
+  output [2:0] first_at5;
+  reg [2:0] first_at5 = 3'h0;
+  output [2:0] other_at5;
+  reg [2:0] other_at5 = 3'h0;
+  output choice_negate_at5;
+  reg choice_negate_at5 = 1'h0;
+  output gating_at5;
+  reg gating_at5 = 1'h0;
+  output [3:0] ramp_width_at5;
+  reg [3:0] ramp_width_at5 = 4'h0;
   input core_clk;
   wire core_clk;
   wire [16:0] \$1 ;
@@ -4452,41 +4039,42 @@ module \hdsim_core.core.datapath.encoder.pattern (foot, core_rst, abort, \port$1
   wire \$102 ;
   wire [16:0] \$103 ;
   wire \$104 ;
-  wire [7:0] \$105 ;
-  wire [7:0] \$106 ;
-  wire [6:0] \$107 ;
-  wire [9:0] \$108 ;
+  wire [7:0] scaled_first__next;
+  wire [7:0] scaled_second__next;
+  wire [6:0] scaled_octave__next;
+  wire [9:0] scaled_offset1_part0__next;
   wire [13:0] \$109 ;
   wire [16:0] \$11 ;
-  wire [14:0] \$110 ;
-  wire [15:0] \$111 ;
-  wire [6:0] \$112 ;
-  wire [9:0] \$113 ;
+  wire [14:0] scaled_offset1_part1__next;
+  wire [15:0] scaled_offset1__next;
+  wire [6:0] near1__next;
+  wire [9:0] scaled_offset2_part0__next;
   wire [13:0] \$114 ;
-  wire [14:0] \$115 ;
-  wire [15:0] \$116 ;
-  wire [6:0] \$117 ;
-  wire [9:0] \$118 ;
+  wire [14:0] scaled_offset2_part1__next;
+  wire [15:0] scaled_offset2__next;
+  wire [6:0] near2__next;
+  wire [9:0] scaled_offset3_part0__next;
   wire [13:0] \$119 ;
   wire \$12 ;
-  wire [14:0] \$120 ;
-  wire [15:0] \$121 ;
-  wire [6:0] \$122 ;
-  wire [2:0] \$123 ;
-  wire \$124 ;
-  wire [6:0] \$125 ;
-  wire \$126 ;
-  wire \$127 ;
+  wire [14:0] scaled_offset3_part1__next;
+  wire [15:0] scaled_offset3__next;
+  wire [6:0] near3__next;
+  wire \$123 ;
+  wire [6:0] nonzero1__next;
+  wire \$125 ;
+  wire [3:0] \$126 ;
+  wire [3:0] octaves__next;
   wire [17:0] \$128 ;
   wire \$129 ;
   wire [16:0] \$13 ;
   wire [5:0] \$130 ;
   wire [5:0] \$131 ;
   wire [11:0] \$132 ;
-  wire [11:0] \$133 ;
+  wire [11:0] middle__next;
   wire [15:0] \$134 ;
-  wire \$135 ;
-  wire [3:0] \$136 ;
+  wire [2:0] other__next;
+  wire gating__next;
+  wire [14:0] ramp_foot__next;
   wire \$14 ;
   wire [16:0] \$15 ;
   wire \$16 ;
@@ -4496,7 +4084,7 @@ module \hdsim_core.core.datapath.encoder.pattern (foot, core_rst, abort, \port$1
   wire \$2 ;
   wire \$20 ;
   wire [16:0] \$21 ;
-  wire \$22 ;
+  wire choice_apart__next;
   wire [16:0] \$23 ;
   wire \$24 ;
   wire [16:0] \$25 ;
@@ -4560,9 +4148,9 @@ module \hdsim_core.core.datapath.encoder.pattern (foot, core_rst, abort, \port$1
   wire \$78 ;
   wire [16:0] \$79 ;
   wire \$8 ;
-  wire \$80 ;
+  wire choice_level__next;
   wire [16:0] \$81 ;
-  wire \$82 ;
+  wire choice_negate__next;
   wire [16:0] \$83 ;
   wire \$84 ;
   wire [16:0] \$85 ;
@@ -4575,7 +4163,7 @@ module \hdsim_core.core.datapath.encoder.pattern (foot, core_rst, abort, \port$1
   wire [16:0] \$91 ;
   wire \$92 ;
   wire [16:0] \$93 ;
-  wire \$94 ;
+  wire choice_below__next;
   wire [16:0] \$95 ;
   wire \$96 ;
   wire [16:0] \$97 ;
@@ -4585,80 +4173,83 @@ module \hdsim_core.core.datapath.encoder.pattern (foot, core_rst, abort, \port$1
   wire [2:0] channels__0;
   (* init = 3'h0 *)
   wire [2:0] channels__1;
-  wire [3:0] e;
+  reg choice_apart = 1'h0;
+  reg choice_apart_at2 = 1'h0;
+  reg choice_apart_at3 = 1'h0;
+  reg choice_below = 1'h0;
+  reg choice_below_at2 = 1'h0;
+  reg choice_below_at3 = 1'h0;
+  reg [2:0] choice_exponent = 3'h0;
+  reg [4:0] choice_first = 5'h00;
+  reg [2:0] choice_gate = 3'h0;
+  reg choice_level = 1'h0;
+  reg choice_level_at2 = 1'h0;
+  reg choice_level_at3 = 1'h0;
+  reg choice_level_at4 = 1'h0;
+  reg choice_level_at5 = 1'h0;
+  reg [1:0] choice_mantissa = 2'h0;
+  reg [1:0] choice_mantissa_at2 = 2'h0;
+  reg choice_negate = 1'h0;
+  reg choice_negate_at2 = 1'h0;
+  reg choice_negate_at3 = 1'h0;
+  reg choice_negate_at4 = 1'h0;
+  reg [3:0] choice_octave = 4'h0;
+  reg [7:0] choice_offset1 = 8'h00;
+  reg [7:0] choice_offset2 = 8'h00;
+  reg [7:0] choice_offset3 = 8'h00;
+  reg [1:0] choice_ramp = 2'h0;
+  reg [1:0] choice_ramp_at2 = 2'h0;
+  reg [4:0] choice_second = 5'h00;
+  wire [2:0] first;
+  reg [2:0] first_at4 = 3'h0;
+  (* init = 15'h0000 *)
+  wire signed [14:0] foot;
   (* init = 1'h0 *)
   wire gated;
-  (* init = 1'h0 *)
-  wire level;
+  reg gating = 1'h0;
+  reg gating_at3 = 1'h0;
+  reg gating_at4 = 1'h0;
+  reg [12:0] half_ramp = 13'h0000;
+  reg [10:0] magnitude = 11'h000;
+  reg signed [11:0] middle = 12'h000;
+  reg [6:0] near1 = 7'h00;
+  reg [6:0] near2 = 7'h00;
+  reg [6:0] near3 = 7'h00;
   (* init = 1'h0 *)
   wire negate;
+  wire [2:0] octave;
+  reg [3:0] octaves = 4'h0;
+  wire [6:0] offset1;
+  wire [6:0] offset2;
+  wire [6:0] offset3;
   (* init = 7'h00 *)
   wire [6:0] offsets__0;
   (* init = 7'h00 *)
   wire [6:0] offsets__1;
   (* init = 7'h00 *)
   wire [6:0] offsets__2;
-  reg [4:0] stage = 5'h00;
-  reg \stage$10  = 1'h0;
-  reg \stage$11  = 1'h0;
-  reg [2:0] \stage$12  = 3'h0;
-  reg [1:0] \stage$13  = 2'h0;
-  reg \stage$14  = 1'h0;
-  reg [2:0] \stage$15  = 3'h0;
-  reg [1:0] \stage$16  = 2'h0;
-  reg [5:0] \stage$17  = 6'h00;
-  reg [6:0] \stage$18  = 7'h00;
-  reg [7:0] \stage$19  = 8'h00;
-  reg [5:0] \stage$20  = 6'h00;
-  reg [6:0] \stage$21  = 7'h00;
-  reg [7:0] \stage$22  = 8'h00;
-  reg [4:0] \stage$23  = 5'h00;
-  reg [5:0] \stage$24  = 6'h00;
-  reg [6:0] \stage$25  = 7'h00;
-  reg [9:0] \stage$26  = 10'h000;
-  reg [14:0] \stage$27  = 15'h0000;
-  reg [15:0] \stage$28  = 16'h0000;
-  reg [6:0] \stage$29  = 7'h00;
-  reg [9:0] \stage$30  = 10'h000;
-  reg [14:0] \stage$31  = 15'h0000;
-  reg [15:0] \stage$32  = 16'h0000;
-  reg [6:0] \stage$33  = 7'h00;
-  reg [9:0] \stage$34  = 10'h000;
-  reg [14:0] \stage$35  = 15'h0000;
-  reg [15:0] \stage$36  = 16'h0000;
-  reg [6:0] \stage$37  = 7'h00;
-  reg \stage$38  = 1'h0;
-  reg \stage$39  = 1'h0;
-  reg [4:0] \stage$4  = 5'h00;
-  reg \stage$40  = 1'h0;
-  reg [2:0] \stage$41  = 3'h0;
-  reg [1:0] \stage$42  = 2'h0;
-  reg \stage$43  = 1'h0;
-  reg [2:0] \stage$44  = 3'h0;
-  reg [1:0] \stage$45  = 2'h0;
-  reg [2:0] \stage$46  = 3'h0;
-  reg \stage$48  = 1'h0;
-  reg [2:0] \stage$49  = 3'h0;
-  reg \stage$5  = 1'h0;
-  reg \stage$54  = 1'h0;
-  reg \stage$55  = 1'h0;
-  reg \stage$57  = 1'h0;
-  reg \stage$58  = 1'h0;
-  reg [3:0] \stage$6  = 4'h0;
-  reg \stage$60  = 1'h0;
-  reg \stage$61  = 1'h0;
-  reg [3:0] \stage$63  = 4'h0;
-  reg [1:0] \stage$65  = 2'h0;
-  reg [17:0] \stage$66  = 18'h00000;
-  reg [1:0] \stage$67  = 2'h0;
-  reg [3:0] \stage$68  = 4'h0;
-  reg [7:0] \stage$7  = 8'h00;
-  reg \stage$70  = 1'h0;
-  reg \stage$71  = 1'h0;
-  reg signed [11:0] \stage$73  = 12'h000;
-  reg [12:0] \stage$74  = 13'h0000;
-  reg [7:0] \stage$8  = 8'h00;
-  reg [7:0] \stage$9  = 8'h00;
+  reg [2:0] other = 3'h0;
+  reg [3:0] ramp_width = 4'h0;
+  reg [3:0] ramp_width_at4 = 4'h0;
+  reg [7:0] scaled_first = 8'h00;
+  reg [5:0] scaled_first_part0 = 6'h00;
+  reg [6:0] scaled_first_part1 = 7'h00;
+  reg [6:0] scaled_octave = 7'h00;
+  reg [4:0] scaled_octave_part0 = 5'h00;
+  reg [5:0] scaled_octave_part1 = 6'h00;
+  reg [15:0] scaled_offset1 = 16'h0000;
+  reg [9:0] scaled_offset1_part0 = 10'h000;
+  reg [14:0] scaled_offset1_part1 = 15'h0000;
+  reg [15:0] scaled_offset2 = 16'h0000;
+  reg [9:0] scaled_offset2_part0 = 10'h000;
+  reg [14:0] scaled_offset2_part1 = 15'h0000;
+  reg [15:0] scaled_offset3 = 16'h0000;
+  reg [9:0] scaled_offset3_part0 = 10'h000;
+  reg [14:0] scaled_offset3_part1 = 15'h0000;
+  reg [7:0] scaled_second = 8'h00;
+  reg [5:0] scaled_second_part0 = 6'h00;
+  reg [6:0] scaled_second_part1 = 7'h00;
+  wire [2:0] second;
   wire [4:0] steepness;
   (* init = 4'h0 *)
   wire [3:0] width;
@@ -4673,7 +4264,7 @@ module \hdsim_core.core.datapath.encoder.pattern (foot, core_rst, abort, \port$1
   assign \$16  = ^ \$15 ;
   assign \$18  = ^ \$17 ;
   assign \$20  = ^ \$19 ;
-  assign \$22  = ^ \$21 ;
+  assign choice_apart__next = ^ \$21 ;
   assign \$24  = ^ \$23 ;
   assign \$26  = ^ \$25 ;
   assign \$28  = ^ \$27 ;
@@ -4702,311 +4293,313 @@ module \hdsim_core.core.datapath.encoder.pattern (foot, core_rst, abort, \port$1
   assign \$74  = ^ \$73 ;
   assign \$76  = ^ \$75 ;
   assign \$78  = ^ \$77 ;
-  assign \$80  = ^ \$79 ;
-  assign \$82  = ^ \$81 ;
+  assign choice_level__next = ^ \$79 ;
+  assign choice_negate__next = ^ \$81 ;
   assign \$84  = ^ \$83 ;
   assign \$86  = ^ \$85 ;
   assign \$88  = ^ \$87 ;
   assign \$90  = ^ \$89 ;
   assign \$92  = ^ \$91 ;
-  assign \$94  = ^ \$93 ;
+  assign choice_below__next = ^ \$93 ;
   assign \$96  = ^ \$95 ;
   assign \$98  = ^ \$97 ;
   assign \$100  = ^ \$99 ;
   assign \$102  = ^ \$101 ;
   assign \$104  = ^ \$103 ;
-  assign \$105  = \stage$17  + \stage$18 ;
-  assign \$106  = \stage$20  + \stage$21 ;
-  assign \$107  = \stage$23  + \stage$24 ;
-  assign \$108  = \stage$7  + { \stage$7 , 1'h0 };
-  assign \$109  = { \stage$7 , 2'h0 } + { \stage$7 , 5'h00 };
-  assign \$110  = \$109  + { \stage$7 , 6'h00 };
-  assign \$111  = \stage$26  + \stage$27 ;
-  assign \$112  = \stage$28 [14:8] >> \stage$25 [6:4];
-  assign \$113  = \stage$8  + { \stage$8 , 1'h0 };
-  assign \$114  = { \stage$8 , 2'h0 } + { \stage$8 , 5'h00 };
-  assign \$115  = \$114  + { \stage$8 , 6'h00 };
-  assign \$116  = \stage$30  + \stage$31 ;
-  assign \$117  = \stage$32 [14:8] >> \stage$25 [6:4];
-  assign \$118  = \stage$9  + { \stage$9 , 1'h0 };
-  assign \$119  = { \stage$9 , 2'h0 } + { \stage$9 , 5'h00 };
-  assign \$120  = \$119  + { \stage$9 , 6'h00 };
-  assign \$121  = \stage$34  + \stage$35 ;
-  assign \$122  = \stage$36 [14:8] >> \stage$25 [6:4];
-  assign \$123  = \stage$48  ? \stage$22 [7:5] : \stage$19 [7:5];
-  assign \$124  = ! \stage$29 ;
-  assign \$125  = \stage$29  | { 6'h00, \$124  };
-  assign \$127  = \stage$41  < 2'h3;
-  assign \$128  = { 1'h1, \stage$65  } << \stage$63 ;
+  assign scaled_first__next = scaled_first_part0 + scaled_first_part1;
+  assign scaled_second__next = scaled_second_part0 + scaled_second_part1;
+  assign scaled_octave__next = scaled_octave_part0 + scaled_octave_part1;
+  assign scaled_offset1_part0__next = choice_offset1 + { choice_offset1, 1'h0 };
+  assign \$109  = { choice_offset1, 2'h0 } + { choice_offset1, 5'h00 };
+  assign scaled_offset1_part1__next = \$109  + { choice_offset1, 6'h00 };
+  assign scaled_offset1__next = scaled_offset1_part0 + scaled_offset1_part1;
+  assign near1__next = scaled_offset1[14:8] >> scaled_octave[6:4];
+  assign scaled_offset2_part0__next = choice_offset2 + { choice_offset2, 1'h0 };
+  assign \$114  = { choice_offset2, 2'h0 } + { choice_offset2, 5'h00 };
+  assign scaled_offset2_part1__next = \$114  + { choice_offset2, 6'h00 };
+  assign scaled_offset2__next = scaled_offset2_part0 + scaled_offset2_part1;
+  assign near2__next = scaled_offset2[14:8] >> scaled_octave[6:4];
+  assign scaled_offset3_part0__next = choice_offset3 + { choice_offset3, 1'h0 };
+  assign \$119  = { choice_offset3, 2'h0 } + { choice_offset3, 5'h00 };
+  assign scaled_offset3_part1__next = \$119  + { choice_offset3, 6'h00 };
+  assign scaled_offset3__next = scaled_offset3_part0 + scaled_offset3_part1;
+  assign near3__next = scaled_offset3[14:8] >> scaled_octave[6:4];
+  assign \$123  = ! near1;
+  assign nonzero1__next = near1 | { 6'h00, \$123  };
+  assign \$126  = 3'h5 + choice_exponent[1:0];
+  assign octaves__next = \$125  ? \$126  : { 1'h0, choice_exponent };
+  assign \$128  = { 1'h1, choice_mantissa_at2 } << octaves;
   assign \$129  = steepness > 2'h2;
   assign \$130  = steepness - 1'h1;
   assign \$131  = \$129  ? \$130  : 6'h01;
-  assign \$132  = - \stage$66 [10:0];
-  assign \$133  = \stage$71  ? \$132  : { 1'h0, \stage$66 [10:0] };
-  assign \$134  = 1'h1 << \stage$68 ;
-  assign \$136  = 3'h5 + \stage$44 [1:0];
-  assign e = \$135  ? \$136  : { 1'h0, \stage$44  };
-  assign steepness = \stage$63  + { \stage$67 , 1'h0 };
-  assign foot = $signed(\stage$73 ) - $signed({ 1'h0, \stage$74  });
+  assign \$132  = - magnitude;
+  assign middle__next = choice_below_at3 ? \$132  : { 1'h0, magnitude };
+  assign \$134  = 1'h1 << ramp_width;
+  assign other__next = choice_apart_at3 ? scaled_second[7:5] : scaled_first[7:5];
+  assign gating__next = choice_gate < 2'h3;
+  assign ramp_foot__next = $signed(middle) - $signed({ 1'h0, half_ramp });
+  assign steepness = octaves + { choice_ramp_at2, 1'h0 };
   always @(posedge core_clk)
-    stage <= { \$10 , \$8 , \$6 , \$4 , \$2  };
+    choice_first <= { \$10 , \$8 , \$6 , \$4 , \$2  };
   always @(posedge core_clk)
-    \stage$4  <= { \$20 , \$18 , \$16 , \$14 , \$12  };
+    choice_second <= { \$20 , \$18 , \$16 , \$14 , \$12  };
   always @(posedge core_clk)
-    \stage$5  <= \$22 ;
+    choice_apart <= choice_apart__next;
   always @(posedge core_clk)
-    \stage$6  <= { \$30 , \$28 , \$26 , \$24  };
+    choice_octave <= { \$30 , \$28 , \$26 , \$24  };
   always @(posedge core_clk)
-    \stage$7  <= { \$46 , \$44 , \$42 , \$40 , \$38 , \$36 , \$34 , \$32  };
+    choice_offset1 <= { \$46 , \$44 , \$42 , \$40 , \$38 , \$36 , \$34 , \$32  };
   always @(posedge core_clk)
-    \stage$8  <= { \$62 , \$60 , \$58 , \$56 , \$54 , \$52 , \$50 , \$48  };
+    choice_offset2 <= { \$62 , \$60 , \$58 , \$56 , \$54 , \$52 , \$50 , \$48  };
   always @(posedge core_clk)
-    \stage$9  <= { \$78 , \$76 , \$74 , \$72 , \$70 , \$68 , \$66 , \$64  };
+    choice_offset3 <= { \$78 , \$76 , \$74 , \$72 , \$70 , \$68 , \$66 , \$64  };
   always @(posedge core_clk)
-    \stage$10  <= \$80 ;
+    choice_level <= choice_level__next;
   always @(posedge core_clk)
-    \stage$11  <= \$82 ;
+    choice_negate <= choice_negate__next;
   always @(posedge core_clk)
-    \stage$12  <= { \$88 , \$86 , \$84  };
+    choice_gate <= { \$88 , \$86 , \$84  };
   always @(posedge core_clk)
-    \stage$13  <= { \$92 , \$90  };
+    choice_ramp <= { \$92 , \$90  };
   always @(posedge core_clk)
-    \stage$14  <= \$94 ;
+    choice_below <= choice_below__next;
   always @(posedge core_clk)
-    \stage$15  <= { \$100 , \$98 , \$96  };
+    choice_exponent <= { \$100 , \$98 , \$96  };
   always @(posedge core_clk)
-    \stage$16  <= { \$104 , \$102  };
+    choice_mantissa <= { \$104 , \$102  };
   always @(posedge core_clk)
-    \stage$17  <= { stage, 1'h0 };
+    scaled_first_part0 <= { choice_first, 1'h0 };
   always @(posedge core_clk)
-    \stage$18  <= { stage, 2'h0 };
+    scaled_first_part1 <= { choice_first, 2'h0 };
   always @(posedge core_clk)
-    \stage$19  <= \$105 ;
+    scaled_first <= scaled_first__next;
   always @(posedge core_clk)
-    \stage$20  <= { \stage$4 , 1'h0 };
+    scaled_second_part0 <= { choice_second, 1'h0 };
   always @(posedge core_clk)
-    \stage$21  <= { \stage$4 , 2'h0 };
+    scaled_second_part1 <= { choice_second, 2'h0 };
   always @(posedge core_clk)
-    \stage$22  <= \$106 ;
+    scaled_second <= scaled_second__next;
   always @(posedge core_clk)
-    \stage$23  <= { \stage$6 , 1'h0 };
+    scaled_octave_part0 <= { choice_octave, 1'h0 };
   always @(posedge core_clk)
-    \stage$24  <= { \stage$6 , 2'h0 };
+    scaled_octave_part1 <= { choice_octave, 2'h0 };
   always @(posedge core_clk)
-    \stage$25  <= \$107 ;
+    scaled_octave <= scaled_octave__next;
   always @(posedge core_clk)
-    \stage$26  <= \$108 ;
+    scaled_offset1_part0 <= scaled_offset1_part0__next;
   always @(posedge core_clk)
-    \stage$27  <= \$110 ;
+    scaled_offset1_part1 <= scaled_offset1_part1__next;
   always @(posedge core_clk)
-    \stage$28  <= \$111 ;
+    scaled_offset1 <= scaled_offset1__next;
   always @(posedge core_clk)
-    \stage$29  <= \$112 ;
+    near1 <= near1__next;
   always @(posedge core_clk)
-    \stage$30  <= \$113 ;
+    scaled_offset2_part0 <= scaled_offset2_part0__next;
   always @(posedge core_clk)
-    \stage$31  <= \$115 ;
+    scaled_offset2_part1 <= scaled_offset2_part1__next;
   always @(posedge core_clk)
-    \stage$32  <= \$116 ;
+    scaled_offset2 <= scaled_offset2__next;
   always @(posedge core_clk)
-    \stage$33  <= \$117 ;
+    near2 <= near2__next;
   always @(posedge core_clk)
-    \stage$34  <= \$118 ;
+    scaled_offset3_part0 <= scaled_offset3_part0__next;
   always @(posedge core_clk)
-    \stage$35  <= \$120 ;
+    scaled_offset3_part1 <= scaled_offset3_part1__next;
   always @(posedge core_clk)
-    \stage$36  <= \$121 ;
+    scaled_offset3 <= scaled_offset3__next;
   always @(posedge core_clk)
-    \stage$37  <= \$122 ;
+    near3 <= near3__next;
   always @(posedge core_clk)
-    \stage$38  <= \stage$5 ;
+    nonzero1 <= nonzero1__next;
   always @(posedge core_clk)
-    \stage$39  <= \stage$10 ;
+    octaves <= octaves__next;
   always @(posedge core_clk)
-    \stage$40  <= \stage$11 ;
+    choice_mantissa_at2 <= choice_mantissa;
   always @(posedge core_clk)
-    \stage$41  <= \stage$12 ;
+    magnitude <= \$128 [10:0];
   always @(posedge core_clk)
-    \stage$42  <= \stage$13 ;
+    choice_ramp_at2 <= choice_ramp;
   always @(posedge core_clk)
-    \stage$43  <= \stage$14 ;
+    ramp_width <= \$131 [3:0];
   always @(posedge core_clk)
-    \stage$44  <= \stage$15 ;
+    choice_below_at2 <= choice_below;
   always @(posedge core_clk)
-    \stage$45  <= \stage$16 ;
+    choice_below_at3 <= choice_below_at2;
   always @(posedge core_clk)
-    \stage$46  <= \stage$19 [7:5];
+    middle <= middle__next;
   always @(posedge core_clk)
-    \stage$47  <= \stage$46 ;
+    half_ramp <= \$134 [13:1];
   always @(posedge core_clk)
-    \stage$48  <= \stage$38 ;
+    choice_apart_at2 <= choice_apart;
   always @(posedge core_clk)
-    \stage$49  <= \$123 ;
+    choice_apart_at3 <= choice_apart_at2;
   always @(posedge core_clk)
-    \stage$50  <= \stage$49 ;
+    other <= other__next;
   always @(posedge core_clk)
-    \stage$51  <= \$125 ;
+    gating <= gating__next;
   always @(posedge core_clk)
-    \stage$52  <= \stage$33 ;
+    ramp_foot <= ramp_foot__next;
   always @(posedge core_clk)
-    \stage$53  <= \stage$37 ;
+    near2_at5 <= near2;
   always @(posedge core_clk)
-    \stage$54  <= \$126 ;
+    near3_at5 <= near3;
   always @(posedge core_clk)
-    \stage$55  <= \stage$54 ;
+    first_at4 <= scaled_first[7:5];
   always @(posedge core_clk)
-    \stage$56  <= \stage$55 ;
+    first_at5 <= first_at4;
   always @(posedge core_clk)
-    \stage$57  <= \stage$40 ;
+    other_at5 <= other;
   always @(posedge core_clk)
-    \stage$58  <= \stage$57 ;
+    choice_level_at2 <= choice_level;
   always @(posedge core_clk)
-    \stage$59  <= \stage$58 ;
+    choice_level_at3 <= choice_level_at2;
   always @(posedge core_clk)
-    \stage$60  <= \$127 ;
+    choice_level_at4 <= choice_level_at3;
   always @(posedge core_clk)
-    \stage$61  <= \stage$60 ;
+    choice_level_at5 <= choice_level_at4;
   always @(posedge core_clk)
-    \stage$62  <= \stage$61 ;
+    choice_negate_at2 <= choice_negate;
   always @(posedge core_clk)
-    \stage$63  <= e;
+    choice_negate_at3 <= choice_negate_at2;
   always @(posedge core_clk)
-    \stage$65  <= \stage$45 ;
+    choice_negate_at4 <= choice_negate_at3;
   always @(posedge core_clk)
-    \stage$66  <= \$128 ;
+    choice_negate_at5 <= choice_negate_at4;
   always @(posedge core_clk)
-    \stage$67  <= \stage$42 ;
+    gating_at3 <= gating;
   always @(posedge core_clk)
-    \stage$68  <= \$131 [3:0];
+    gating_at4 <= gating_at3;
   always @(posedge core_clk)
-    \stage$70  <= \stage$43 ;
+    gating_at5 <= gating_at4;
   always @(posedge core_clk)
-    \stage$71  <= \stage$70 ;
+    ramp_width_at4 <= ramp_width;
   always @(posedge core_clk)
-    \stage$72  <= \stage$68 ;
-  always @(posedge core_clk)
-    \stage$73  <= \$133 ;
-  always @(posedge core_clk)
-    \stage$74  <= \$134 [13:1];
-  assign word = { \port$1312$3 , \port$1356$0  };
-  assign channels__0 = \stage$47 ;
-  assign channels__1 = \stage$50 ;
-  assign offsets__0 = \stage$51 ;
-  assign offsets__1 = \stage$52 ;
-  assign offsets__2 = \stage$53 ;
-  assign level = \stage$56 ;
-  assign negate = \stage$59 ;
-  assign gated = \stage$62 ;
-  assign width = \stage$72 ;
+    ramp_width_at5 <= ramp_width_at4;
+  assign word = { \port$1303$0 , \port$1351$0  };
+  assign offset1 = scaled_offset1[14:8];
+  assign octave = scaled_octave[6:4];
+  assign offset2 = scaled_offset2[14:8];
+  assign offset3 = scaled_offset3[14:8];
+  assign first = scaled_first[7:5];
+  assign second = scaled_second[7:5];
+  assign offsets__0 = nonzero1;
+  assign offsets__1 = near2_at5;
+  assign offsets__2 = near3_at5;
+  assign channels__0 = first_at5;
+  assign channels__1 = other_at5;
+  assign negate = choice_negate_at5;
+  assign gated = gating_at5;
+  assign width = ramp_width_at5;
+  assign foot = ramp_foot;
   assign { \$1 [16:9], \$1 [7], \$1 [5], \$1 [2:1] } = 12'h000;
-  assign { \$1 [8], \$1 [6], \$1 [4:3], \$1 [0] } = { \port$1312$3 [0], \port$1356$0 [6], \port$1356$0 [4:3], \port$1356$0 [0] };
+  assign { \$1 [8], \$1 [6], \$1 [4:3], \$1 [0] } = { \port$1303$0 [0], \port$1351$0 [6], \port$1351$0 [4:3], \port$1351$0 [0] };
   assign { \$3 [15:14], \$3 [12:10], \$3 [6:4] } = 8'h00;
-  assign { \$3 [16], \$3 [13], \$3 [9:7], \$3 [3:0] } = { \port$1312$3 [8], \port$1312$3 [5], \port$1312$3 [1:0], \port$1356$0 [7], \port$1356$0 [3:0] };
+  assign { \$3 [16], \$3 [13], \$3 [9:7], \$3 [3:0] } = { \port$1303$0 [8], \port$1303$0 [5], \port$1303$0 [1:0], \port$1351$0 [7], \port$1351$0 [3:0] };
   assign { \$5 [15], \$5 [13:12], \$5 [8], \$5 [6], \$5 [4], \$5 [2:1] } = 8'h00;
-  assign { \$5 [16], \$5 [14], \$5 [11:9], \$5 [7], \$5 [5], \$5 [3], \$5 [0] } = { \port$1312$3 [8], \port$1312$3 [6], \port$1312$3 [3:1], \port$1356$0 [7], \port$1356$0 [5], \port$1356$0 [3], \port$1356$0 [0] };
+  assign { \$5 [16], \$5 [14], \$5 [11:9], \$5 [7], \$5 [5], \$5 [3], \$5 [0] } = { \port$1303$0 [8], \port$1303$0 [6], \port$1303$0 [3:1], \port$1351$0 [7], \port$1351$0 [5], \port$1351$0 [3], \port$1351$0 [0] };
   assign { \$7 [16:15], \$7 [11], \$7 [6:4], \$7 [2] } = 7'h00;
-  assign { \$7 [14:12], \$7 [10:7], \$7 [3], \$7 [1:0] } = { \port$1312$3 [6:4], \port$1312$3 [2:0], \port$1356$0 [7], \port$1356$0 [3], \port$1356$0 [1:0] };
+  assign { \$7 [14:12], \$7 [10:7], \$7 [3], \$7 [1:0] } = { \port$1303$0 [6:4], \port$1303$0 [2:0], \port$1351$0 [7], \port$1351$0 [3], \port$1351$0 [1:0] };
   assign { \$9 [8], \$9 [5:1] } = 6'h00;
-  assign { \$9 [16:9], \$9 [7:6], \$9 [0] } = { \port$1312$3 [8:1], \port$1356$0 [7:6], \port$1356$0 [0] };
+  assign { \$9 [16:9], \$9 [7:6], \$9 [0] } = { \port$1303$0 [8:1], \port$1351$0 [7:6], \port$1351$0 [0] };
   assign { \$11 [16], \$11 [10], \$11 [7:6], \$11 [4], \$11 [1:0] } = 7'h00;
-  assign { \$11 [15:11], \$11 [9:8], \$11 [5], \$11 [3:2] } = { \port$1312$3 [7:3], \port$1312$3 [1:0], \port$1356$0 [5], \port$1356$0 [3:2] };
+  assign { \$11 [15:11], \$11 [9:8], \$11 [5], \$11 [3:2] } = { \port$1303$0 [7:3], \port$1303$0 [1:0], \port$1351$0 [5], \port$1351$0 [3:2] };
   assign { \$13 [13], \$13 [11:10], \$13 [7], \$13 [5] } = 5'h00;
-  assign { \$13 [16:14], \$13 [12], \$13 [9:8], \$13 [6], \$13 [4:0] } = { \port$1312$3 [8:6], \port$1312$3 [4], \port$1312$3 [1:0], \port$1356$0 [6], \port$1356$0 [4:0] };
+  assign { \$13 [16:14], \$13 [12], \$13 [9:8], \$13 [6], \$13 [4:0] } = { \port$1303$0 [8:6], \port$1303$0 [4], \port$1303$0 [1:0], \port$1351$0 [6], \port$1351$0 [4:0] };
   assign { \$15 [16:14], \$15 [11], \$15 [8], \$15 [6], \$15 [4:2] } = 9'h000;
-  assign { \$15 [13:12], \$15 [10:9], \$15 [7], \$15 [5], \$15 [1:0] } = { \port$1312$3 [5:4], \port$1312$3 [2:1], \port$1356$0 [7], \port$1356$0 [5], \port$1356$0 [1:0] };
+  assign { \$15 [13:12], \$15 [10:9], \$15 [7], \$15 [5], \$15 [1:0] } = { \port$1303$0 [5:4], \port$1303$0 [2:1], \port$1351$0 [7], \port$1351$0 [5], \port$1351$0 [1:0] };
   assign { \$17 [16:11], \$17 [9], \$17 [5], \$17 [2:1] } = 10'h000;
-  assign { \$17 [10], \$17 [8:6], \$17 [4:3], \$17 [0] } = { \port$1312$3 [2], \port$1312$3 [0], \port$1356$0 [7:6], \port$1356$0 [4:3], \port$1356$0 [0] };
+  assign { \$17 [10], \$17 [8:6], \$17 [4:3], \$17 [0] } = { \port$1303$0 [2], \port$1303$0 [0], \port$1351$0 [7:6], \port$1351$0 [4:3], \port$1351$0 [0] };
   assign { \$19 [15:11], \$19 [7:5], \$19 [3], \$19 [1:0] } = 11'h000;
-  assign { \$19 [16], \$19 [10:8], \$19 [4], \$19 [2] } = { \port$1312$3 [8], \port$1312$3 [2:0], \port$1356$0 [4], \port$1356$0 [2] };
+  assign { \$19 [16], \$19 [10:8], \$19 [4], \$19 [2] } = { \port$1303$0 [8], \port$1303$0 [2:0], \port$1351$0 [4], \port$1351$0 [2] };
   assign { \$21 [16:14], \$21 [12:11], \$21 [8], \$21 [4], \$21 [1:0] } = 9'h000;
-  assign { \$21 [13], \$21 [10:9], \$21 [7:5], \$21 [3:2] } = { \port$1312$3 [5], \port$1312$3 [2:1], \port$1356$0 [7:5], \port$1356$0 [3:2] };
+  assign { \$21 [13], \$21 [10:9], \$21 [7:5], \$21 [3:2] } = { \port$1303$0 [5], \port$1303$0 [2:1], \port$1351$0 [7:5], \port$1351$0 [3:2] };
   assign { \$23 [13:11], \$23 [9:8], \$23 [5], \$23 [3:1] } = 9'h000;
-  assign { \$23 [16:14], \$23 [10], \$23 [7:6], \$23 [4], \$23 [0] } = { \port$1312$3 [8:6], \port$1312$3 [2], \port$1356$0 [7:6], \port$1356$0 [4], \port$1356$0 [0] };
+  assign { \$23 [16:14], \$23 [10], \$23 [7:6], \$23 [4], \$23 [0] } = { \port$1303$0 [8:6], \port$1303$0 [2], \port$1351$0 [7:6], \port$1351$0 [4], \port$1351$0 [0] };
   assign { \$25 [15], \$25 [12:10], \$25 [8], \$25 [6:3] } = 9'h000;
-  assign { \$25 [16], \$25 [14:13], \$25 [9], \$25 [7], \$25 [2:0] } = { \port$1312$3 [8], \port$1312$3 [6:5], \port$1312$3 [1], \port$1356$0 [7], \port$1356$0 [2:0] };
+  assign { \$25 [16], \$25 [14:13], \$25 [9], \$25 [7], \$25 [2:0] } = { \port$1303$0 [8], \port$1303$0 [6:5], \port$1303$0 [1], \port$1351$0 [7], \port$1351$0 [2:0] };
   assign { \$27 [15], \$27 [12], \$27 [10], \$27 [7], \$27 [3:2], \$27 [0] } = 7'h00;
-  assign { \$27 [16], \$27 [14:13], \$27 [11], \$27 [9:8], \$27 [6:4], \$27 [1] } = { \port$1312$3 [8], \port$1312$3 [6:5], \port$1312$3 [3], \port$1312$3 [1:0], \port$1356$0 [6:4], \port$1356$0 [1] };
+  assign { \$27 [16], \$27 [14:13], \$27 [11], \$27 [9:8], \$27 [6:4], \$27 [1] } = { \port$1303$0 [8], \port$1303$0 [6:5], \port$1303$0 [3], \port$1303$0 [1:0], \port$1351$0 [6:4], \port$1351$0 [1] };
   assign { \$29 [16], \$29 [14:13], \$29 [10], \$29 [8], \$29 [6:5], \$29 [3:0] } = 11'h000;
-  assign { \$29 [15], \$29 [12:11], \$29 [9], \$29 [7], \$29 [4] } = { \port$1312$3 [7], \port$1312$3 [4:3], \port$1312$3 [1], \port$1356$0 [7], \port$1356$0 [4] };
+  assign { \$29 [15], \$29 [12:11], \$29 [9], \$29 [7], \$29 [4] } = { \port$1303$0 [7], \port$1303$0 [4:3], \port$1303$0 [1], \port$1351$0 [7], \port$1351$0 [4] };
   assign { \$31 [13:10], \$31 [8], \$31 [6], \$31 [2] } = 7'h00;
-  assign { \$31 [16:14], \$31 [9], \$31 [7], \$31 [5:3], \$31 [1:0] } = { \port$1312$3 [8:6], \port$1312$3 [1], \port$1356$0 [7], \port$1356$0 [5:3], \port$1356$0 [1:0] };
+  assign { \$31 [16:14], \$31 [9], \$31 [7], \$31 [5:3], \$31 [1:0] } = { \port$1303$0 [8:6], \port$1303$0 [1], \port$1351$0 [7], \port$1351$0 [5:3], \port$1351$0 [1:0] };
   assign { \$33 [16:14], \$33 [12:10], \$33 [8:7], \$33 [5], \$33 [3] } = 10'h000;
-  assign { \$33 [13], \$33 [9], \$33 [6], \$33 [4], \$33 [2:0] } = { \port$1312$3 [5], \port$1312$3 [1], \port$1356$0 [6], \port$1356$0 [4], \port$1356$0 [2:0] };
+  assign { \$33 [13], \$33 [9], \$33 [6], \$33 [4], \$33 [2:0] } = { \port$1303$0 [5], \port$1303$0 [1], \port$1351$0 [6], \port$1351$0 [4], \port$1351$0 [2:0] };
   assign { \$35 [16], \$35 [13], \$35 [9], \$35 [7:6], \$35 [4:0] } = 10'h000;
-  assign { \$35 [15:14], \$35 [12:10], \$35 [8], \$35 [5] } = { \port$1312$3 [7:6], \port$1312$3 [4:2], \port$1312$3 [0], \port$1356$0 [5] };
+  assign { \$35 [15:14], \$35 [12:10], \$35 [8], \$35 [5] } = { \port$1303$0 [7:6], \port$1303$0 [4:2], \port$1303$0 [0], \port$1351$0 [5] };
   assign { \$37 [16], \$37 [14:12], \$37 [9:8], \$37 [6], \$37 [3:2], \$37 [0] } = 10'h000;
-  assign { \$37 [15], \$37 [11:10], \$37 [7], \$37 [5:4], \$37 [1] } = { \port$1312$3 [7], \port$1312$3 [3:2], \port$1356$0 [7], \port$1356$0 [5:4], \port$1356$0 [1] };
+  assign { \$37 [15], \$37 [11:10], \$37 [7], \$37 [5:4], \$37 [1] } = { \port$1303$0 [7], \port$1303$0 [3:2], \port$1351$0 [7], \port$1351$0 [5:4], \port$1351$0 [1] };
   assign { \$39 [13], \$39 [7:6], \$39 [4] } = 4'h0;
-  assign { \$39 [16:14], \$39 [12:8], \$39 [5], \$39 [3:0] } = { \port$1312$3 [8:6], \port$1312$3 [4:0], \port$1356$0 [5], \port$1356$0 [3:0] };
+  assign { \$39 [16:14], \$39 [12:8], \$39 [5], \$39 [3:0] } = { \port$1303$0 [8:6], \port$1303$0 [4:0], \port$1351$0 [5], \port$1351$0 [3:0] };
   assign { \$41 [16], \$41 [10:7], \$41 [5], \$41 [3:2] } = 8'h00;
-  assign { \$41 [15:11], \$41 [6], \$41 [4], \$41 [1:0] } = { \port$1312$3 [7:3], \port$1356$0 [6], \port$1356$0 [4], \port$1356$0 [1:0] };
+  assign { \$41 [15:11], \$41 [6], \$41 [4], \$41 [1:0] } = { \port$1303$0 [7:3], \port$1351$0 [6], \port$1351$0 [4], \port$1351$0 [1:0] };
   assign { \$43 [16], \$43 [14], \$43 [11:10], \$43 [8], \$43 [6], \$43 [2] } = 7'h00;
-  assign { \$43 [15], \$43 [13:12], \$43 [9], \$43 [7], \$43 [5:3], \$43 [1:0] } = { \port$1312$3 [7], \port$1312$3 [5:4], \port$1312$3 [1], \port$1356$0 [7], \port$1356$0 [5:3], \port$1356$0 [1:0] };
+  assign { \$43 [15], \$43 [13:12], \$43 [9], \$43 [7], \$43 [5:3], \$43 [1:0] } = { \port$1303$0 [7], \port$1303$0 [5:4], \port$1303$0 [1], \port$1351$0 [7], \port$1351$0 [5:3], \port$1351$0 [1:0] };
   assign { \$45 [16], \$45 [12:0] } = 14'h0000;
-  assign \$45 [15:13] = \port$1312$3 [7:5];
+  assign \$45 [15:13] = \port$1303$0 [7:5];
   assign { \$47 [12:8], \$47 [6:5], \$47 [3], \$47 [1:0] } = 10'h000;
-  assign { \$47 [16:13], \$47 [7], \$47 [4], \$47 [2] } = { \port$1312$3 [8:5], \port$1356$0 [7], \port$1356$0 [4], \port$1356$0 [2] };
+  assign { \$47 [16:13], \$47 [7], \$47 [4], \$47 [2] } = { \port$1303$0 [8:5], \port$1351$0 [7], \port$1351$0 [4], \port$1351$0 [2] };
   assign { \$49 [16], \$49 [14], \$49 [9], \$49 [7], \$49 [4:2] } = 7'h00;
-  assign { \$49 [15], \$49 [13:10], \$49 [8], \$49 [6:5], \$49 [1:0] } = { \port$1312$3 [7], \port$1312$3 [5:2], \port$1312$3 [0], \port$1356$0 [6:5], \port$1356$0 [1:0] };
+  assign { \$49 [15], \$49 [13:10], \$49 [8], \$49 [6:5], \$49 [1:0] } = { \port$1303$0 [7], \port$1303$0 [5:2], \port$1303$0 [0], \port$1351$0 [6:5], \port$1351$0 [1:0] };
   assign { \$51 [14:13], \$51 [9:6], \$51 [4:0] } = 11'h000;
-  assign { \$51 [16:15], \$51 [12:10], \$51 [5] } = { \port$1312$3 [8:7], \port$1312$3 [4:2], \port$1356$0 [5] };
+  assign { \$51 [16:15], \$51 [12:10], \$51 [5] } = { \port$1303$0 [8:7], \port$1303$0 [4:2], \port$1351$0 [5] };
   assign { \$53 [16], \$53 [8], \$53 [6], \$53 [3:2] } = 5'h00;
-  assign { \$53 [15:9], \$53 [7], \$53 [5:4], \$53 [1:0] } = { \port$1312$3 [7:1], \port$1356$0 [7], \port$1356$0 [5:4], \port$1356$0 [1:0] };
+  assign { \$53 [15:9], \$53 [7], \$53 [5:4], \$53 [1:0] } = { \port$1303$0 [7:1], \port$1351$0 [7], \port$1351$0 [5:4], \port$1351$0 [1:0] };
   assign { \$55 [16:15], \$55 [13], \$55 [11:7], \$55 [5:3], \$55 [1:0] } = 13'h0000;
-  assign { \$55 [14], \$55 [12], \$55 [6], \$55 [2] } = { \port$1312$3 [6], \port$1312$3 [4], \port$1356$0 [6], \port$1356$0 [2] };
+  assign { \$55 [14], \$55 [12], \$55 [6], \$55 [2] } = { \port$1303$0 [6], \port$1303$0 [4], \port$1351$0 [6], \port$1351$0 [2] };
   assign { \$57 [15:12], \$57 [10:8], \$57 [4], \$57 [2:0] } = 11'h000;
-  assign { \$57 [16], \$57 [11], \$57 [7:5], \$57 [3] } = { \port$1312$3 [8], \port$1312$3 [3], \port$1356$0 [7:5], \port$1356$0 [3] };
+  assign { \$57 [16], \$57 [11], \$57 [7:5], \$57 [3] } = { \port$1303$0 [8], \port$1303$0 [3], \port$1351$0 [7:5], \port$1351$0 [3] };
   assign { \$59 [15:11], \$59 [8], \$59 [4:3], \$59 [1] } = 9'h000;
-  assign { \$59 [16], \$59 [10:9], \$59 [7:5], \$59 [2], \$59 [0] } = { \port$1312$3 [8], \port$1312$3 [2:1], \port$1356$0 [7:5], \port$1356$0 [2], \port$1356$0 [0] };
+  assign { \$59 [16], \$59 [10:9], \$59 [7:5], \$59 [2], \$59 [0] } = { \port$1303$0 [8], \port$1303$0 [2:1], \port$1351$0 [7:5], \port$1351$0 [2], \port$1351$0 [0] };
   assign { \$61 [16], \$61 [13], \$61 [6:2], \$61 [0] } = 8'h00;
-  assign { \$61 [15:14], \$61 [12:7], \$61 [1] } = { \port$1312$3 [7:6], \port$1312$3 [4:0], \port$1356$0 [7], \port$1356$0 [1] };
+  assign { \$61 [15:14], \$61 [12:7], \$61 [1] } = { \port$1303$0 [7:6], \port$1303$0 [4:0], \port$1351$0 [7], \port$1351$0 [1] };
   assign { \$63 [16:13], \$63 [9:8], \$63 [4], \$63 [2:1] } = 9'h000;
-  assign { \$63 [12:10], \$63 [7:5], \$63 [3], \$63 [0] } = { \port$1312$3 [4:2], \port$1356$0 [7:5], \port$1356$0 [3], \port$1356$0 [0] };
+  assign { \$63 [12:10], \$63 [7:5], \$63 [3], \$63 [0] } = { \port$1303$0 [4:2], \port$1351$0 [7:5], \port$1351$0 [3], \port$1351$0 [0] };
   assign { \$65 [14:13], \$65 [11], \$65 [5], \$65 [1] } = 5'h00;
-  assign { \$65 [16:15], \$65 [12], \$65 [10:6], \$65 [4:2], \$65 [0] } = { \port$1312$3 [8:7], \port$1312$3 [4], \port$1312$3 [2:0], \port$1356$0 [7:6], \port$1356$0 [4:2], \port$1356$0 [0] };
+  assign { \$65 [16:15], \$65 [12], \$65 [10:6], \$65 [4:2], \$65 [0] } = { \port$1303$0 [8:7], \port$1303$0 [4], \port$1303$0 [2:0], \port$1351$0 [7:6], \port$1351$0 [4:2], \port$1351$0 [0] };
   assign { \$67 [16], \$67 [14:13], \$67 [11], \$67 [9:4], \$67 [1:0] } = 12'h000;
-  assign { \$67 [15], \$67 [12], \$67 [10], \$67 [3:2] } = { \port$1312$3 [7], \port$1312$3 [4], \port$1312$3 [2], \port$1356$0 [3:2] };
+  assign { \$67 [15], \$67 [12], \$67 [10], \$67 [3:2] } = { \port$1303$0 [7], \port$1303$0 [4], \port$1303$0 [2], \port$1351$0 [3:2] };
   assign { \$69 [14], \$69 [10:8], \$69 [6], \$69 [4:0] } = 10'h000;
-  assign { \$69 [16:15], \$69 [13:11], \$69 [7], \$69 [5] } = { \port$1312$3 [8:7], \port$1312$3 [5:3], \port$1356$0 [7], \port$1356$0 [5] };
+  assign { \$69 [16:15], \$69 [13:11], \$69 [7], \$69 [5] } = { \port$1303$0 [8:7], \port$1303$0 [5:3], \port$1351$0 [7], \port$1351$0 [5] };
   assign { \$71 [12], \$71 [10:9], \$71 [6], \$71 [3], \$71 [1:0] } = 7'h00;
-  assign { \$71 [16:13], \$71 [11], \$71 [8:7], \$71 [5:4], \$71 [2] } = { \port$1312$3 [8:5], \port$1312$3 [3], \port$1312$3 [0], \port$1356$0 [7], \port$1356$0 [5:4], \port$1356$0 [2] };
+  assign { \$71 [16:13], \$71 [11], \$71 [8:7], \$71 [5:4], \$71 [2] } = { \port$1303$0 [8:5], \port$1303$0 [3], \port$1303$0 [0], \port$1351$0 [7], \port$1351$0 [5:4], \port$1351$0 [2] };
   assign { \$73 [12], \$73 [10:9], \$73 [4], \$73 [2] } = 5'h00;
-  assign { \$73 [16:13], \$73 [11], \$73 [8:5], \$73 [3], \$73 [1:0] } = { \port$1312$3 [8:5], \port$1312$3 [3], \port$1312$3 [0], \port$1356$0 [7:5], \port$1356$0 [3], \port$1356$0 [1:0] };
+  assign { \$73 [16:13], \$73 [11], \$73 [8:5], \$73 [3], \$73 [1:0] } = { \port$1303$0 [8:5], \port$1303$0 [3], \port$1303$0 [0], \port$1351$0 [7:5], \port$1351$0 [3], \port$1351$0 [1:0] };
   assign { \$75 [16:15], \$75 [13], \$75 [10:9], \$75 [6:5], \$75 [3:1] } = 10'h000;
-  assign { \$75 [14], \$75 [12:11], \$75 [8:7], \$75 [4], \$75 [0] } = { \port$1312$3 [6], \port$1312$3 [4:3], \port$1312$3 [0], \port$1356$0 [7], \port$1356$0 [4], \port$1356$0 [0] };
+  assign { \$75 [14], \$75 [12:11], \$75 [8:7], \$75 [4], \$75 [0] } = { \port$1303$0 [6], \port$1303$0 [4:3], \port$1303$0 [0], \port$1351$0 [7], \port$1351$0 [4], \port$1351$0 [0] };
   assign { \$77 [15:12], \$77 [9:3], \$77 [0] } = 12'h000;
-  assign { \$77 [16], \$77 [11:10], \$77 [2:1] } = { \port$1312$3 [8], \port$1312$3 [3:2], \port$1356$0 [2:1] };
+  assign { \$77 [16], \$77 [11:10], \$77 [2:1] } = { \port$1303$0 [8], \port$1303$0 [3:2], \port$1351$0 [2:1] };
   assign { \$79 [14], \$79 [12:10], \$79 [8:7], \$79 [5], \$79 [2], \$79 [0] } = 9'h000;
-  assign { \$79 [16:15], \$79 [13], \$79 [9], \$79 [6], \$79 [4:3], \$79 [1] } = { \port$1312$3 [8:7], \port$1312$3 [5], \port$1312$3 [1], \port$1356$0 [6], \port$1356$0 [4:3], \port$1356$0 [1] };
+  assign { \$79 [16:15], \$79 [13], \$79 [9], \$79 [6], \$79 [4:3], \$79 [1] } = { \port$1303$0 [8:7], \port$1303$0 [5], \port$1303$0 [1], \port$1351$0 [6], \port$1351$0 [4:3], \port$1351$0 [1] };
   assign { \$81 [16:14], \$81 [12:11], \$81 [9:7] } = 8'h00;
-  assign { \$81 [13], \$81 [10], \$81 [6:0] } = { \port$1312$3 [5], \port$1312$3 [2], \port$1356$0 [6:0] };
+  assign { \$81 [13], \$81 [10], \$81 [6:0] } = { \port$1303$0 [5], \port$1303$0 [2], \port$1351$0 [6:0] };
   assign { \$83 [14], \$83 [12:11], \$83 [9], \$83 [7:6], \$83 [2], \$83 [0] } = 8'h00;
-  assign { \$83 [16:15], \$83 [13], \$83 [10], \$83 [8], \$83 [5:3], \$83 [1] } = { \port$1312$3 [8:7], \port$1312$3 [5], \port$1312$3 [2], \port$1312$3 [0], \port$1356$0 [5:3], \port$1356$0 [1] };
+  assign { \$83 [16:15], \$83 [13], \$83 [10], \$83 [8], \$83 [5:3], \$83 [1] } = { \port$1303$0 [8:7], \port$1303$0 [5], \port$1303$0 [2], \port$1303$0 [0], \port$1351$0 [5:3], \port$1351$0 [1] };
   assign { \$85 [14:13], \$85 [9:6], \$85 [4], \$85 [1] } = 8'h00;
-  assign { \$85 [16:15], \$85 [12:10], \$85 [5], \$85 [3:2], \$85 [0] } = { \port$1312$3 [8:7], \port$1312$3 [4:2], \port$1356$0 [5], \port$1356$0 [3:2], \port$1356$0 [0] };
+  assign { \$85 [16:15], \$85 [12:10], \$85 [5], \$85 [3:2], \$85 [0] } = { \port$1303$0 [8:7], \port$1303$0 [4:2], \port$1351$0 [5], \port$1351$0 [3:2], \port$1351$0 [0] };
   assign { \$87 [16], \$87 [12:11], \$87 [9], \$87 [7], \$87 [4:3], \$87 [1] } = 8'h00;
-  assign { \$87 [15:13], \$87 [10], \$87 [8], \$87 [6:5], \$87 [2], \$87 [0] } = { \port$1312$3 [7:5], \port$1312$3 [2], \port$1312$3 [0], \port$1356$0 [6:5], \port$1356$0 [2], \port$1356$0 [0] };
+  assign { \$87 [15:13], \$87 [10], \$87 [8], \$87 [6:5], \$87 [2], \$87 [0] } = { \port$1303$0 [7:5], \port$1303$0 [2], \port$1303$0 [0], \port$1351$0 [6:5], \port$1351$0 [2], \port$1351$0 [0] };
   assign { \$89 [14:13], \$89 [10:9], \$89 [7:5], \$89 [3:2], \$89 [0] } = 10'h000;
-  assign { \$89 [16:15], \$89 [12:11], \$89 [8], \$89 [4], \$89 [1] } = { \port$1312$3 [8:7], \port$1312$3 [4:3], \port$1312$3 [0], \port$1356$0 [4], \port$1356$0 [1] };
+  assign { \$89 [16:15], \$89 [12:11], \$89 [8], \$89 [4], \$89 [1] } = { \port$1303$0 [8:7], \port$1303$0 [4:3], \port$1303$0 [0], \port$1351$0 [4], \port$1351$0 [1] };
   assign { \$91 [16:15], \$91 [11:8], \$91 [5:3], \$91 [1] } = 10'h000;
-  assign { \$91 [14:12], \$91 [7:6], \$91 [2], \$91 [0] } = { \port$1312$3 [6:4], \port$1356$0 [7:6], \port$1356$0 [2], \port$1356$0 [0] };
+  assign { \$91 [14:12], \$91 [7:6], \$91 [2], \$91 [0] } = { \port$1303$0 [6:4], \port$1351$0 [7:6], \port$1351$0 [2], \port$1351$0 [0] };
   assign { \$93 [14], \$93 [12:11], \$93 [8:3], \$93 [1:0] } = 11'h000;
-  assign { \$93 [16:15], \$93 [13], \$93 [10:9], \$93 [2] } = { \port$1312$3 [8:7], \port$1312$3 [5], \port$1312$3 [2:1], \port$1356$0 [2] };
+  assign { \$93 [16:15], \$93 [13], \$93 [10:9], \$93 [2] } = { \port$1303$0 [8:7], \port$1303$0 [5], \port$1303$0 [2:1], \port$1351$0 [2] };
   assign { \$95 [12:9], \$95 [6], \$95 [3] } = 6'h00;
-  assign { \$95 [16:13], \$95 [8:7], \$95 [5:4], \$95 [2:0] } = { \port$1312$3 [8:5], \port$1312$3 [0], \port$1356$0 [7], \port$1356$0 [5:4], \port$1356$0 [2:0] };
+  assign { \$95 [16:13], \$95 [8:7], \$95 [5:4], \$95 [2:0] } = { \port$1303$0 [8:5], \port$1303$0 [0], \port$1351$0 [7], \port$1351$0 [5:4], \port$1351$0 [2:0] };
   assign { \$97 [11:9], \$97 [6:4], \$97 [2], \$97 [0] } = 8'h00;
-  assign { \$97 [16:12], \$97 [8:7], \$97 [3], \$97 [1] } = { \port$1312$3 [8:4], \port$1312$3 [0], \port$1356$0 [7], \port$1356$0 [3], \port$1356$0 [1] };
+  assign { \$97 [16:12], \$97 [8:7], \$97 [3], \$97 [1] } = { \port$1303$0 [8:4], \port$1303$0 [0], \port$1351$0 [7], \port$1351$0 [3], \port$1351$0 [1] };
   assign { \$99 [14:13], \$99 [10], \$99 [7], \$99 [4:2], \$99 [0] } = 8'h00;
-  assign { \$99 [16:15], \$99 [12:11], \$99 [9:8], \$99 [6:5], \$99 [1] } = { \port$1312$3 [8:7], \port$1312$3 [4:3], \port$1312$3 [1:0], \port$1356$0 [6:5], \port$1356$0 [1] };
+  assign { \$99 [16:15], \$99 [12:11], \$99 [9:8], \$99 [6:5], \$99 [1] } = { \port$1303$0 [8:7], \port$1303$0 [4:3], \port$1303$0 [1:0], \port$1351$0 [6:5], \port$1351$0 [1] };
   assign { \$101 [16:15], \$101 [13:5], \$101 [3], \$101 [0] } = 13'h0000;
-  assign { \$101 [14], \$101 [4], \$101 [2:1] } = { \port$1312$3 [6], \port$1356$0 [4], \port$1356$0 [2:1] };
+  assign { \$101 [14], \$101 [4], \$101 [2:1] } = { \port$1303$0 [6], \port$1351$0 [4], \port$1351$0 [2:1] };
   assign { \$103 [12], \$103 [10], \$103 [8], \$103 [6], \$103 [4:3], \$103 [0] } = 7'h00;
-  assign { \$103 [16:13], \$103 [11], \$103 [9], \$103 [7], \$103 [5], \$103 [2:1] } = { \port$1312$3 [8:5], \port$1312$3 [3], \port$1312$3 [1], \port$1356$0 [7], \port$1356$0 [5], \port$1356$0 [2:1] };
-  assign \$126  = \stage$39 ;
-  assign \$135  = \stage$39 ;
+  assign { \$103 [16:13], \$103 [11], \$103 [9], \$103 [7], \$103 [5], \$103 [2:1] } = { \port$1303$0 [8:5], \port$1303$0 [3], \port$1303$0 [1], \port$1351$0 [7], \port$1351$0 [5], \port$1351$0 [2:1] };
+  assign \$125  = choice_level;
+  assign level = choice_level_at5;
 endmodule
 
-module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \port$1355$30 , reading, addresses__0, addresses__1, addresses__2, addresses__3, stage, \stage$11 , \stage$13 , \stage$15 , core_clk);
+module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \port$1350$30 , reading, addresses__0, addresses__1, addresses__2, addresses__3, copy0_word, copy1_word, copy2_word, copy3_word, core_clk);
   reg time_zero;
   initial time_zero = 0;
   input core_rst;
@@ -5015,8 +4608,8 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
   wire abort;
   input [23:0] part;
   wire [23:0] part;
-  input [1:0] \port$1355$30 ;
-  wire [1:0] \port$1355$30 ;
+  input [1:0] \port$1350$30 ;
+  wire [1:0] \port$1350$30 ;
   input [3:0] reading;
   wire [3:0] reading;
   input [8:0] addresses__0;
@@ -5027,22 +4620,22 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
   wire [8:0] addresses__2;
   input [8:0] addresses__3;
   wire [8:0] addresses__3;
-  output [23:0] stage;
-  reg [23:0] stage = 24'h000000;
-  output [23:0] \stage$11 ;
-  reg [23:0] \stage$11  = 24'h000000;
-  output [23:0] \stage$13 ;
-  reg [23:0] \stage$13  = 24'h000000;
-  output [23:0] \stage$15 ;
-  reg [23:0] \stage$15  = 24'h000000;
+  output [23:0] copy0_word;
+  reg [23:0] copy0_word = 24'h000000;
+  output [23:0] copy1_word;
+  reg [23:0] copy1_word = 24'h000000;
+  output [23:0] copy2_word;
+  reg [23:0] copy2_word = 24'h000000;
+  output [23:0] copy3_word;
+  reg [23:0] copy3_word = 24'h000000;
   input core_clk;
   wire core_clk;
   wire \$1 ;
   wire \$10 ;
-  reg [23:0] \$11 ;
-  reg \$12 ;
-  reg \$13 ;
-  reg [8:0] \$14 ;
+  reg [23:0] gathered0__next;
+  reg full__next;
+  reg slot__next;
+  reg [8:0] row__next;
   wire \$2 ;
   wire \$3 ;
   wire \$4 ;
@@ -5051,43 +4644,51 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
   wire \$7 ;
   wire \$8 ;
   wire \$9 ;
-  reg \$signal  = 1'h1;
-  reg [8:0] \$signal$8  = 9'h000;
-  wire [8:0] \$signature__addr ;
-  wire [8:0] \$signature__addr$22 ;
-  wire [8:0] \$signature__addr$26 ;
-  wire [8:0] \$signature__addr$30 ;
-  wire [8:0] \$signature__addr$33 ;
-  wire [8:0] \$signature__addr$37 ;
-  wire [8:0] \$signature__addr$40 ;
-  wire [8:0] \$signature__addr$44 ;
-  wire [23:0] \$signature__data ;
-  wire [23:0] \$signature__data$12 ;
-  wire [23:0] \$signature__data$14 ;
-  wire [23:0] \$signature__data$16 ;
+  wire [8:0] copy0_address;
+  wire [8:0] copy0_read_addr;
+  wire [23:0] copy0_read_data;
+  wire copy0_read_en;
+  wire copy0_reading;
+  wire [8:0] copy0_write_addr;
   (* init = 24'h000000 *)
-  wire [23:0] \$signature__data$20 ;
+  wire [23:0] copy0_write_data;
+  (* init = 1'h0 *)
+  wire copy0_write_en;
+  wire [8:0] copy1_address;
+  wire [8:0] copy1_read_addr;
+  wire [23:0] copy1_read_data;
+  wire copy1_read_en;
+  wire copy1_reading;
+  wire [8:0] copy1_write_addr;
   (* init = 24'h000000 *)
-  wire [23:0] \$signature__data$28 ;
+  wire [23:0] copy1_write_data;
+  (* init = 1'h0 *)
+  wire copy1_write_en;
+  wire [8:0] copy2_address;
+  wire [8:0] copy2_read_addr;
+  wire [23:0] copy2_read_data;
+  wire copy2_read_en;
+  wire copy2_reading;
+  wire [8:0] copy2_write_addr;
   (* init = 24'h000000 *)
-  wire [23:0] \$signature__data$35 ;
+  wire [23:0] copy2_write_data;
+  (* init = 1'h0 *)
+  wire copy2_write_en;
+  wire [8:0] copy3_address;
+  wire [8:0] copy3_read_addr;
+  wire [23:0] copy3_read_data;
+  wire copy3_read_en;
+  wire copy3_reading;
+  wire [8:0] copy3_write_addr;
   (* init = 24'h000000 *)
-  wire [23:0] \$signature__data$42 ;
+  wire [23:0] copy3_write_data;
   (* init = 1'h0 *)
-  wire \$signature__en ;
-  wire \$signature__en$23 ;
-  (* init = 1'h0 *)
-  wire \$signature__en$29 ;
-  wire \$signature__en$31 ;
-  (* init = 1'h0 *)
-  wire \$signature__en$36 ;
-  wire \$signature__en$38 ;
-  (* init = 1'h0 *)
-  wire \$signature__en$43 ;
-  wire \$signature__en$45 ;
+  wire copy3_write_en;
   reg full = 1'h0;
-  reg [23:0] gathered = 24'h000000;
+  reg [23:0] gathered0 = 24'h000000;
   wire last;
+  reg [8:0] row = 9'h000;
+  reg slot = 1'h1;
   wire valid;
   (* init = 24'h000000 *)
   wire [23:0] words__0;
@@ -5097,190 +4698,154 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
   wire [23:0] words__2;
   (* init = 24'h000000 *)
   wire [23:0] words__3;
-  (* no_rw_check = 1 *)
-  (* scratch = 1 *)
-  reg [23:0] copy0 [383:0];
-`ifndef SYNTHESIS
-  initial begin : clear_176763
-    integer i;
-    for (i = 0; i <= 383; i = i + 1) copy0[i] = 0;
-  end
-`endif
-  always @(posedge core_clk) begin
-    if (full)
-      copy0[\$signature__addr ] <= gathered;
-  end
-  reg [23:0] _0_;
-  always @(posedge core_clk) begin
-    if (\$signature__en$23 ) begin
-      _0_ <= copy0[\$signature__addr ];
-    end
-  end
-  assign \$signature__data  = _0_;
-  (* no_rw_check = 1 *)
-  (* scratch = 1 *)
-  reg [23:0] copy1 [383:0];
-`ifndef SYNTHESIS
-  initial begin : clear_188160
-    integer i;
-    for (i = 0; i <= 383; i = i + 1) copy1[i] = 0;
-  end
-`endif
-  always @(posedge core_clk) begin
-    if (full)
-      copy1[\$signature__addr$26 ] <= gathered;
-  end
-  reg [23:0] _1_;
-  always @(posedge core_clk) begin
-    if (\$signature__en$31 ) begin
-      _1_ <= copy1[\$signature__addr$26 ];
-    end
-  end
-  assign \$signature__data$12  = _1_;
-  (* no_rw_check = 1 *)
-  (* scratch = 1 *)
-  reg [23:0] copy2 [383:0];
-`ifndef SYNTHESIS
-  initial begin : clear_199566
-    integer i;
-    for (i = 0; i <= 383; i = i + 1) copy2[i] = 0;
-  end
-`endif
-  always @(posedge core_clk) begin
-    if (full)
-      copy2[\$signature__addr$33 ] <= gathered;
-  end
-  reg [23:0] _2_;
-  always @(posedge core_clk) begin
-    if (\$signature__en$38 ) begin
-      _2_ <= copy2[\$signature__addr$33 ];
-    end
-  end
-  assign \$signature__data$14  = _2_;
-  (* no_rw_check = 1 *)
-  (* scratch = 1 *)
-  reg [23:0] copy3 [383:0];
-`ifndef SYNTHESIS
-  initial begin : clear_210972
-    integer i;
-    for (i = 0; i <= 383; i = i + 1) copy3[i] = 0;
-  end
-`endif
-  always @(posedge core_clk) begin
-    if (full)
-      copy3[\$signature__addr$40 ] <= gathered;
-  end
-  reg [23:0] _3_;
-  always @(posedge core_clk) begin
-    if (\$signature__en$45 ) begin
-      _3_ <= copy3[\$signature__addr$40 ];
-    end
-  end
-  assign \$signature__data$16  = _3_;
-  assign \$1  = \port$1355$30 [1] | \$signal ;
-  assign \$2  = \port$1355$30 [0] & \$1 ;
-  assign \$3  = \port$1355$30 [1] ? 1'h1 : \$signal ;
-  assign \$4  = \$signal$8  == 9'h17f;
-  assign \$5  = \$signal$8  + 1'h1;
+  assign \$1  = \port$1350$30 [1] | slot;
+  assign \$2  = \port$1350$30 [0] & \$1 ;
+  assign \$3  = \port$1350$30 [1] ? 1'h1 : slot;
+  assign \$4  = row == 9'h17f;
+  assign \$5  = row + 1'h1;
   assign \$6  = \$4  ? 10'h000 : \$5 ;
-  assign \$signature__addr  = full ? \$signal$8  : addresses__0;
+  assign copy0_address = full ? row : addresses__0;
   assign \$7  = ~ full;
-  assign \$signature__en$23  = reading[0] & \$7 ;
-  assign \$signature__addr$26  = full ? \$signal$8  : addresses__1;
+  assign copy0_reading = reading[0] & \$7 ;
+  assign copy1_address = full ? row : addresses__1;
   assign \$8  = ~ full;
-  assign \$signature__en$31  = reading[1] & \$8 ;
-  assign \$signature__addr$33  = full ? \$signal$8  : addresses__2;
+  assign copy1_reading = reading[1] & \$8 ;
+  assign copy2_address = full ? row : addresses__2;
   assign \$9  = ~ full;
-  assign \$signature__en$38  = reading[2] & \$9 ;
-  assign \$signature__addr$40  = full ? \$signal$8  : addresses__3;
+  assign copy2_reading = reading[2] & \$9 ;
+  assign copy3_address = full ? row : addresses__3;
   assign \$10  = ~ full;
-  assign \$signature__en$45  = reading[3] & \$10 ;
+  assign copy3_reading = reading[3] & \$10 ;
   always @(posedge core_clk)
-    gathered <= \$11 ;
+    gathered0 <= gathered0__next;
   always @(posedge core_clk)
-    full <= \$12 ;
+    full <= full__next;
   always @(posedge core_clk)
-    \$signal  <= \$13 ;
+    slot <= slot__next;
   always @(posedge core_clk)
-    \$signal$8  <= \$14 ;
+    row <= row__next;
   always @(posedge core_clk)
-    stage <= \$signature__data ;
+    copy0_word <= copy0_read_data;
   always @(posedge core_clk)
-    \stage$11  <= \$signature__data$12 ;
+    copy1_word <= copy1_read_data;
   always @(posedge core_clk)
-    \stage$13  <= \$signature__data$14 ;
+    copy2_word <= copy2_read_data;
   always @(posedge core_clk)
-    \stage$15  <= \$signature__data$16 ;
+    copy3_word <= copy3_read_data;
+  hdsim_core_datapath_encoder_window_buffer_copy0 copy0 (
+    .clk(core_clk),
+    .read_address(copy0_address),
+    .read_data(copy0_read_data),
+    .read_enable(copy0_reading),
+    .write_address(copy0_address),
+    .write_data(gathered0),
+    .write_enable(full)
+  );
+  hdsim_core_datapath_encoder_window_buffer_copy1 copy1 (
+    .clk(core_clk),
+    .read_address(copy1_address),
+    .read_data(copy1_read_data),
+    .read_enable(copy1_reading),
+    .write_address(copy1_address),
+    .write_data(gathered0),
+    .write_enable(full)
+  );
+  hdsim_core_datapath_encoder_window_buffer_copy2 copy2 (
+    .clk(core_clk),
+    .read_address(copy2_address),
+    .read_data(copy2_read_data),
+    .read_enable(copy2_reading),
+    .write_address(copy2_address),
+    .write_data(gathered0),
+    .write_enable(full)
+  );
+  hdsim_core_datapath_encoder_window_buffer_copy3 copy3 (
+    .clk(core_clk),
+    .read_address(copy3_address),
+    .read_data(copy3_read_data),
+    .read_enable(copy3_reading),
+    .write_address(copy3_address),
+    .write_data(gathered0),
+    .write_enable(full)
+  );
   always @* begin
     if (time_zero) begin end
-    \$11  = gathered;
-    if (\$signal ) begin
-      \$11  = part;
+    gathered0__next = gathered0;
+    if (slot) begin
+      gathered0__next = part;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$12  = \$2 ;
+    full__next = \$2 ;
     if (abort) begin
-      \$12  = 1'h0;
+      full__next = 1'h0;
     end
     if (core_rst) begin
-      \$12  = 1'h0;
+      full__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$13  = \$signal ;
-    if (\port$1355$30 [0]) begin
-      \$13  = \$3 ;
+    slot__next = slot;
+    if (\port$1350$30 [0]) begin
+      slot__next = \$3 ;
     end
     if (abort) begin
-      \$13  = 1'h1;
+      slot__next = 1'h1;
     end
     if (core_rst) begin
-      \$13  = 1'h1;
+      slot__next = 1'h1;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$14  = \$signal$8 ;
+    row__next = row;
     if (full) begin
-      \$14  = \$6 [8:0];
+      row__next = \$6 [8:0];
     end
     if (abort) begin
-      \$14  = 9'h000;
+      row__next = 9'h000;
     end
     if (core_rst) begin
-      \$14  = 9'h000;
+      row__next = 9'h000;
     end
   end
-  assign valid = \port$1355$30 [0];
-  assign last = \port$1355$30 [1];
-  assign \$signature__data$20  = gathered;
-  assign \$signature__en  = full;
-  assign \$signature__addr$22  = \$signature__addr ;
-  assign words__0 = stage;
-  assign \$signature__data$28  = gathered;
-  assign \$signature__en$29  = full;
-  assign \$signature__addr$30  = \$signature__addr$26 ;
-  assign words__1 = \stage$11 ;
-  assign \$signature__data$35  = gathered;
-  assign \$signature__en$36  = full;
-  assign \$signature__addr$37  = \$signature__addr$33 ;
-  assign words__2 = \stage$13 ;
-  assign \$signature__data$42  = gathered;
-  assign \$signature__en$43  = full;
-  assign \$signature__addr$44  = \$signature__addr$40 ;
-  assign words__3 = \stage$15 ;
+  assign valid = \port$1350$30 [0];
+  assign last = \port$1350$30 [1];
+  assign copy0_read_en = copy0_reading;
+  assign copy0_read_addr = copy0_address;
+  assign copy0_write_addr = copy0_address;
+  assign copy0_write_data = gathered0;
+  assign copy0_write_en = full;
+  assign words__0 = copy0_word;
+  assign copy1_read_en = copy1_reading;
+  assign copy1_read_addr = copy1_address;
+  assign copy1_write_addr = copy1_address;
+  assign copy1_write_data = gathered0;
+  assign copy1_write_en = full;
+  assign words__1 = copy1_word;
+  assign copy2_read_en = copy2_reading;
+  assign copy2_read_addr = copy2_address;
+  assign copy2_write_addr = copy2_address;
+  assign copy2_write_data = gathered0;
+  assign copy2_write_en = full;
+  assign words__2 = copy2_word;
+  assign copy3_read_en = copy3_reading;
+  assign copy3_read_addr = copy3_address;
+  assign copy3_write_addr = copy3_address;
+  assign copy3_write_data = gathered0;
+  assign copy3_write_en = full;
+  assign words__3 = copy3_word;
 endmodule
 
-module \hdsim_core.core.datapath.encoder_store (core_rst, access__word, access__row, access__poke, abort, busy, row, \stage$18 , enable, address, core_clk);
+module \hdsim_core.core.datapath.encoder_store (core_rst, access__word, ram_write_addr, access__poke, abort, busy, row, peeked, enable, address, core_clk);
   input core_rst;
   wire core_rst;
   input [31:0] access__word;
   wire [31:0] access__word;
-  input [8:0] access__row;
-  wire [8:0] access__row;
+  input [8:0] ram_write_addr;
+  wire [8:0] ram_write_addr;
   input access__poke;
   wire access__poke;
   input abort;
@@ -5289,8 +4854,8 @@ module \hdsim_core.core.datapath.encoder_store (core_rst, access__word, access__
   wire busy;
   output [7:0] row;
   reg [7:0] row = 8'h00;
-  output [7:0] \stage$18 ;
-  reg [7:0] \stage$18  = 8'h00;
+  output [7:0] peeked;
+  reg [7:0] peeked = 8'h00;
   input enable;
   wire enable;
   input [8:0] address;
@@ -5300,60 +4865,53 @@ module \hdsim_core.core.datapath.encoder_store (core_rst, access__word, access__
   wire \$1 ;
   wire \$2 ;
   wire \$3 ;
-  wire [7:0] \$4 ;
-  wire [8:0] \$signature__addr ;
-  wire [8:0] \$signature__addr$9 ;
-  wire [7:0] \$signature__data ;
-  wire [7:0] \$signature__data$21 ;
-  wire \$signature__en ;
-  wire \$signature__en$12 ;
-  wire [-1:0] access__column;
+  wire [7:0] peeked__next;
   wire [7:0] access__data;
   wire [31:0] access__peeked;
+  wire [8:0] access__row;
   wire access__write;
   wire erased;
+  wire [8:0] ram_read_addr;
+  wire [7:0] ram_read_data;
+  wire ram_read_en;
+  wire [7:0] ram_write_data;
+  wire ram_write_en;
+  wire [8:0] read_address;
+  wire reading;
   (* init = 8'h00 *)
-  wire [7:0] stage;
-  (* no_rw_check = 1 *)
-  reg [7:0] ram [511:0];
-`ifndef SYNTHESIS
-  initial begin : clear_226205
-    integer i;
-    for (i = 0; i <= 511; i = i + 1) ram[i] = 0;
-  end
-`endif
-  always @(posedge core_clk) begin
-    if (\$signature__en )
-      ram[access__row] <= \$signature__data ;
-  end
-  reg [7:0] _0_;
-  always @(posedge core_clk) begin
-    if (\$signature__en$12 ) begin
-      _0_ <= ram[\$signature__addr$9 ];
-    end
-  end
-  assign \$signature__data$21  = _0_;
+  wire [7:0] stored;
   assign \$3  = ~ busy;
-  assign \$signature__en$12  = enable | \$3 ;
+  assign reading = enable | \$3 ;
   always @(posedge core_clk)
-    row <= \$signature__data$21 ;
+    row <= ram_read_data;
   always @(posedge core_clk)
-    \stage$18  <= \$4 ;
-  assign \$signature__addr$9  = busy ? address : access__row;
-  assign \$signature__addr  = access__row;
+    peeked <= peeked__next;
+  assign read_address = busy ? address : ram_write_addr;
+  hdsim_core_datapath_encoder_store_ram ram (
+    .clk(core_clk),
+    .read_address(read_address),
+    .read_data(ram_read_data),
+    .read_enable(reading),
+    .write_address(ram_write_addr),
+    .write_data(ram_write_data),
+    .write_enable(ram_write_en)
+  );
+  assign access__row = ram_write_addr;
   assign access__write = 1'h0;
   assign access__data = 8'h00;
-  assign stage = row;
+  assign ram_read_en = reading;
+  assign ram_read_addr = read_address;
+  assign stored = row;
   assign erased = 1'h0;
-  assign access__peeked = { 24'h000000, \stage$18  };
-  assign \$4  = row;
-  assign \$signature__data  = access__word[7:0];
+  assign access__peeked = { 24'h000000, peeked };
+  assign peeked__next = row;
+  assign ram_write_data = access__word[7:0];
   assign \$1  = 1'h1;
   assign \$2  = access__poke;
-  assign \$signature__en  = access__poke;
+  assign ram_write_en = access__poke;
 endmodule
 
-module \hdsim_core.core.datapath.loader (samples__payload, samples__valid, \release , core_rst, abort, busy, samples__ready, beat, core_clk);
+module \hdsim_core.core.datapath.loader (samples__payload, samples__valid, \release , core_rst, abort, busy, ready, beat, core_clk);
   reg time_zero;
   initial time_zero = 0;
   input [23:0] samples__payload;
@@ -5368,21 +4926,20 @@ module \hdsim_core.core.datapath.loader (samples__payload, samples__valid, \rele
   wire abort;
   output busy;
   reg busy = 1'h0;
-  (* init = 1'h1 *)
-  output samples__ready;
-  wire samples__ready;
+  output ready;
+  reg ready = 1'h1;
   output [32:0] beat;
   wire [32:0] beat;
   input core_clk;
   wire core_clk;
   wire \$1 ;
-  reg \$10 ;
-  reg \$11 ;
-  reg \$12 ;
-  reg \$13 ;
-  reg [8:0] \$14 ;
-  reg \$15 ;
-  reg [5:0] \$16 ;
+  reg beat_valid__next;
+  reg beat_final__next;
+  reg busy__next;
+  reg ready__next;
+  reg [8:0] left__next;
+  reg ending__next;
+  reg [5:0] index__next;
   wire \$2 ;
   wire [9:0] \$3 ;
   wire [9:0] \$4 ;
@@ -5391,8 +4948,6 @@ module \hdsim_core.core.datapath.loader (samples__payload, samples__valid, \rele
   wire [6:0] \$7 ;
   wire \$8 ;
   wire \$9 ;
-  reg \$signal  = 1'h1;
-  reg [8:0] \$signal$10  = 9'h17f;
   wire \beat.final ;
   wire [5:0] \beat.index ;
   wire \beat.last ;
@@ -5400,136 +4955,139 @@ module \hdsim_core.core.datapath.loader (samples__payload, samples__valid, \rele
   wire signed [11:0] \beat.samples[0] ;
   wire signed [11:0] \beat.samples[1] ;
   wire \beat.valid ;
+  reg beat_final = 1'h0;
+  reg [23:0] beat_samples = 24'h000000;
+  wire signed [11:0] \beat_samples[0] ;
+  wire signed [11:0] \beat_samples[1] ;
+  reg beat_valid = 1'h0;
   reg ending = 1'h0;
   reg [5:0] index = 6'h00;
+  reg [8:0] left = 9'h17f;
   wire signed [11:0] \samples__payload[0] ;
   wire signed [11:0] \samples__payload[1] ;
-  reg [23:0] stage = 24'h000000;
-  reg \stage$4  = 1'h0;
-  reg \stage$6  = 1'h0;
-  wire signed [11:0] \stage[0] ;
-  wire signed [11:0] \stage[1] ;
+  (* init = 1'h1 *)
+  wire samples__ready;
   wire taken;
   assign \$1  = taken & ending;
   assign \$2  = ~ ending;
-  assign \$3  = \$signal$10  - 1'h1;
+  assign \$3  = left - 1'h1;
   assign \$4  = ending ? 10'h17f : \$3 ;
-  assign \$5  = \$signal$10  == 1'h1;
+  assign \$5  = left == 1'h1;
   assign \$6  = index + 1'h1;
   assign \$7  = beat[31] ? 7'h00 : \$6 ;
-  assign taken = samples__valid & \$signal ;
+  assign taken = samples__valid & ready;
   assign \$8  = index == 6'h3f;
   assign \$9  = beat[30] & \$8 ;
   always @(posedge core_clk)
-    stage <= samples__payload;
+    beat_samples <= samples__payload;
   always @(posedge core_clk)
-    \stage$4  <= \$10 ;
+    beat_valid <= beat_valid__next;
   always @(posedge core_clk)
-    \stage$6  <= \$11 ;
+    beat_final <= beat_final__next;
   always @(posedge core_clk)
-    busy <= \$12 ;
+    busy <= busy__next;
   always @(posedge core_clk)
-    \$signal  <= \$13 ;
+    ready <= ready__next;
   always @(posedge core_clk)
-    \$signal$10  <= \$14 ;
+    left <= left__next;
   always @(posedge core_clk)
-    ending <= \$15 ;
+    ending <= ending__next;
   always @(posedge core_clk)
-    index <= \$16 ;
+    index <= index__next;
   always @* begin
     if (time_zero) begin end
-    \$10  = taken;
+    beat_valid__next = taken;
     if (abort) begin
-      \$10  = 1'h0;
+      beat_valid__next = 1'h0;
     end
     if (core_rst) begin
-      \$10  = 1'h0;
+      beat_valid__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$11  = \$1 ;
+    beat_final__next = \$1 ;
     if (abort) begin
-      \$11  = 1'h0;
+      beat_final__next = 1'h0;
     end
     if (core_rst) begin
-      \$11  = 1'h0;
+      beat_final__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$12  = busy;
+    busy__next = busy;
     if (taken) begin
-      \$12  = 1'h1;
+      busy__next = 1'h1;
     end
     if (\release ) begin
-      \$12  = 1'h0;
+      busy__next = 1'h0;
     end
     if (abort) begin
-      \$12  = 1'h0;
+      busy__next = 1'h0;
     end
     if (core_rst) begin
-      \$12  = 1'h0;
+      busy__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$13  = \$signal ;
+    ready__next = ready;
     if (taken) begin
-      \$13  = \$2 ;
+      ready__next = \$2 ;
     end
     if (\release ) begin
-      \$13  = 1'h1;
+      ready__next = 1'h1;
     end
     if (abort) begin
-      \$13  = 1'h1;
+      ready__next = 1'h1;
     end
     if (core_rst) begin
-      \$13  = 1'h1;
+      ready__next = 1'h1;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$14  = \$signal$10 ;
+    left__next = left;
     if (taken) begin
-      \$14  = \$4 [8:0];
+      left__next = \$4 [8:0];
     end
     if (abort) begin
-      \$14  = 9'h17f;
+      left__next = 9'h17f;
     end
     if (core_rst) begin
-      \$14  = 9'h17f;
+      left__next = 9'h17f;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$15  = ending;
+    ending__next = ending;
     if (taken) begin
-      \$15  = \$5 ;
+      ending__next = \$5 ;
     end
     if (abort) begin
-      \$15  = 1'h0;
+      ending__next = 1'h0;
     end
     if (core_rst) begin
-      \$15  = 1'h0;
+      ending__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$16  = index;
+    index__next = index;
     if (beat[30]) begin
-      \$16  = \$7 [5:0];
+      index__next = \$7 [5:0];
     end
     if (abort) begin
-      \$16  = 6'h00;
+      index__next = 6'h00;
     end
     if (core_rst) begin
-      \$16  = 6'h00;
+      index__next = 6'h00;
     end
   end
-  assign samples__ready = \$signal ;
-  assign \stage[0]  = stage[11:0];
-  assign \stage[1]  = stage[23:12];
+  assign samples__ready = ready;
+  assign \beat_samples[0]  = beat_samples[11:0];
+  assign \beat_samples[1]  = beat_samples[23:12];
   assign \samples__payload[0]  = samples__payload[11:0];
   assign \samples__payload[1]  = samples__payload[23:12];
   assign \beat.samples  = beat[23:0];
@@ -5541,18 +5099,18 @@ module \hdsim_core.core.datapath.loader (samples__payload, samples__valid, \rele
   assign \beat.final  = beat[32];
   assign beat[31] = \$9 ;
   assign beat[29:24] = index;
-  assign beat[32] = \stage$6 ;
-  assign beat[30] = \stage$4 ;
-  assign beat[23:0] = stage;
+  assign beat[32] = beat_final;
+  assign beat[30] = beat_valid;
+  assign beat[23:0] = beat_samples;
 endmodule
 
-module \hdsim_core.core.datapath.scale (results__ready, \port$600$0 , core_rst, abort, \erased$47 , start, \row$44 , \port$1667$0 , row, saturated, enable, results__payload, tick, results__valid, core_clk);
+module \hdsim_core.core.datapath.scale (results__ready, \port$604$0 , core_rst, abort, \erased$47 , start, \row$44 , \port$1568$0 , row, saturated, enable, results__payload, tick, results__valid, core_clk);
   reg time_zero;
   initial time_zero = 0;
   input results__ready;
   wire results__ready;
-  input \port$600$0 ;
-  wire \port$600$0 ;
+  input \port$604$0 ;
+  wire \port$604$0 ;
   input core_rst;
   wire core_rst;
   input abort;
@@ -5563,8 +5121,8 @@ module \hdsim_core.core.datapath.scale (results__ready, \port$600$0 , core_rst, 
   wire start;
   input [12:0] \row$44 ;
   wire [12:0] \row$44 ;
-  input [7:0] \port$1667$0 ;
-  wire [7:0] \port$1667$0 ;
+  input [7:0] \port$1568$0 ;
+  wire [7:0] \port$1568$0 ;
   output [8:0] row;
   reg [8:0] row = 9'h000;
   output saturated;
@@ -5580,35 +5138,35 @@ module \hdsim_core.core.datapath.scale (results__ready, \port$600$0 , core_rst, 
   input core_clk;
   wire core_clk;
   wire \$1 ;
-  reg \$10 ;
-  reg \$11 ;
-  reg \$12 ;
-  reg \$13 ;
-  reg \$14 ;
-  reg \$15 ;
-  reg \$16 ;
-  reg \$17 ;
-  reg \$18 ;
-  reg \$19 ;
+  reg tick_last_at3__next;
+  reg tick_last_at4__next;
+  reg tick_last_at5__next;
+  reg tick_last_at6__next;
+  reg tick_last_at7__next;
+  reg tick_last_at8__next;
+  reg tick_last_at9__next;
+  reg tick_last_at10__next;
+  reg tick_last_at11__next;
+  reg tick_last_at12__next;
   wire [9:0] \$2 ;
-  reg \$20 ;
-  reg \$21 ;
-  reg \$22 ;
-  reg \$23 ;
-  reg \$24 ;
-  reg \$25 ;
-  reg \$26 ;
-  reg \$27 ;
-  reg \$28 ;
-  reg \$29 ;
+  reg tick_last_at13__next;
+  reg tick_last_at14__next;
+  reg tick_last_at15__next;
+  reg tick_last_at16__next;
+  reg tick_last_at17__next;
+  reg tick_last_at18__next;
+  reg tick_last_at19__next;
+  reg tick_last_at20__next;
+  reg tick_last_at21__next;
+  reg tick_last_at22__next;
   wire [9:0] \$3 ;
-  reg \$30 ;
+  reg enable__next;
   wire \$4 ;
   wire \$5 ;
-  reg [8:0] \$6 ;
-  reg \$7 ;
-  reg \$8 ;
-  reg \$9 ;
+  reg [8:0] row__next;
+  reg saturated__next;
+  reg tick_last_at1__next;
+  reg tick_last_at2__next;
   (* init = 9'h000 *)
   wire [8:0] address;
   wire arrived;
@@ -5623,6 +5181,11 @@ module \hdsim_core.core.datapath.scale (results__ready, \port$600$0 , core_rst, 
   wire last;
   wire signed [8:0] raw;
   wire signed [8:0] \raw$42 ;
+  reg signed [8:0] raw_at26 = 9'h000;
+  reg signed [8:0] raw_at27 = 9'h000;
+  reg signed [8:0] raw_at28 = 9'h000;
+  reg signed [8:0] raw_at29 = 9'h000;
+  reg signed [8:0] raw_at30 = 9'h000;
   wire [16:0] \results__payload$53 ;
   wire signed [7:0] \results__payload$53.element ;
   wire signed [8:0] \results__payload$53.raw ;
@@ -5634,35 +5197,6 @@ module \hdsim_core.core.datapath.scale (results__ready, \port$600$0 , core_rst, 
   wire \results__valid$56 ;
   wire \saturated$6 ;
   wire [3:0] shift;
-  reg stage = 1'h0;
-  reg \stage$10  = 1'h0;
-  reg \stage$11  = 1'h0;
-  reg \stage$12  = 1'h0;
-  reg \stage$13  = 1'h0;
-  reg \stage$14  = 1'h0;
-  reg \stage$15  = 1'h0;
-  reg \stage$16  = 1'h0;
-  reg \stage$17  = 1'h0;
-  reg \stage$18  = 1'h0;
-  reg \stage$19  = 1'h0;
-  reg \stage$20  = 1'h0;
-  reg \stage$21  = 1'h0;
-  reg \stage$22  = 1'h0;
-  reg \stage$23  = 1'h0;
-  reg \stage$24  = 1'h0;
-  reg \stage$25  = 1'h0;
-  reg \stage$26  = 1'h0;
-  reg \stage$27  = 1'h0;
-  reg \stage$28  = 1'h0;
-  reg \stage$29  = 1'h0;
-  (* init = 1'h0 *)
-  wire \stage$30 ;
-  reg signed [8:0] \stage$31  = 9'h000;
-  reg signed [8:0] \stage$33  = 9'h000;
-  reg signed [8:0] \stage$34  = 9'h000;
-  reg signed [8:0] \stage$35  = 9'h000;
-  reg signed [8:0] \stage$36  = 9'h000;
-  reg \stage$9  = 1'h0;
   wire \start$39 ;
   wire [17:0] \tick$40 ;
   wire \tick$40.first ;
@@ -5675,80 +5209,104 @@ module \hdsim_core.core.datapath.scale (results__ready, \port$600$0 , core_rst, 
   wire \tick.last ;
   wire [5:0] \tick.step ;
   wire \tick.valid ;
+  reg tick_last_at1 = 1'h0;
+  reg tick_last_at10 = 1'h0;
+  reg tick_last_at11 = 1'h0;
+  reg tick_last_at12 = 1'h0;
+  reg tick_last_at13 = 1'h0;
+  reg tick_last_at14 = 1'h0;
+  reg tick_last_at15 = 1'h0;
+  reg tick_last_at16 = 1'h0;
+  reg tick_last_at17 = 1'h0;
+  reg tick_last_at18 = 1'h0;
+  reg tick_last_at19 = 1'h0;
+  reg tick_last_at2 = 1'h0;
+  reg tick_last_at20 = 1'h0;
+  reg tick_last_at21 = 1'h0;
+  reg tick_last_at22 = 1'h0;
+  (* init = 1'h0 *)
+  wire tick_last_at23;
+  reg tick_last_at3 = 1'h0;
+  reg tick_last_at4 = 1'h0;
+  reg tick_last_at5 = 1'h0;
+  reg tick_last_at6 = 1'h0;
+  reg tick_last_at7 = 1'h0;
+  reg tick_last_at8 = 1'h0;
+  reg tick_last_at9 = 1'h0;
   assign \$1  = row == 9'h1ff;
   assign \$2  = row + 1'h1;
   assign \$3  = \$1  ? 10'h000 : \$2 ;
   assign \$4  = arrived & \saturated$6 ;
   always @(posedge core_clk)
-    row <= \$6 ;
+    row <= row__next;
   always @(posedge core_clk)
-    saturated <= \$7 ;
+    saturated <= saturated__next;
   always @(posedge core_clk)
-    stage <= \$8 ;
+    tick_last_at1 <= tick_last_at1__next;
   always @(posedge core_clk)
-    \stage$9  <= \$9 ;
+    tick_last_at2 <= tick_last_at2__next;
   always @(posedge core_clk)
-    \stage$10  <= \$10 ;
+    tick_last_at3 <= tick_last_at3__next;
   always @(posedge core_clk)
-    \stage$11  <= \$11 ;
+    tick_last_at4 <= tick_last_at4__next;
   always @(posedge core_clk)
-    \stage$12  <= \$12 ;
+    tick_last_at5 <= tick_last_at5__next;
   always @(posedge core_clk)
-    \stage$13  <= \$13 ;
+    tick_last_at6 <= tick_last_at6__next;
   always @(posedge core_clk)
-    \stage$14  <= \$14 ;
+    tick_last_at7 <= tick_last_at7__next;
   always @(posedge core_clk)
-    \stage$15  <= \$15 ;
+    tick_last_at8 <= tick_last_at8__next;
   always @(posedge core_clk)
-    \stage$16  <= \$16 ;
+    tick_last_at9 <= tick_last_at9__next;
   always @(posedge core_clk)
-    \stage$17  <= \$17 ;
+    tick_last_at10 <= tick_last_at10__next;
   always @(posedge core_clk)
-    \stage$18  <= \$18 ;
+    tick_last_at11 <= tick_last_at11__next;
   always @(posedge core_clk)
-    \stage$19  <= \$19 ;
+    tick_last_at12 <= tick_last_at12__next;
   always @(posedge core_clk)
-    \stage$20  <= \$20 ;
+    tick_last_at13 <= tick_last_at13__next;
   always @(posedge core_clk)
-    \stage$21  <= \$21 ;
+    tick_last_at14 <= tick_last_at14__next;
   always @(posedge core_clk)
-    \stage$22  <= \$22 ;
+    tick_last_at15 <= tick_last_at15__next;
   always @(posedge core_clk)
-    \stage$23  <= \$23 ;
+    tick_last_at16 <= tick_last_at16__next;
   always @(posedge core_clk)
-    \stage$24  <= \$24 ;
+    tick_last_at17 <= tick_last_at17__next;
   always @(posedge core_clk)
-    \stage$25  <= \$25 ;
+    tick_last_at18 <= tick_last_at18__next;
   always @(posedge core_clk)
-    \stage$26  <= \$26 ;
+    tick_last_at19 <= tick_last_at19__next;
   always @(posedge core_clk)
-    \stage$27  <= \$27 ;
+    tick_last_at20 <= tick_last_at20__next;
   always @(posedge core_clk)
-    \stage$28  <= \$28 ;
+    tick_last_at21 <= tick_last_at21__next;
   always @(posedge core_clk)
-    \stage$29  <= \$29 ;
+    tick_last_at22 <= tick_last_at22__next;
   always @(posedge core_clk)
-    enable <= \$30 ;
+    enable <= enable__next;
   always @(posedge core_clk)
-    \stage$31  <= { \port$600$0 , \port$1667$0  };
+    raw_at26 <= { \port$604$0 , \port$1568$0  };
   always @(posedge core_clk)
-    \stage$33  <= \stage$31 ;
+    raw_at27 <= raw_at26;
   always @(posedge core_clk)
-    \stage$34  <= \stage$33 ;
+    raw_at28 <= raw_at27;
   always @(posedge core_clk)
-    \stage$35  <= \stage$34 ;
+    raw_at29 <= raw_at28;
   always @(posedge core_clk)
-    \stage$36  <= \stage$35 ;
+    raw_at30 <= raw_at29;
   \hdsim_core.core.datapath.scale.scaler  scaler (
     .abort(abort),
+    .clipped(\saturated$6 ),
     .core_clk(core_clk),
     .core_rst(core_rst),
     .erased(erased),
-    .\port$1358$0 (\row$44 ),
-    .\port$1667$0 (\port$1667$0 ),
-    .\port$600$0 (\port$600$0 ),
-    .\stage$16 (element),
-    .\stage$17 (\saturated$6 )
+    .\port$1353$0 (\row$44 ),
+    .\port$1568$0 (\port$1568$0 ),
+    .\port$604$0 (\port$604$0 ),
+    .scaled(element)
   );
   \hdsim_core.core.datapath.scale.sweep  sweep (
     .abort(abort),
@@ -5766,263 +5324,263 @@ module \hdsim_core.core.datapath.scale (results__ready, \port$600$0 , core_rst, 
   );
   always @* begin
     if (time_zero) begin end
-    \$6  = row;
+    row__next = row;
     if (enable) begin
-      \$6  = \$3 [8:0];
+      row__next = \$3 [8:0];
     end
     if (abort) begin
-      \$6  = 9'h000;
+      row__next = 9'h000;
     end
     if (core_rst) begin
-      \$6  = 9'h000;
+      row__next = 9'h000;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$7  = \$4 ;
+    saturated__next = \$4 ;
     if (abort) begin
-      \$7  = 1'h0;
+      saturated__next = 1'h0;
     end
     if (core_rst) begin
-      \$7  = 1'h0;
+      saturated__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$8  = tick[2];
+    tick_last_at1__next = tick[2];
     if (abort) begin
-      \$8  = 1'h0;
+      tick_last_at1__next = 1'h0;
     end
     if (core_rst) begin
-      \$8  = 1'h0;
+      tick_last_at1__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$9  = stage;
+    tick_last_at2__next = tick_last_at1;
     if (abort) begin
-      \$9  = 1'h0;
+      tick_last_at2__next = 1'h0;
     end
     if (core_rst) begin
-      \$9  = 1'h0;
+      tick_last_at2__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$10  = \stage$9 ;
+    tick_last_at3__next = tick_last_at2;
     if (abort) begin
-      \$10  = 1'h0;
+      tick_last_at3__next = 1'h0;
     end
     if (core_rst) begin
-      \$10  = 1'h0;
+      tick_last_at3__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$11  = \stage$10 ;
+    tick_last_at4__next = tick_last_at3;
     if (abort) begin
-      \$11  = 1'h0;
+      tick_last_at4__next = 1'h0;
     end
     if (core_rst) begin
-      \$11  = 1'h0;
+      tick_last_at4__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$12  = \stage$11 ;
+    tick_last_at5__next = tick_last_at4;
     if (abort) begin
-      \$12  = 1'h0;
+      tick_last_at5__next = 1'h0;
     end
     if (core_rst) begin
-      \$12  = 1'h0;
+      tick_last_at5__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$13  = \stage$12 ;
+    tick_last_at6__next = tick_last_at5;
     if (abort) begin
-      \$13  = 1'h0;
+      tick_last_at6__next = 1'h0;
     end
     if (core_rst) begin
-      \$13  = 1'h0;
+      tick_last_at6__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$14  = \stage$13 ;
+    tick_last_at7__next = tick_last_at6;
     if (abort) begin
-      \$14  = 1'h0;
+      tick_last_at7__next = 1'h0;
     end
     if (core_rst) begin
-      \$14  = 1'h0;
+      tick_last_at7__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$15  = \stage$14 ;
+    tick_last_at8__next = tick_last_at7;
     if (abort) begin
-      \$15  = 1'h0;
+      tick_last_at8__next = 1'h0;
     end
     if (core_rst) begin
-      \$15  = 1'h0;
+      tick_last_at8__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$16  = \stage$15 ;
+    tick_last_at9__next = tick_last_at8;
     if (abort) begin
-      \$16  = 1'h0;
+      tick_last_at9__next = 1'h0;
     end
     if (core_rst) begin
-      \$16  = 1'h0;
+      tick_last_at9__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$17  = \stage$16 ;
+    tick_last_at10__next = tick_last_at9;
     if (abort) begin
-      \$17  = 1'h0;
+      tick_last_at10__next = 1'h0;
     end
     if (core_rst) begin
-      \$17  = 1'h0;
+      tick_last_at10__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$18  = \stage$17 ;
+    tick_last_at11__next = tick_last_at10;
     if (abort) begin
-      \$18  = 1'h0;
+      tick_last_at11__next = 1'h0;
     end
     if (core_rst) begin
-      \$18  = 1'h0;
+      tick_last_at11__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$19  = \stage$18 ;
+    tick_last_at12__next = tick_last_at11;
     if (abort) begin
-      \$19  = 1'h0;
+      tick_last_at12__next = 1'h0;
     end
     if (core_rst) begin
-      \$19  = 1'h0;
+      tick_last_at12__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$20  = \stage$19 ;
+    tick_last_at13__next = tick_last_at12;
     if (abort) begin
-      \$20  = 1'h0;
+      tick_last_at13__next = 1'h0;
     end
     if (core_rst) begin
-      \$20  = 1'h0;
+      tick_last_at13__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$21  = \stage$20 ;
+    tick_last_at14__next = tick_last_at13;
     if (abort) begin
-      \$21  = 1'h0;
+      tick_last_at14__next = 1'h0;
     end
     if (core_rst) begin
-      \$21  = 1'h0;
+      tick_last_at14__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$22  = \stage$21 ;
+    tick_last_at15__next = tick_last_at14;
     if (abort) begin
-      \$22  = 1'h0;
+      tick_last_at15__next = 1'h0;
     end
     if (core_rst) begin
-      \$22  = 1'h0;
+      tick_last_at15__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$23  = \stage$22 ;
+    tick_last_at16__next = tick_last_at15;
     if (abort) begin
-      \$23  = 1'h0;
+      tick_last_at16__next = 1'h0;
     end
     if (core_rst) begin
-      \$23  = 1'h0;
+      tick_last_at16__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$24  = \stage$23 ;
+    tick_last_at17__next = tick_last_at16;
     if (abort) begin
-      \$24  = 1'h0;
+      tick_last_at17__next = 1'h0;
     end
     if (core_rst) begin
-      \$24  = 1'h0;
+      tick_last_at17__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$25  = \stage$24 ;
+    tick_last_at18__next = tick_last_at17;
     if (abort) begin
-      \$25  = 1'h0;
+      tick_last_at18__next = 1'h0;
     end
     if (core_rst) begin
-      \$25  = 1'h0;
+      tick_last_at18__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$26  = \stage$25 ;
+    tick_last_at19__next = tick_last_at18;
     if (abort) begin
-      \$26  = 1'h0;
+      tick_last_at19__next = 1'h0;
     end
     if (core_rst) begin
-      \$26  = 1'h0;
+      tick_last_at19__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$27  = \stage$26 ;
+    tick_last_at20__next = tick_last_at19;
     if (abort) begin
-      \$27  = 1'h0;
+      tick_last_at20__next = 1'h0;
     end
     if (core_rst) begin
-      \$27  = 1'h0;
+      tick_last_at20__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$28  = \stage$27 ;
+    tick_last_at21__next = tick_last_at20;
     if (abort) begin
-      \$28  = 1'h0;
+      tick_last_at21__next = 1'h0;
     end
     if (core_rst) begin
-      \$28  = 1'h0;
+      tick_last_at21__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$29  = \stage$28 ;
+    tick_last_at22__next = tick_last_at21;
     if (abort) begin
-      \$29  = 1'h0;
+      tick_last_at22__next = 1'h0;
     end
     if (core_rst) begin
-      \$29  = 1'h0;
+      tick_last_at22__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$30  = \stage$29 ;
+    enable__next = tick_last_at22;
     if (abort) begin
-      \$30  = 1'h0;
+      enable__next = 1'h0;
     end
     if (core_rst) begin
-      \$30  = 1'h0;
+      enable__next = 1'h0;
     end
   end
-  assign \stage$30  = enable;
-  assign raw = { \port$600$0 , \port$1667$0  };
+  assign tick_last_at23 = enable;
+  assign raw = { \port$604$0 , \port$1568$0  };
   assign \start$39  = start;
   assign \tick$40  = tick;
   assign address = row;
-  assign \raw$42  = { \port$600$0 , \port$1667$0  };
+  assign \raw$42  = { \port$604$0 , \port$1568$0  };
   assign centre = \row$44 [8:0];
   assign shift = \row$44 [12:9];
   assign \erased$48  = 1'h0;
@@ -6051,31 +5609,31 @@ module \hdsim_core.core.datapath.scale (results__ready, \port$600$0 , core_rst, 
   assign results__payload[17:9] = \results__payload$53 [8:0];
   assign results__payload[8:0] = index;
   assign item[16:9] = element;
-  assign item[8:0] = \stage$36 ;
+  assign item[8:0] = raw_at30;
   assign \$5  = 1'h0;
   assign erased = \erased$47 ;
 endmodule
 
-module \hdsim_core.core.datapath.scale.scaler (\port$600$0 , erased, core_rst, abort, \port$1358$0 , \port$1667$0 , \stage$16 , \stage$17 , core_clk);
-  input \port$600$0 ;
-  wire \port$600$0 ;
+module \hdsim_core.core.datapath.scale.scaler (\port$604$0 , erased, core_rst, abort, \port$1353$0 , \port$1568$0 , scaled, clipped, core_clk);
+  input \port$604$0 ;
+  wire \port$604$0 ;
   input erased;
   wire erased;
   input core_rst;
   wire core_rst;
   input abort;
   wire abort;
-  input [12:0] \port$1358$0 ;
-  wire [12:0] \port$1358$0 ;
-  input [7:0] \port$1667$0 ;
-  wire [7:0] \port$1667$0 ;
-  output signed [7:0] \stage$16 ;
-  reg signed [7:0] \stage$16  = 8'h00;
-  output \stage$17 ;
-  reg \stage$17  = 1'h0;
+  input [12:0] \port$1353$0 ;
+  wire [12:0] \port$1353$0 ;
+  input [7:0] \port$1568$0 ;
+  wire [7:0] \port$1568$0 ;
+  output signed [7:0] scaled;
+  reg signed [7:0] scaled = 8'h00;
+  output clipped;
+  reg clipped = 1'h0;
   input core_clk;
   wire core_clk;
-  wire [9:0] \$1 ;
+  wire [9:0] centred__next;
   wire \$10 ;
   wire \$11 ;
   wire \$12 ;
@@ -6083,15 +5641,15 @@ module \hdsim_core.core.datapath.scale.scaler (\port$600$0 , erased, core_rst, a
   wire \$14 ;
   wire \$15 ;
   wire [7:0] \$16 ;
-  wire [7:0] \$17 ;
+  wire [7:0] scaled__next;
   wire \$18 ;
   wire \$19 ;
-  wire [17:0] \$2 ;
+  wire [17:0] coarse__next;
   wire \$20 ;
   wire \$21 ;
   wire \$22 ;
-  wire \$23 ;
-  wire [17:0] \$3 ;
+  wire clipped__next;
+  wire [17:0] halves__next;
   wire [18:0] \$4 ;
   wire \$5 ;
   wire \$6 ;
@@ -6099,74 +5657,74 @@ module \hdsim_core.core.datapath.scale.scaler (\port$600$0 , erased, core_rst, a
   wire \$8 ;
   wire \$9 ;
   wire signed [8:0] centre;
+  reg signed [9:0] centred = 10'h000;
+  reg signed [17:0] coarse = 18'h00000;
   (* init = 8'h00 *)
   wire signed [7:0] element;
+  reg erased_at1 = 1'h0;
+  reg erased_at2 = 1'h0;
+  reg erased_at3 = 1'h0;
+  reg erased_at4 = 1'h0;
+  reg signed [17:0] halves = 18'h00000;
   wire signed [8:0] raw;
   (* init = 1'h0 *)
   wire saturated;
   wire [3:0] shift;
-  reg signed [9:0] stage = 10'h000;
-  reg signed [17:0] \stage$10  = 18'h00000;
-  reg \stage$11  = 1'h0;
-  reg \stage$13  = 1'h0;
-  reg \stage$14  = 1'h0;
-  reg \stage$15  = 1'h0;
-  reg [3:0] \stage$5  = 4'h0;
-  reg signed [17:0] \stage$7  = 18'h00000;
-  reg [1:0] \stage$8  = 2'h0;
-  reg signed [17:0] \stage$9  = 18'h00000;
-  assign \$1  = $signed({ \port$600$0 , \port$1667$0  }) - $signed(\port$1358$0 [8:0]);
-  assign \$2  = $signed({ stage, 8'h00 }) >>> { \stage$5 [3:2], 2'h0 };
-  assign \$3  = $signed(\stage$7 ) >>> \stage$8 ;
-  assign \$4  = $signed(\stage$9 ) + $signed(2'h1);
-  assign \$5  = | \stage$10 [17:7];
-  assign \$6  = & \stage$10 [17:7];
+  reg [3:0] shift_at1 = 4'h0;
+  reg [3:0] shift_at2 = 4'h0;
+  reg signed [17:0] whole = 18'h00000;
+  assign centred__next = $signed({ \port$604$0 , \port$1568$0  }) - $signed(\port$1353$0 [8:0]);
+  assign coarse__next = $signed({ centred, 8'h00 }) >>> { shift_at1[3:2], 2'h0 };
+  assign halves__next = $signed(coarse) >>> shift_at2[1:0];
+  assign \$4  = $signed(halves) + $signed(2'h1);
+  assign \$5  = | whole[17:7];
+  assign \$6  = & whole[17:7];
   assign \$7  = ~ \$6 ;
   assign \$8  = \$5  & \$7 ;
-  assign \$9  = ~ \stage$10 [17];
-  assign \$10  = ~ \stage$10 [17];
-  assign \$11  = ~ \stage$10 [17];
-  assign \$12  = ~ \stage$10 [17];
-  assign \$13  = ~ \stage$10 [17];
-  assign \$14  = ~ \stage$10 [17];
-  assign \$15  = ~ \stage$10 [17];
-  assign \$16  = \$8  ? { \stage$10 [17], \$15 , \$14 , \$13 , \$12 , \$11 , \$10 , \$9  } : \stage$10 [7:0];
-  assign \$17  = \stage$15  ? 8'h00 : \$16 ;
-  assign \$18  = | \stage$10 [17:7];
-  assign \$19  = & \stage$10 [17:7];
+  assign \$9  = ~ whole[17];
+  assign \$10  = ~ whole[17];
+  assign \$11  = ~ whole[17];
+  assign \$12  = ~ whole[17];
+  assign \$13  = ~ whole[17];
+  assign \$14  = ~ whole[17];
+  assign \$15  = ~ whole[17];
+  assign \$16  = \$8  ? { whole[17], \$15 , \$14 , \$13 , \$12 , \$11 , \$10 , \$9  } : whole[7:0];
+  assign scaled__next = erased_at4 ? 8'h00 : \$16 ;
+  assign \$18  = | whole[17:7];
+  assign \$19  = & whole[17:7];
   assign \$20  = ~ \$19 ;
   assign \$21  = \$18  & \$20 ;
-  assign \$22  = ~ \stage$15 ;
-  assign \$23  = \$21  & \$22 ;
+  assign \$22  = ~ erased_at4;
+  assign clipped__next = \$21  & \$22 ;
   always @(posedge core_clk)
-    stage <= \$1 ;
+    centred <= centred__next;
   always @(posedge core_clk)
-    \stage$5  <= \port$1358$0 [12:9];
+    shift_at1 <= \port$1353$0 [12:9];
   always @(posedge core_clk)
-    \stage$7  <= \$2 ;
+    coarse <= coarse__next;
   always @(posedge core_clk)
-    \stage$8  <= \stage$5 [1:0];
+    shift_at2 <= shift_at1;
   always @(posedge core_clk)
-    \stage$9  <= \$3 ;
+    halves <= halves__next;
   always @(posedge core_clk)
-    \stage$10  <= \$4 [18:1];
+    whole <= \$4 [18:1];
   always @(posedge core_clk)
-    \stage$11  <= erased;
+    erased_at1 <= erased;
   always @(posedge core_clk)
-    \stage$13  <= \stage$11 ;
+    erased_at2 <= erased_at1;
   always @(posedge core_clk)
-    \stage$14  <= \stage$13 ;
+    erased_at3 <= erased_at2;
   always @(posedge core_clk)
-    \stage$15  <= \stage$14 ;
+    erased_at4 <= erased_at3;
   always @(posedge core_clk)
-    \stage$16  <= \$17 ;
+    scaled <= scaled__next;
   always @(posedge core_clk)
-    \stage$17  <= \$23 ;
-  assign raw = { \port$600$0 , \port$1667$0  };
-  assign centre = \port$1358$0 [8:0];
-  assign shift = \port$1358$0 [12:9];
-  assign element = \stage$16 ;
-  assign saturated = \stage$17 ;
+    clipped <= clipped__next;
+  assign raw = { \port$604$0 , \port$1568$0  };
+  assign centre = \port$1353$0 [8:0];
+  assign shift = \port$1353$0 [12:9];
+  assign element = scaled;
+  assign saturated = clipped;
 endmodule
 
 module \hdsim_core.core.datapath.scale.sweep (results__ready, results__payload, core_rst, abort, start, w_data, tick, arrived, index, last, results__valid, core_clk);
@@ -6208,162 +5766,162 @@ module \hdsim_core.core.datapath.scale.sweep (results__ready, results__payload, 
   wire [9:0] \$18 ;
   wire \$19 ;
   wire \$2 ;
-  reg [1:0] \$20 ;
-  reg [17:0] \$21 ;
-  reg [8:0] \$22 ;
-  reg \$23 ;
-  reg \$24 ;
-  reg \$25 ;
-  reg \$26 ;
-  reg \$27 ;
-  reg \$28 ;
-  reg \$29 ;
+  reg [1:0] credits__next;
+  reg [17:0] tick__next;
+  reg [8:0] upcoming__next;
+  reg pending__next;
+  reg tick_last_at1__next;
+  reg tick_last_at2__next;
+  reg tick_last_at3__next;
+  reg tick_last_at4__next;
+  reg tick_last_at5__next;
+  reg tick_last_at6__next;
   wire \$3 ;
-  reg \$30 ;
-  reg \$31 ;
-  reg \$32 ;
-  reg \$33 ;
-  reg \$34 ;
-  reg \$35 ;
-  reg \$36 ;
-  reg \$37 ;
-  reg \$38 ;
-  reg \$39 ;
+  reg tick_last_at7__next;
+  reg tick_last_at8__next;
+  reg tick_last_at9__next;
+  reg tick_last_at10__next;
+  reg tick_last_at11__next;
+  reg tick_last_at12__next;
+  reg tick_last_at13__next;
+  reg tick_last_at14__next;
+  reg tick_last_at15__next;
+  reg tick_last_at16__next;
   wire \$4 ;
-  reg \$40 ;
-  reg \$41 ;
-  reg \$42 ;
-  reg \$43 ;
-  reg \$44 ;
-  reg \$45 ;
-  reg \$46 ;
-  reg \$47 ;
-  reg \$48 ;
-  reg \$49 ;
+  reg tick_last_at17__next;
+  reg tick_last_at18__next;
+  reg tick_last_at19__next;
+  reg tick_last_at20__next;
+  reg tick_last_at21__next;
+  reg tick_last_at22__next;
+  reg tick_last_at23__next;
+  reg tick_last_at24__next;
+  reg tick_last_at25__next;
+  reg tick_last_at26__next;
   wire \$5 ;
-  reg \$50 ;
-  reg \$51 ;
-  reg \$52 ;
-  reg \$53 ;
-  reg [8:0] \$54 ;
-  reg \$55 ;
+  reg tick_last_at27__next;
+  reg tick_last_at28__next;
+  reg tick_last_at29__next;
+  reg arrived__next;
+  reg [8:0] index__next;
+  reg last__next;
   wire [2:0] \$6 ;
   wire [3:0] \$7 ;
   wire \$8 ;
   wire \$9 ;
-  wire \$signal ;
-  reg \$signal$1  = 1'h0;
+  wire \begin ;
   reg [1:0] credits = 2'h2;
   wire [16:0] item;
   wire signed [7:0] \item.element ;
   wire signed [8:0] \item.raw ;
+  reg pending = 1'h0;
   wire [16:0] r_data;
   wire r_en;
   wire r_rdy;
   wire signed [7:0] \results__payload.element ;
   wire signed [8:0] \results__payload.raw ;
-  (* init = 1'h0 *)
-  wire stage;
-  reg \stage$20  = 1'h0;
-  reg \stage$21  = 1'h0;
-  reg \stage$22  = 1'h0;
-  reg \stage$23  = 1'h0;
-  reg \stage$24  = 1'h0;
-  reg \stage$25  = 1'h0;
-  reg \stage$26  = 1'h0;
-  reg \stage$27  = 1'h0;
-  reg \stage$28  = 1'h0;
-  reg \stage$29  = 1'h0;
-  reg \stage$30  = 1'h0;
-  reg \stage$31  = 1'h0;
-  reg \stage$32  = 1'h0;
-  reg \stage$33  = 1'h0;
-  reg \stage$34  = 1'h0;
-  reg \stage$35  = 1'h0;
-  reg \stage$36  = 1'h0;
-  reg \stage$37  = 1'h0;
-  reg \stage$38  = 1'h0;
-  reg \stage$39  = 1'h0;
-  reg \stage$40  = 1'h0;
-  reg \stage$41  = 1'h0;
-  reg \stage$42  = 1'h0;
-  reg \stage$43  = 1'h0;
-  reg \stage$44  = 1'h0;
-  reg \stage$45  = 1'h0;
-  reg \stage$46  = 1'h0;
-  reg \stage$47  = 1'h0;
-  reg \stage$48  = 1'h0;
   wire taken;
   wire \tick.first ;
   wire [8:0] \tick.index ;
   wire \tick.last ;
   wire [5:0] \tick.step ;
   wire \tick.valid ;
+  reg tick_last_at1 = 1'h0;
+  reg tick_last_at10 = 1'h0;
+  reg tick_last_at11 = 1'h0;
+  reg tick_last_at12 = 1'h0;
+  reg tick_last_at13 = 1'h0;
+  reg tick_last_at14 = 1'h0;
+  reg tick_last_at15 = 1'h0;
+  reg tick_last_at16 = 1'h0;
+  reg tick_last_at17 = 1'h0;
+  reg tick_last_at18 = 1'h0;
+  reg tick_last_at19 = 1'h0;
+  reg tick_last_at2 = 1'h0;
+  reg tick_last_at20 = 1'h0;
+  reg tick_last_at21 = 1'h0;
+  reg tick_last_at22 = 1'h0;
+  reg tick_last_at23 = 1'h0;
+  reg tick_last_at24 = 1'h0;
+  reg tick_last_at25 = 1'h0;
+  reg tick_last_at26 = 1'h0;
+  reg tick_last_at27 = 1'h0;
+  reg tick_last_at28 = 1'h0;
+  reg tick_last_at29 = 1'h0;
+  reg tick_last_at3 = 1'h0;
+  (* init = 1'h0 *)
+  wire tick_last_at30;
+  reg tick_last_at4 = 1'h0;
+  reg tick_last_at5 = 1'h0;
+  reg tick_last_at6 = 1'h0;
+  reg tick_last_at7 = 1'h0;
+  reg tick_last_at8 = 1'h0;
+  reg tick_last_at9 = 1'h0;
   reg [8:0] upcoming = 9'h000;
   (* init = 1'h0 *)
   wire w_en;
   always @(posedge core_clk)
-    \stage$27  <= \$31 ;
+    tick_last_at8 <= tick_last_at8__next;
   always @(posedge core_clk)
-    \stage$28  <= \$32 ;
+    tick_last_at9 <= tick_last_at9__next;
   always @(posedge core_clk)
-    \stage$29  <= \$33 ;
+    tick_last_at10 <= tick_last_at10__next;
   always @(posedge core_clk)
-    \stage$30  <= \$34 ;
+    tick_last_at11 <= tick_last_at11__next;
   always @(posedge core_clk)
-    \stage$31  <= \$35 ;
+    tick_last_at12 <= tick_last_at12__next;
   always @(posedge core_clk)
-    \stage$32  <= \$36 ;
+    tick_last_at13 <= tick_last_at13__next;
   always @(posedge core_clk)
-    \stage$33  <= \$37 ;
+    tick_last_at14 <= tick_last_at14__next;
   always @(posedge core_clk)
-    \stage$34  <= \$38 ;
+    tick_last_at15 <= tick_last_at15__next;
   always @(posedge core_clk)
-    \stage$35  <= \$39 ;
+    tick_last_at16 <= tick_last_at16__next;
   always @(posedge core_clk)
-    \stage$36  <= \$40 ;
+    tick_last_at17 <= tick_last_at17__next;
   always @(posedge core_clk)
-    \stage$37  <= \$41 ;
+    tick_last_at18 <= tick_last_at18__next;
   always @(posedge core_clk)
-    \stage$38  <= \$42 ;
+    tick_last_at19 <= tick_last_at19__next;
   always @(posedge core_clk)
-    \stage$39  <= \$43 ;
+    tick_last_at20 <= tick_last_at20__next;
   always @(posedge core_clk)
-    \stage$40  <= \$44 ;
+    tick_last_at21 <= tick_last_at21__next;
   always @(posedge core_clk)
-    \stage$41  <= \$45 ;
+    tick_last_at22 <= tick_last_at22__next;
   always @(posedge core_clk)
-    \stage$42  <= \$46 ;
+    tick_last_at23 <= tick_last_at23__next;
   always @(posedge core_clk)
-    \stage$43  <= \$47 ;
+    tick_last_at24 <= tick_last_at24__next;
   always @(posedge core_clk)
-    \stage$44  <= \$48 ;
+    tick_last_at25 <= tick_last_at25__next;
   always @(posedge core_clk)
-    \stage$45  <= \$49 ;
+    tick_last_at26 <= tick_last_at26__next;
   always @(posedge core_clk)
-    \stage$46  <= \$50 ;
+    tick_last_at27 <= tick_last_at27__next;
   always @(posedge core_clk)
-    \stage$47  <= \$51 ;
+    tick_last_at28 <= tick_last_at28__next;
   always @(posedge core_clk)
-    \stage$48  <= \$52 ;
+    tick_last_at29 <= tick_last_at29__next;
   always @(posedge core_clk)
-    arrived <= \$53 ;
+    arrived <= arrived__next;
   always @(posedge core_clk)
-    index <= \$54 ;
+    index <= index__next;
   always @(posedge core_clk)
-    last <= \$55 ;
+    last <= last__next;
   assign \$1  = | credits;
-  assign \$2  = \$signal$1  & \$1 ;
+  assign \$2  = pending & \$1 ;
   assign \$3  = ~ tick[0];
   assign \$4  = tick[2] | \$3 ;
-  assign \$signal  = \$2  & \$4 ;
+  assign \begin  = \$2  & \$4 ;
   assign taken = results__valid & results__ready;
-  assign \$5  = \$signal  != taken;
+  assign \$5  = \begin  != taken;
   assign \$6  = credits + taken;
-  assign \$7  = \$6  - \$signal ;
+  assign \$7  = \$6  - \begin ;
   assign \$8  = ~ tick[2];
   assign \$9  = tick[0] & \$8 ;
-  assign \$10  = \$signal  | \$9 ;
+  assign \$10  = \begin  | \$9 ;
   assign \$11  = ~ tick[2];
   assign \$12  = tick[0] & \$11 ;
   assign \$13  = upcoming + 1'h1;
@@ -6374,27 +5932,27 @@ module \hdsim_core.core.datapath.scale.sweep (results__ready, results__payload, 
   assign \$18  = index + 1'h1;
   assign \$19  = index == 9'h1fe;
   always @(posedge core_clk)
-    credits <= \$20 ;
+    credits <= credits__next;
   always @(posedge core_clk)
-    tick <= \$21 ;
+    tick <= tick__next;
   always @(posedge core_clk)
-    upcoming <= \$22 ;
+    upcoming <= upcoming__next;
   always @(posedge core_clk)
-    \$signal$1  <= \$23 ;
+    pending <= pending__next;
   always @(posedge core_clk)
-    \stage$20  <= \$24 ;
+    tick_last_at1 <= tick_last_at1__next;
   always @(posedge core_clk)
-    \stage$21  <= \$25 ;
+    tick_last_at2 <= tick_last_at2__next;
   always @(posedge core_clk)
-    \stage$22  <= \$26 ;
+    tick_last_at3 <= tick_last_at3__next;
   always @(posedge core_clk)
-    \stage$23  <= \$27 ;
+    tick_last_at4 <= tick_last_at4__next;
   always @(posedge core_clk)
-    \stage$24  <= \$28 ;
+    tick_last_at5 <= tick_last_at5__next;
   always @(posedge core_clk)
-    \stage$25  <= \$29 ;
+    tick_last_at6 <= tick_last_at6__next;
   always @(posedge core_clk)
-    \stage$26  <= \$30 ;
+    tick_last_at7 <= tick_last_at7__next;
   \hdsim_core.core.datapath.scale.sweep.queue  queue (
     .abort(abort),
     .core_clk(core_clk),
@@ -6407,405 +5965,405 @@ module \hdsim_core.core.datapath.scale.sweep (results__ready, results__payload, 
   );
   always @* begin
     if (time_zero) begin end
-    \$32  = \stage$27 ;
+    tick_last_at9__next = tick_last_at8;
     if (abort) begin
-      \$32  = 1'h0;
+      tick_last_at9__next = 1'h0;
     end
     if (core_rst) begin
-      \$32  = 1'h0;
+      tick_last_at9__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$33  = \stage$28 ;
+    tick_last_at10__next = tick_last_at9;
     if (abort) begin
-      \$33  = 1'h0;
+      tick_last_at10__next = 1'h0;
     end
     if (core_rst) begin
-      \$33  = 1'h0;
+      tick_last_at10__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$34  = \stage$29 ;
+    tick_last_at11__next = tick_last_at10;
     if (abort) begin
-      \$34  = 1'h0;
+      tick_last_at11__next = 1'h0;
     end
     if (core_rst) begin
-      \$34  = 1'h0;
+      tick_last_at11__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$35  = \stage$30 ;
+    tick_last_at12__next = tick_last_at11;
     if (abort) begin
-      \$35  = 1'h0;
+      tick_last_at12__next = 1'h0;
     end
     if (core_rst) begin
-      \$35  = 1'h0;
+      tick_last_at12__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$36  = \stage$31 ;
+    tick_last_at13__next = tick_last_at12;
     if (abort) begin
-      \$36  = 1'h0;
+      tick_last_at13__next = 1'h0;
     end
     if (core_rst) begin
-      \$36  = 1'h0;
+      tick_last_at13__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$37  = \stage$32 ;
+    tick_last_at14__next = tick_last_at13;
     if (abort) begin
-      \$37  = 1'h0;
+      tick_last_at14__next = 1'h0;
     end
     if (core_rst) begin
-      \$37  = 1'h0;
+      tick_last_at14__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$38  = \stage$33 ;
+    tick_last_at15__next = tick_last_at14;
     if (abort) begin
-      \$38  = 1'h0;
+      tick_last_at15__next = 1'h0;
     end
     if (core_rst) begin
-      \$38  = 1'h0;
+      tick_last_at15__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$39  = \stage$34 ;
+    tick_last_at16__next = tick_last_at15;
     if (abort) begin
-      \$39  = 1'h0;
+      tick_last_at16__next = 1'h0;
     end
     if (core_rst) begin
-      \$39  = 1'h0;
+      tick_last_at16__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$40  = \stage$35 ;
+    tick_last_at17__next = tick_last_at16;
     if (abort) begin
-      \$40  = 1'h0;
+      tick_last_at17__next = 1'h0;
     end
     if (core_rst) begin
-      \$40  = 1'h0;
+      tick_last_at17__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$41  = \stage$36 ;
+    tick_last_at18__next = tick_last_at17;
     if (abort) begin
-      \$41  = 1'h0;
+      tick_last_at18__next = 1'h0;
     end
     if (core_rst) begin
-      \$41  = 1'h0;
+      tick_last_at18__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$42  = \stage$37 ;
+    tick_last_at19__next = tick_last_at18;
     if (abort) begin
-      \$42  = 1'h0;
+      tick_last_at19__next = 1'h0;
     end
     if (core_rst) begin
-      \$42  = 1'h0;
+      tick_last_at19__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$43  = \stage$38 ;
+    tick_last_at20__next = tick_last_at19;
     if (abort) begin
-      \$43  = 1'h0;
+      tick_last_at20__next = 1'h0;
     end
     if (core_rst) begin
-      \$43  = 1'h0;
+      tick_last_at20__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$44  = \stage$39 ;
+    tick_last_at21__next = tick_last_at20;
     if (abort) begin
-      \$44  = 1'h0;
+      tick_last_at21__next = 1'h0;
     end
     if (core_rst) begin
-      \$44  = 1'h0;
+      tick_last_at21__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$45  = \stage$40 ;
+    tick_last_at22__next = tick_last_at21;
     if (abort) begin
-      \$45  = 1'h0;
+      tick_last_at22__next = 1'h0;
     end
     if (core_rst) begin
-      \$45  = 1'h0;
+      tick_last_at22__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$46  = \stage$41 ;
+    tick_last_at23__next = tick_last_at22;
     if (abort) begin
-      \$46  = 1'h0;
+      tick_last_at23__next = 1'h0;
     end
     if (core_rst) begin
-      \$46  = 1'h0;
+      tick_last_at23__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$47  = \stage$42 ;
+    tick_last_at24__next = tick_last_at23;
     if (abort) begin
-      \$47  = 1'h0;
+      tick_last_at24__next = 1'h0;
     end
     if (core_rst) begin
-      \$47  = 1'h0;
+      tick_last_at24__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$48  = \stage$43 ;
+    tick_last_at25__next = tick_last_at24;
     if (abort) begin
-      \$48  = 1'h0;
+      tick_last_at25__next = 1'h0;
     end
     if (core_rst) begin
-      \$48  = 1'h0;
+      tick_last_at25__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$49  = \stage$44 ;
+    tick_last_at26__next = tick_last_at25;
     if (abort) begin
-      \$49  = 1'h0;
+      tick_last_at26__next = 1'h0;
     end
     if (core_rst) begin
-      \$49  = 1'h0;
+      tick_last_at26__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$50  = \stage$45 ;
+    tick_last_at27__next = tick_last_at26;
     if (abort) begin
-      \$50  = 1'h0;
+      tick_last_at27__next = 1'h0;
     end
     if (core_rst) begin
-      \$50  = 1'h0;
+      tick_last_at27__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$51  = \stage$46 ;
+    tick_last_at28__next = tick_last_at27;
     if (abort) begin
-      \$51  = 1'h0;
+      tick_last_at28__next = 1'h0;
     end
     if (core_rst) begin
-      \$51  = 1'h0;
+      tick_last_at28__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$52  = \stage$47 ;
+    tick_last_at29__next = tick_last_at28;
     if (abort) begin
-      \$52  = 1'h0;
+      tick_last_at29__next = 1'h0;
     end
     if (core_rst) begin
-      \$52  = 1'h0;
+      tick_last_at29__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$53  = \stage$48 ;
+    arrived__next = tick_last_at29;
     if (abort) begin
-      \$53  = 1'h0;
+      arrived__next = 1'h0;
     end
     if (core_rst) begin
-      \$53  = 1'h0;
+      arrived__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$54  = index;
+    index__next = index;
     if (\$17 ) begin
-      \$54  = 9'h000;
+      index__next = 9'h000;
     end else if (taken) begin
-      \$54  = \$18 [8:0];
+      index__next = \$18 [8:0];
     end
     if (abort) begin
-      \$54  = 9'h000;
+      index__next = 9'h000;
     end
     if (core_rst) begin
-      \$54  = 9'h000;
+      index__next = 9'h000;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$55  = last;
+    last__next = last;
     if (\$17 ) begin
-      \$55  = 1'h0;
+      last__next = 1'h0;
     end else if (taken) begin
-      \$55  = \$19 ;
+      last__next = \$19 ;
     end
     if (abort) begin
-      \$55  = 1'h0;
+      last__next = 1'h0;
     end
     if (core_rst) begin
-      \$55  = 1'h0;
+      last__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$20  = credits;
+    credits__next = credits;
     if (\$5 ) begin
-      \$20  = \$7 [1:0];
+      credits__next = \$7 [1:0];
     end
     if (abort) begin
-      \$20  = 2'h2;
+      credits__next = 2'h2;
     end
     if (core_rst) begin
-      \$20  = 2'h2;
+      credits__next = 2'h2;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$21 [17:3] = tick[17:3];
-    \$21 [1] = \$signal ;
-    \$21 [0] = \$10 ;
+    tick__next[17:3] = tick[17:3];
+    tick__next[1] = \begin ;
+    tick__next[0] = \$10 ;
     (* full_case = 1 *)
-    if (\$signal ) begin
-      \$21 [11:3] = upcoming;
-      \$21 [17:12] = 6'h00;
-      \$21 [2] = 1'h0;
+    if (\begin ) begin
+      tick__next[11:3] = upcoming;
+      tick__next[17:12] = 6'h00;
+      tick__next[2] = 1'h0;
     end else if (\$12 ) begin
-      \$21 [17:12] = \$15 [5:0];
-      \$21 [2] = \$16 ;
+      tick__next[17:12] = \$15 [5:0];
+      tick__next[2] = \$16 ;
     end else begin
-      \$21 [2] = 1'h0;
+      tick__next[2] = 1'h0;
     end
     if (abort) begin
-      \$21  = 18'h00000;
+      tick__next = 18'h00000;
     end
     if (core_rst) begin
-      \$21  = 18'h00000;
+      tick__next = 18'h00000;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$22  = upcoming;
-    if (\$signal ) begin
-      \$22  = \$13 [8:0];
+    upcoming__next = upcoming;
+    if (\begin ) begin
+      upcoming__next = \$13 [8:0];
       if (\$14 ) begin
-        \$22  = 9'h000;
+        upcoming__next = 9'h000;
       end
     end
     if (abort) begin
-      \$22  = 9'h000;
+      upcoming__next = 9'h000;
     end
     if (core_rst) begin
-      \$22  = 9'h000;
+      upcoming__next = 9'h000;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$23  = \$signal$1 ;
-    if (\$signal ) begin
+    pending__next = pending;
+    if (\begin ) begin
       if (\$14 ) begin
-        \$23  = 1'h0;
+        pending__next = 1'h0;
       end
     end
     if (start) begin
-      \$23  = 1'h1;
+      pending__next = 1'h1;
     end
     if (abort) begin
-      \$23  = 1'h0;
+      pending__next = 1'h0;
     end
     if (core_rst) begin
-      \$23  = 1'h0;
+      pending__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$24  = tick[2];
+    tick_last_at1__next = tick[2];
     if (abort) begin
-      \$24  = 1'h0;
+      tick_last_at1__next = 1'h0;
     end
     if (core_rst) begin
-      \$24  = 1'h0;
+      tick_last_at1__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$25  = \stage$20 ;
+    tick_last_at2__next = tick_last_at1;
     if (abort) begin
-      \$25  = 1'h0;
+      tick_last_at2__next = 1'h0;
     end
     if (core_rst) begin
-      \$25  = 1'h0;
+      tick_last_at2__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$26  = \stage$21 ;
+    tick_last_at3__next = tick_last_at2;
     if (abort) begin
-      \$26  = 1'h0;
+      tick_last_at3__next = 1'h0;
     end
     if (core_rst) begin
-      \$26  = 1'h0;
+      tick_last_at3__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$27  = \stage$22 ;
+    tick_last_at4__next = tick_last_at3;
     if (abort) begin
-      \$27  = 1'h0;
+      tick_last_at4__next = 1'h0;
     end
     if (core_rst) begin
-      \$27  = 1'h0;
+      tick_last_at4__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$28  = \stage$23 ;
+    tick_last_at5__next = tick_last_at4;
     if (abort) begin
-      \$28  = 1'h0;
+      tick_last_at5__next = 1'h0;
     end
     if (core_rst) begin
-      \$28  = 1'h0;
+      tick_last_at5__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$29  = \stage$24 ;
+    tick_last_at6__next = tick_last_at5;
     if (abort) begin
-      \$29  = 1'h0;
+      tick_last_at6__next = 1'h0;
     end
     if (core_rst) begin
-      \$29  = 1'h0;
+      tick_last_at6__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$30  = \stage$25 ;
+    tick_last_at7__next = tick_last_at6;
     if (abort) begin
-      \$30  = 1'h0;
+      tick_last_at7__next = 1'h0;
     end
     if (core_rst) begin
-      \$30  = 1'h0;
+      tick_last_at7__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$31  = \stage$26 ;
+    tick_last_at8__next = tick_last_at7;
     if (abort) begin
-      \$31  = 1'h0;
+      tick_last_at8__next = 1'h0;
     end
     if (core_rst) begin
-      \$31  = 1'h0;
+      tick_last_at8__next = 1'h0;
     end
   end
-  assign stage = arrived;
+  assign tick_last_at30 = arrived;
   assign w_en = arrived;
   assign item = w_data;
   assign r_rdy = results__valid;
@@ -6860,11 +6418,11 @@ module \hdsim_core.core.datapath.scale.sweep.queue (r_en, r_data, core_rst, abor
   wire \$24 ;
   wire \$25 ;
   wire \$26 ;
-  reg \$27 ;
-  reg \$28 ;
-  reg [1:0] \$29 ;
+  reg w_port__addr__next;
+  reg r_port__addr__next;
+  reg [1:0] inner_level__next;
   wire [2:0] \$3 ;
-  reg \$30 ;
+  reg r_rdy__next;
   wire \$4 ;
   wire [1:0] \$5 ;
   wire \$6 ;
@@ -6887,24 +6445,6 @@ module \hdsim_core.core.datapath.scale.sweep.queue (r_en, r_data, core_rst, abor
   reg w_port__addr = 1'h0;
   wire w_port__en;
   wire w_rdy;
-  reg [16:0] storage [1:0];
-`ifndef SYNTHESIS
-  initial begin : clear_272189
-    integer i;
-    for (i = 0; i <= 1; i = i + 1) storage[i] = 0;
-  end
-`endif
-  always @(posedge core_clk) begin
-    if (w_port__en)
-      storage[w_port__addr] <= w_port__data;
-  end
-  reg [16:0] _0_;
-  always @(posedge core_clk) begin
-    if (r_port__en) begin
-      _0_ <= storage[r_port__addr];
-    end
-  end
-  assign r_data = _0_;
   assign w_rdy = inner_level != 2'h2;
   assign inner_r_rdy = | inner_level;
   assign w_port__en = w_rdy & w_en;
@@ -6936,68 +6476,77 @@ module \hdsim_core.core.datapath.scale.sweep.queue (r_en, r_data, core_rst, abor
   assign \$25  = \$24  | r_en;
   assign \$26  = inner_r_rdy & \$25 ;
   always @(posedge core_clk)
-    w_port__addr <= \$27 ;
+    w_port__addr <= w_port__addr__next;
   always @(posedge core_clk)
-    r_port__addr <= \$28 ;
+    r_port__addr <= r_port__addr__next;
   always @(posedge core_clk)
-    inner_level <= \$29 ;
+    inner_level <= inner_level__next;
   always @(posedge core_clk)
-    r_rdy <= \$30 ;
+    r_rdy <= r_rdy__next;
+  hdsim_core_datapath_scale_sweep_queue_storage storage (
+    .clk(core_clk),
+    .read_address(r_port__addr),
+    .read_data(r_data),
+    .read_enable(r_port__en),
+    .write_address(w_port__addr),
+    .write_data(w_port__data),
+    .write_enable(w_port__en)
+  );
   always @* begin
     if (time_zero) begin end
-    \$27  = w_port__addr;
+    w_port__addr__next = w_port__addr;
     if (\$4 ) begin
-      \$27  = \$5 [0];
+      w_port__addr__next = \$5 [0];
     end
     if (abort) begin
-      \$27  = 1'h0;
+      w_port__addr__next = 1'h0;
     end
     if (core_rst) begin
-      \$27  = 1'h0;
+      w_port__addr__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$28  = r_port__addr;
+    r_port__addr__next = r_port__addr;
     if (\$8 ) begin
-      \$28  = \$9 [0];
+      r_port__addr__next = \$9 [0];
     end
     if (abort) begin
-      \$28  = 1'h0;
+      r_port__addr__next = 1'h0;
     end
     if (core_rst) begin
-      \$28  = 1'h0;
+      r_port__addr__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$29  = inner_level;
+    inner_level__next = inner_level;
     if (\$15 ) begin
-      \$29  = \$16 [1:0];
+      inner_level__next = \$16 [1:0];
     end
     if (\$22 ) begin
-      \$29  = \$23 [1:0];
+      inner_level__next = \$23 [1:0];
     end
     if (abort) begin
-      \$29  = 2'h0;
+      inner_level__next = 2'h0;
     end
     if (core_rst) begin
-      \$29  = 2'h0;
+      inner_level__next = 2'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$30  = r_rdy;
+    r_rdy__next = r_rdy;
     if (\$26 ) begin
-      \$30  = 1'h1;
+      r_rdy__next = 1'h1;
     end else if (r_en) begin
-      \$30  = 1'h0;
+      r_rdy__next = 1'h0;
     end
     if (abort) begin
-      \$30  = 1'h0;
+      r_rdy__next = 1'h0;
     end
     if (core_rst) begin
-      \$30  = 1'h0;
+      r_rdy__next = 1'h0;
     end
   end
   assign w_level = \$3 [1:0];
@@ -7009,15 +6558,15 @@ module \hdsim_core.core.datapath.scale.sweep.queue (r_en, r_data, core_rst, abor
   assign r_port__data = r_data;
 endmodule
 
-module \hdsim_core.core.datapath.similarity (elements__valid, scores__payload, scores__ready, result__ready, core_rst, abort, row, elements__payload, elements__ready, stage, \stage$7 , winner, result__valid, scores__valid, core_clk);
+module \hdsim_core.core.datapath.similarity (elements__valid, scores__payload, results__ready, result__ready, core_rst, abort, row, elements__payload, elements__ready, address, enable, result__payload, result__valid, scores__valid, core_clk);
   reg time_zero;
   initial time_zero = 0;
   input elements__valid;
   wire elements__valid;
   output signed [24:0] scores__payload;
   wire signed [24:0] scores__payload;
-  input scores__ready;
-  wire scores__ready;
+  input results__ready;
+  wire results__ready;
   input result__ready;
   wire result__ready;
   input core_rst;
@@ -7030,117 +6579,112 @@ module \hdsim_core.core.datapath.similarity (elements__valid, scores__payload, s
   wire [26:0] elements__payload;
   output elements__ready;
   reg elements__ready = 1'h1;
-  output stage;
-  reg stage = 1'h0;
-  output [8:0] \stage$7 ;
-  reg [8:0] \stage$7  = 9'h000;
-  output [2:0] winner;
-  reg [2:0] winner = 3'h0;
+  output [8:0] address;
+  reg [8:0] address = 9'h000;
+  output enable;
+  reg enable = 1'h0;
+  output [2:0] result__payload;
+  reg [2:0] result__payload = 3'h0;
   output result__valid;
   reg result__valid = 1'h0;
   output scores__valid;
   wire scores__valid;
   input core_clk;
   wire core_clk;
-  wire \$1 ;
-  wire [3:0] \$10 ;
+  wire [8:0] \$1 ;
+  wire \$10 ;
   wire \$11 ;
-  wire \$12 ;
-  wire \$13 ;
+  wire [3:0] \$12 ;
+  wire [3:0] \$13 ;
   wire \$14 ;
   wire \$15 ;
-  wire [8:0] \$16 ;
-  wire [8:0] \$17 ;
-  wire [8:0] \$18 ;
-  wire [8:0] \$19 ;
-  wire \$2 ;
-  wire [8:0] \$20 ;
-  wire [8:0] \$21 ;
-  wire [8:0] \$22 ;
-  reg [2:0] \$23 ;
-  reg \$24 ;
-  reg \$25 ;
-  reg \$26 ;
-  reg \$27 ;
-  reg \$28 ;
-  reg \$29 ;
-  wire [3:0] \$3 ;
-  reg \$30 ;
-  reg \$31 ;
-  reg \$32 ;
-  reg \$33 ;
-  reg \$34 ;
-  reg \$35 ;
-  reg \$36 ;
-  reg \$37 ;
-  reg \$38 ;
-  reg \$39 ;
-  wire \$4 ;
-  reg \$40 ;
-  reg [2:0] \$41 ;
-  reg [24:0] \$42 ;
-  reg [2:0] \$43 ;
-  reg \$44 ;
-  wire \$5 ;
-  wire \$6 ;
-  wire \$7 ;
+  wire \$16 ;
+  wire \$17 ;
+  wire \$18 ;
+  reg [2:0] rest__next;
+  wire [8:0] \$2 ;
+  reg elements__ready__next;
+  reg enable__next;
+  reg taken_at2__next;
+  reg load__next;
+  reg last_taken_at1__next;
+  reg last_taken_at2__next;
+  reg last_taken_at3__next;
+  reg last_taken_at4__next;
+  reg last_taken_at5__next;
+  reg last_taken_at6__next;
+  wire [8:0] \$3 ;
+  reg last_taken_at7__next;
+  reg last_taken_at8__next;
+  reg last_taken_at9__next;
+  reg last_taken_at10__next;
+  reg last_taken_at11__next;
+  reg start__next;
+  reg comparing__next;
+  reg [2:0] label__next;
+  reg [24:0] best__next;
+  reg [2:0] result__payload__next;
+  wire [8:0] \$4 ;
+  reg result__valid__next;
+  wire [8:0] \$5 ;
+  wire [8:0] \$6 ;
+  wire [8:0] \$7 ;
   wire \$8 ;
   wire [3:0] \$9 ;
-  reg [2:0] \$signal  = 3'h0;
-  reg [2:0] \$signal$30  = 3'h0;
-  (* init = 9'h000 *)
-  wire [8:0] address;
   wire arrived;
   reg signed [24:0] best = 25'h0000000;
+  reg signed [24:0] candidate = 25'h0000000;
+  reg comparing = 1'h0;
   wire drain;
-  (* init = 8'h00 *)
-  wire signed [7:0] element;
+  reg signed [7:0] element = 8'h00;
   wire signed [7:0] \elements__payload.element ;
   wire [8:0] \elements__payload.index ;
   wire \elements__payload.last ;
   wire signed [8:0] \elements__payload.raw ;
-  (* init = 1'h0 *)
-  wire enable;
+  reg [7:0] elements__payload_element_at1 = 8'h00;
+  reg [7:0] elements__payload_element_at2 = 8'h00;
+  (* init = 8'h00 *)
+  wire [7:0] elements__payload_element_at3;
   wire [1:0] erased;
   wire signed [24:0] head;
   wire signed [24:0] item;
+  reg [2:0] label = 3'h0;
   wire last;
+  wire last_taken;
+  reg last_taken_at1 = 1'h0;
+  reg last_taken_at10 = 1'h0;
+  reg last_taken_at11 = 1'h0;
   (* init = 1'h0 *)
-  wire load;
+  wire last_taken_at12;
+  reg last_taken_at2 = 1'h0;
+  reg last_taken_at3 = 1'h0;
+  reg last_taken_at4 = 1'h0;
+  reg last_taken_at5 = 1'h0;
+  reg last_taken_at6 = 1'h0;
+  reg last_taken_at7 = 1'h0;
+  reg last_taken_at8 = 1'h0;
+  reg last_taken_at9 = 1'h0;
+  reg load = 1'h0;
   (* init = 1'h1 *)
   wire ready;
-  (* init = 3'h0 *)
-  wire [2:0] result__payload;
+  reg [2:0] rest = 3'h0;
   wire [2:0] \result__payload.label ;
   wire signed [24:0] results__payload;
-  wire results__ready;
   wire results__valid;
-  reg \stage$10  = 1'h0;
-  reg signed [7:0] \stage$11  = 8'h00;
-  reg signed [7:0] \stage$12  = 8'h00;
-  reg signed [7:0] \stage$13  = 8'h00;
-  reg \stage$14  = 1'h0;
-  reg \stage$15  = 1'h0;
-  reg \stage$16  = 1'h0;
-  reg \stage$17  = 1'h0;
-  reg \stage$18  = 1'h0;
-  reg \stage$19  = 1'h0;
-  reg \stage$20  = 1'h0;
-  reg \stage$21  = 1'h0;
-  reg \stage$22  = 1'h0;
-  reg \stage$23  = 1'h0;
-  reg \stage$24  = 1'h0;
-  reg \stage$25  = 1'h0;
-  reg signed [24:0] \stage$26  = 25'h0000000;
-  reg \stage$28  = 1'h0;
-  reg \stage$9  = 1'h0;
+  (* init = 9'h000 *)
+  wire [8:0] row_address;
+  wire scores__ready;
+  reg start = 1'h0;
+  wire taken;
   (* init = 1'h0 *)
-  wire start;
+  wire taken_at1;
+  reg taken_at2 = 1'h0;
+  (* init = 1'h0 *)
+  wire taken_at3;
   wire [5:0] tick;
   wire \tick.first ;
   wire [2:0] \tick.index ;
   wire \tick.last ;
-  wire [-1:0] \tick.step ;
   wire \tick.valid ;
   wire [62:0] values;
   wire signed [8:0] \values[0] ;
@@ -7150,90 +6694,90 @@ module \hdsim_core.core.datapath.similarity (elements__valid, scores__payload, s
   wire signed [8:0] \values[4] ;
   wire signed [8:0] \values[5] ;
   wire signed [8:0] \values[6] ;
+  (* init = 3'h0 *)
+  wire [2:0] winner;
   always @(posedge core_clk)
-    \stage$23  <= \$37 ;
+    comparing <= comparing__next;
   always @(posedge core_clk)
-    \stage$24  <= \$38 ;
+    label <= label__next;
   always @(posedge core_clk)
-    \stage$25  <= \$39 ;
+    best <= best__next;
   always @(posedge core_clk)
-    \stage$26  <= item;
+    result__payload <= result__payload__next;
   always @(posedge core_clk)
-    \stage$28  <= \$40 ;
+    result__valid <= result__valid__next;
+  assign taken = elements__valid & elements__ready;
+  assign last_taken = taken & elements__payload[26];
+  assign \$8  = ~ elements__ready;
+  assign \$9  = rest - 1'h1;
+  assign \$10  = rest == 1'h1;
+  assign \$11  = label == 3'h6;
+  assign \$12  = label + 1'h1;
+  assign \$13  = \$11  ? 4'h0 : \$12 ;
+  assign \$14  = ! label;
+  assign \$15  = $signed(candidate) > $signed(best);
+  assign \$16  = \$14  | \$15 ;
+  assign \$17  = scores__valid & results__ready;
+  assign \$18  = \$17  & last;
   always @(posedge core_clk)
-    \$signal$30  <= \$41 ;
+    rest <= rest__next;
   always @(posedge core_clk)
-    best <= \$42 ;
+    elements__ready <= elements__ready__next;
   always @(posedge core_clk)
-    winner <= \$43 ;
+    address <= elements__payload[8:0];
   always @(posedge core_clk)
-    result__valid <= \$44 ;
-  assign \$1  = elements__valid & elements__ready;
-  assign \$2  = ~ elements__ready;
-  assign \$3  = \$signal  - 1'h1;
-  assign \$4  = \$signal  == 1'h1;
-  assign \$5  = elements__valid & elements__ready;
-  assign \$6  = elements__valid & elements__ready;
-  assign \$7  = \$6  & elements__payload[26];
-  assign \$8  = \$signal$30  == 3'h6;
-  assign \$9  = \$signal$30  + 1'h1;
-  assign \$10  = \$8  ? 4'h0 : \$9 ;
-  assign \$11  = ! \$signal$30 ;
-  assign \$12  = $signed(\stage$26 ) > $signed(best);
-  assign \$13  = \$11  | \$12 ;
-  assign \$14  = scores__valid & scores__ready;
-  assign \$15  = \$14  & last;
+    enable <= enable__next;
   always @(posedge core_clk)
-    \$signal  <= \$23 ;
+    taken_at2 <= taken_at2__next;
   always @(posedge core_clk)
-    elements__ready <= \$24 ;
+    load <= load__next;
   always @(posedge core_clk)
-    stage <= \$25 ;
+    elements__payload_element_at1 <= elements__payload[25:18];
   always @(posedge core_clk)
-    \stage$7  <= elements__payload[8:0];
+    elements__payload_element_at2 <= elements__payload_element_at1;
   always @(posedge core_clk)
-    \stage$9  <= \$26 ;
+    element <= elements__payload_element_at2;
   always @(posedge core_clk)
-    \stage$10  <= \$27 ;
+    last_taken_at1 <= last_taken_at1__next;
   always @(posedge core_clk)
-    \stage$11  <= elements__payload[25:18];
+    last_taken_at2 <= last_taken_at2__next;
   always @(posedge core_clk)
-    \stage$12  <= \stage$11 ;
+    last_taken_at3 <= last_taken_at3__next;
   always @(posedge core_clk)
-    \stage$13  <= \stage$12 ;
+    last_taken_at4 <= last_taken_at4__next;
   always @(posedge core_clk)
-    \stage$14  <= \$28 ;
+    last_taken_at5 <= last_taken_at5__next;
   always @(posedge core_clk)
-    \stage$15  <= \$29 ;
+    last_taken_at6 <= last_taken_at6__next;
   always @(posedge core_clk)
-    \stage$16  <= \$30 ;
+    last_taken_at7 <= last_taken_at7__next;
   always @(posedge core_clk)
-    \stage$17  <= \$31 ;
+    last_taken_at8 <= last_taken_at8__next;
   always @(posedge core_clk)
-    \stage$18  <= \$32 ;
+    last_taken_at9 <= last_taken_at9__next;
   always @(posedge core_clk)
-    \stage$19  <= \$33 ;
+    last_taken_at10 <= last_taken_at10__next;
   always @(posedge core_clk)
-    \stage$20  <= \$34 ;
+    last_taken_at11 <= last_taken_at11__next;
   always @(posedge core_clk)
-    \stage$21  <= \$35 ;
+    start <= start__next;
   always @(posedge core_clk)
-    \stage$22  <= \$36 ;
+    candidate <= item;
   \hdsim_core.core.datapath.similarity.sums  sums (
     .abort(abort),
     .core_clk(core_clk),
     .core_rst(core_rst),
     .drain(tick[0]),
-    .\element$5 (\stage$13 ),
-    .group(\$16 ),
-    .\group$10 (\$18 ),
-    .\group$11 (\$19 ),
-    .\group$12 (\$20 ),
-    .\group$13 (\$21 ),
-    .\group$14 (\$22 ),
-    .\group$9 (\$17 ),
+    .element(element),
     .head(item),
-    .load(\stage$10 )
+    .load(load),
+    .waiting_group0(\$1 ),
+    .waiting_group1(\$2 ),
+    .waiting_group2(\$3 ),
+    .waiting_group3(\$4 ),
+    .waiting_group4(\$5 ),
+    .waiting_group5(\$6 ),
+    .waiting_group6(\$7 )
   );
   \hdsim_core.core.datapath.similarity.sweep  sweep (
     .abort(abort),
@@ -7241,319 +6785,319 @@ module \hdsim_core.core.datapath.similarity (elements__valid, scores__payload, s
     .core_rst(core_rst),
     .last(last),
     .results__payload(scores__payload),
-    .results__ready(scores__ready),
+    .results__ready(results__ready),
     .results__valid(scores__valid),
-    .start(\stage$25 ),
+    .start(start),
     .tick(tick),
     .w_data(item)
   );
   always @* begin
     if (time_zero) begin end
-    \$38  = \stage$23 ;
+    comparing__next = tick[2];
     if (abort) begin
-      \$38  = 1'h0;
+      comparing__next = 1'h0;
     end
     if (core_rst) begin
-      \$38  = 1'h0;
+      comparing__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$39  = \stage$24 ;
+    label__next = label;
+    if (comparing) begin
+      label__next = \$13 [2:0];
+    end
     if (abort) begin
-      \$39  = 1'h0;
+      label__next = 3'h0;
     end
     if (core_rst) begin
-      \$39  = 1'h0;
+      label__next = 3'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$40  = tick[2];
-    if (abort) begin
-      \$40  = 1'h0;
-    end
-    if (core_rst) begin
-      \$40  = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$41  = \$signal$30 ;
-    if (\stage$28 ) begin
-      \$41  = \$10 [2:0];
-    end
-    if (abort) begin
-      \$41  = 3'h0;
-    end
-    if (core_rst) begin
-      \$41  = 3'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    \$42  = best;
-    if (\stage$28 ) begin
-      if (\$13 ) begin
-        \$42  = \stage$26 ;
+    best__next = best;
+    if (comparing) begin
+      if (\$16 ) begin
+        best__next = candidate;
       end
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$43  = winner;
-    if (\stage$28 ) begin
-      if (\$13 ) begin
-        \$43  = \$signal$30 ;
+    result__payload__next = result__payload;
+    if (comparing) begin
+      if (\$16 ) begin
+        result__payload__next = label;
       end
     end
     if (abort) begin
-      \$43  = 3'h0;
+      result__payload__next = 3'h0;
     end
     if (core_rst) begin
-      \$43  = 3'h0;
+      result__payload__next = 3'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$44  = result__valid;
-    if (\$15 ) begin
-      \$44  = 1'h1;
+    result__valid__next = result__valid;
+    if (\$18 ) begin
+      result__valid__next = 1'h1;
     end else if (result__ready) begin
-      \$44  = 1'h0;
+      result__valid__next = 1'h0;
     end
     if (abort) begin
-      \$44  = 1'h0;
+      result__valid__next = 1'h0;
     end
     if (core_rst) begin
-      \$44  = 1'h0;
+      result__valid__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$23  = \$signal ;
-    if (\$1 ) begin
-      \$23  = 3'h6;
-    end else if (\$2 ) begin
-      \$23  = \$3 [2:0];
+    rest__next = rest;
+    if (taken) begin
+      rest__next = 3'h6;
+    end else if (\$8 ) begin
+      rest__next = \$9 [2:0];
     end
     if (abort) begin
-      \$23  = 3'h0;
+      rest__next = 3'h0;
     end
     if (core_rst) begin
-      \$23  = 3'h0;
+      rest__next = 3'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$24  = elements__ready;
-    if (\$1 ) begin
-      \$24  = 1'h0;
-    end else if (\$2 ) begin
-      \$24  = \$4 ;
+    elements__ready__next = elements__ready;
+    if (taken) begin
+      elements__ready__next = 1'h0;
+    end else if (\$8 ) begin
+      elements__ready__next = \$10 ;
     end
     if (abort) begin
-      \$24  = 1'h1;
+      elements__ready__next = 1'h1;
     end
     if (core_rst) begin
-      \$24  = 1'h1;
+      elements__ready__next = 1'h1;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$25  = \$5 ;
+    enable__next = taken;
     if (abort) begin
-      \$25  = 1'h0;
+      enable__next = 1'h0;
     end
     if (core_rst) begin
-      \$25  = 1'h0;
+      enable__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$26  = stage;
+    taken_at2__next = enable;
     if (abort) begin
-      \$26  = 1'h0;
+      taken_at2__next = 1'h0;
     end
     if (core_rst) begin
-      \$26  = 1'h0;
+      taken_at2__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$27  = \stage$9 ;
+    load__next = taken_at2;
     if (abort) begin
-      \$27  = 1'h0;
+      load__next = 1'h0;
     end
     if (core_rst) begin
-      \$27  = 1'h0;
+      load__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$28  = \$7 ;
+    last_taken_at1__next = last_taken;
     if (abort) begin
-      \$28  = 1'h0;
+      last_taken_at1__next = 1'h0;
     end
     if (core_rst) begin
-      \$28  = 1'h0;
+      last_taken_at1__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$29  = \stage$14 ;
+    last_taken_at2__next = last_taken_at1;
     if (abort) begin
-      \$29  = 1'h0;
+      last_taken_at2__next = 1'h0;
     end
     if (core_rst) begin
-      \$29  = 1'h0;
+      last_taken_at2__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$30  = \stage$15 ;
+    last_taken_at3__next = last_taken_at2;
     if (abort) begin
-      \$30  = 1'h0;
+      last_taken_at3__next = 1'h0;
     end
     if (core_rst) begin
-      \$30  = 1'h0;
+      last_taken_at3__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$31  = \stage$16 ;
+    last_taken_at4__next = last_taken_at3;
     if (abort) begin
-      \$31  = 1'h0;
+      last_taken_at4__next = 1'h0;
     end
     if (core_rst) begin
-      \$31  = 1'h0;
+      last_taken_at4__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$32  = \stage$17 ;
+    last_taken_at5__next = last_taken_at4;
     if (abort) begin
-      \$32  = 1'h0;
+      last_taken_at5__next = 1'h0;
     end
     if (core_rst) begin
-      \$32  = 1'h0;
+      last_taken_at5__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$33  = \stage$18 ;
+    last_taken_at6__next = last_taken_at5;
     if (abort) begin
-      \$33  = 1'h0;
+      last_taken_at6__next = 1'h0;
     end
     if (core_rst) begin
-      \$33  = 1'h0;
+      last_taken_at6__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$34  = \stage$19 ;
+    last_taken_at7__next = last_taken_at6;
     if (abort) begin
-      \$34  = 1'h0;
+      last_taken_at7__next = 1'h0;
     end
     if (core_rst) begin
-      \$34  = 1'h0;
+      last_taken_at7__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$35  = \stage$20 ;
+    last_taken_at8__next = last_taken_at7;
     if (abort) begin
-      \$35  = 1'h0;
+      last_taken_at8__next = 1'h0;
     end
     if (core_rst) begin
-      \$35  = 1'h0;
+      last_taken_at8__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$36  = \stage$21 ;
+    last_taken_at9__next = last_taken_at8;
     if (abort) begin
-      \$36  = 1'h0;
+      last_taken_at9__next = 1'h0;
     end
     if (core_rst) begin
-      \$36  = 1'h0;
+      last_taken_at9__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$37  = \stage$22 ;
+    last_taken_at10__next = last_taken_at9;
     if (abort) begin
-      \$37  = 1'h0;
+      last_taken_at10__next = 1'h0;
     end
     if (core_rst) begin
-      \$37  = 1'h0;
+      last_taken_at10__next = 1'h0;
     end
   end
+  always @* begin
+    if (time_zero) begin end
+    last_taken_at11__next = last_taken_at10;
+    if (abort) begin
+      last_taken_at11__next = 1'h0;
+    end
+    if (core_rst) begin
+      last_taken_at11__next = 1'h0;
+    end
+  end
+  always @* begin
+    if (time_zero) begin end
+    start__next = last_taken_at11;
+    if (abort) begin
+      start__next = 1'h0;
+    end
+    if (core_rst) begin
+      start__next = 1'h0;
+    end
+  end
+  assign row_address = address;
+  assign taken_at1 = enable;
   assign ready = elements__ready;
-  assign arrived = tick[2];
-  assign enable = stage;
-  assign address = \stage$7 ;
-  assign load = \stage$10 ;
-  assign element = \stage$13 ;
-  assign values = { \$22 , \$21 , \$20 , \$19 , \$18 , \$17 , \$16  };
+  assign taken_at3 = load;
+  assign elements__payload_element_at3 = element;
+  assign values = { \$7 , \$6 , \$5 , \$4 , \$3 , \$2 , \$1  };
   assign erased = 2'h0;
   assign drain = tick[0];
-  assign start = \stage$25 ;
+  assign last_taken_at12 = start;
   assign head = item;
   assign results__payload = scores__payload;
-  assign results__ready = scores__ready;
+  assign scores__ready = results__ready;
   assign results__valid = scores__valid;
-  assign result__payload = winner;
+  assign winner = result__payload;
+  assign arrived = tick[2];
   assign \elements__payload.index  = elements__payload[8:0];
   assign \elements__payload.raw  = elements__payload[17:9];
   assign \elements__payload.element  = elements__payload[25:18];
   assign \elements__payload.last  = elements__payload[26];
-  assign \values[0]  = \$16 ;
-  assign \values[1]  = \$17 ;
-  assign \values[2]  = \$18 ;
-  assign \values[3]  = \$19 ;
-  assign \values[4]  = \$20 ;
-  assign \values[5]  = \$21 ;
-  assign \values[6]  = \$22 ;
+  assign \values[0]  = \$1 ;
+  assign \values[1]  = \$2 ;
+  assign \values[2]  = \$3 ;
+  assign \values[3]  = \$4 ;
+  assign \values[4]  = \$5 ;
+  assign \values[5]  = \$6 ;
+  assign \values[6]  = \$7 ;
   assign \tick.valid  = tick[0];
   assign \tick.first  = tick[1];
   assign \tick.last  = tick[2];
   assign \tick.index  = tick[5:3];
-  assign \result__payload.label  = winner;
-  assign \$16  = { row[7:0], 1'h1 };
-  assign \$17  = { row[15:8], 1'h1 };
-  assign \$18  = { row[23:16], 1'h1 };
-  assign \$19  = { row[31:24], 1'h1 };
-  assign \$20  = { row[39:32], 1'h1 };
-  assign \$21  = { row[47:40], 1'h1 };
-  assign \$22  = { row[55:48], 1'h1 };
+  assign \result__payload.label  = result__payload;
+  assign \$1  = { row[7:0], 1'h1 };
+  assign \$2  = { row[15:8], 1'h1 };
+  assign \$3  = { row[23:16], 1'h1 };
+  assign \$4  = { row[31:24], 1'h1 };
+  assign \$5  = { row[39:32], 1'h1 };
+  assign \$6  = { row[47:40], 1'h1 };
+  assign \$7  = { row[55:48], 1'h1 };
 endmodule
 
-module \hdsim_core.core.datapath.similarity.sums (group, \group$9 , \group$10 , \group$11 , \group$12 , \group$13 , \group$14 , core_rst, abort, load, \element$5 , head, drain, core_clk);
+module \hdsim_core.core.datapath.similarity.sums (waiting_group0, waiting_group1, waiting_group2, waiting_group3, waiting_group4, waiting_group5, waiting_group6, core_rst, abort, load, element, head, drain, core_clk);
   reg time_zero;
   initial time_zero = 0;
-  input [8:0] group;
-  wire [8:0] group;
-  input [8:0] \group$9 ;
-  wire [8:0] \group$9 ;
-  input [8:0] \group$10 ;
-  wire [8:0] \group$10 ;
-  input [8:0] \group$11 ;
-  wire [8:0] \group$11 ;
-  input [8:0] \group$12 ;
-  wire [8:0] \group$12 ;
-  input [8:0] \group$13 ;
-  wire [8:0] \group$13 ;
-  input [8:0] \group$14 ;
-  wire [8:0] \group$14 ;
+  input [8:0] waiting_group0;
+  wire [8:0] waiting_group0;
+  input [8:0] waiting_group1;
+  wire [8:0] waiting_group1;
+  input [8:0] waiting_group2;
+  wire [8:0] waiting_group2;
+  input [8:0] waiting_group3;
+  wire [8:0] waiting_group3;
+  input [8:0] waiting_group4;
+  wire [8:0] waiting_group4;
+  input [8:0] waiting_group5;
+  wire [8:0] waiting_group5;
+  input [8:0] waiting_group6;
+  wire [8:0] waiting_group6;
   input core_rst;
   wire core_rst;
   input abort;
   wire abort;
   input load;
   wire load;
-  input signed [7:0] \element$5 ;
-  wire signed [7:0] \element$5 ;
+  input signed [7:0] element;
+  wire signed [7:0] element;
   output signed [24:0] head;
   wire signed [24:0] head;
   input drain;
@@ -7561,23 +7105,20 @@ module \hdsim_core.core.datapath.similarity.sums (group, \group$9 , \group$10 , 
   input core_clk;
   wire core_clk;
   wire \$1 ;
-  reg [2:0] \$10 ;
-  reg \$11 ;
-  reg [174:0] \$12 ;
+  reg working_at2__next;
+  reg [174:0] ring0__next;
   wire [3:0] \$2 ;
-  wire \$3 ;
-  wire [62:0] \$4 ;
-  wire [16:0] \$5 ;
-  wire \$6 ;
-  wire [25:0] \$7 ;
-  wire [24:0] \$8 ;
-  reg [7:0] \$9 ;
-  reg signed [7:0] element = 8'h00;
-  reg [62:0] held = 63'h0000000000000000;
+  wire [62:0] waiting__next;
+  wire [16:0] term0__next;
+  wire \$5 ;
+  wire [25:0] \$6 ;
+  wire [24:0] \$7 ;
+  reg [7:0] factor__next;
+  reg [2:0] left__next;
+  reg signed [7:0] factor = 8'h00;
   reg [2:0] left = 3'h0;
-  reg [174:0] ring = 175'h00000000000000000000000000000000000000000000;
-  reg stage = 1'h0;
-  reg signed [16:0] \stage$15  = 17'h00000;
+  reg [174:0] ring0 = 175'h00000000000000000000000000000000000000000000;
+  reg signed [16:0] term0 = 17'h00000;
   wire [62:0] values;
   wire signed [8:0] \values[0] ;
   wire signed [8:0] \values[1] ;
@@ -7586,80 +7127,83 @@ module \hdsim_core.core.datapath.similarity.sums (group, \group$9 , \group$10 , 
   wire signed [8:0] \values[4] ;
   wire signed [8:0] \values[5] ;
   wire signed [8:0] \values[6] ;
+  reg [62:0] waiting = 63'h0000000000000000;
+  wire working;
+  reg working_at2 = 1'h0;
   assign \$1  = | left;
   assign \$2  = left - 1'h1;
-  assign \$3  = | left;
-  assign \$4  = load ? { \group$14 , \group$13 , \group$12 , \group$11 , \group$10 , \group$9 , group } : { 9'h000, held[62:9] };
-  assign \$5  = $signed(held[8:0]) * $signed(element);
-  assign \$6  = stage | drain;
-  assign \$7  = $signed(ring[24:0]) + $signed(\stage$15 );
-  assign \$8  = stage ? \$7 [24:0] : 25'h0000000;
+  assign waiting__next = load ? { waiting_group6, waiting_group5, waiting_group4, waiting_group3, waiting_group2, waiting_group1, waiting_group0 } : { 9'h000, waiting[62:9] };
+  assign term0__next = $signed(waiting[8:0]) * $signed(factor);
+  assign \$5  = working_at2 | drain;
+  assign \$6  = $signed(ring0[24:0]) + $signed(term0);
+  assign \$7  = working_at2 ? \$6 [24:0] : 25'h0000000;
+  assign working = | left;
   always @(posedge core_clk)
-    element <= \$9 ;
+    factor <= factor__next;
   always @(posedge core_clk)
-    left <= \$10 ;
+    left <= left__next;
   always @(posedge core_clk)
-    stage <= \$11 ;
+    waiting <= waiting__next;
   always @(posedge core_clk)
-    held <= \$4 ;
+    term0 <= term0__next;
   always @(posedge core_clk)
-    \stage$15  <= \$5 ;
+    working_at2 <= working_at2__next;
   always @(posedge core_clk)
-    ring <= \$12 ;
+    ring0 <= ring0__next;
   always @* begin
     if (time_zero) begin end
-    \$9  = element;
+    factor__next = factor;
     if (load) begin
-      \$9  = \element$5 ;
+      factor__next = element;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$10  = left;
+    left__next = left;
     if (load) begin
-      \$10  = 3'h7;
+      left__next = 3'h7;
     end else if (\$1 ) begin
-      \$10  = \$2 [2:0];
+      left__next = \$2 [2:0];
     end
     if (abort) begin
-      \$10  = 3'h0;
+      left__next = 3'h0;
     end
     if (core_rst) begin
-      \$10  = 3'h0;
+      left__next = 3'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$11  = \$3 ;
+    working_at2__next = working;
     if (abort) begin
-      \$11  = 1'h0;
+      working_at2__next = 1'h0;
     end
     if (core_rst) begin
-      \$11  = 1'h0;
+      working_at2__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$12  = ring;
-    if (\$6 ) begin
-      \$12  = { \$8 , ring[174:25] };
+    ring0__next = ring0;
+    if (\$5 ) begin
+      ring0__next = { \$7 , ring0[174:25] };
     end
     if (abort) begin
-      \$12  = 175'h00000000000000000000000000000000000000000000;
+      ring0__next = 175'h00000000000000000000000000000000000000000000;
     end
     if (core_rst) begin
-      \$12  = 175'h00000000000000000000000000000000000000000000;
+      ring0__next = 175'h00000000000000000000000000000000000000000000;
     end
   end
-  assign values = { \group$14 , \group$13 , \group$12 , \group$11 , \group$10 , \group$9 , group };
-  assign head = ring[24:0];
-  assign \values[0]  = group;
-  assign \values[1]  = \group$9 ;
-  assign \values[2]  = \group$10 ;
-  assign \values[3]  = \group$11 ;
-  assign \values[4]  = \group$12 ;
-  assign \values[5]  = \group$13 ;
-  assign \values[6]  = \group$14 ;
+  assign values = { waiting_group6, waiting_group5, waiting_group4, waiting_group3, waiting_group2, waiting_group1, waiting_group0 };
+  assign head = ring0[24:0];
+  assign \values[0]  = waiting_group0;
+  assign \values[1]  = waiting_group1;
+  assign \values[2]  = waiting_group2;
+  assign \values[3]  = waiting_group3;
+  assign \values[4]  = waiting_group4;
+  assign \values[5]  = waiting_group5;
+  assign \values[6]  = waiting_group6;
 endmodule
 
 module \hdsim_core.core.datapath.similarity.sweep (results__payload, results__ready, core_rst, abort, start, w_data, tick, last, results__valid, core_clk);
@@ -7697,12 +7241,12 @@ module \hdsim_core.core.datapath.similarity.sweep (results__payload, results__re
   wire [3:0] \$18 ;
   wire \$19 ;
   wire \$2 ;
-  reg [2:0] \$20 ;
-  reg [5:0] \$21 ;
-  reg [2:0] \$22 ;
-  reg \$23 ;
-  reg [2:0] \$24 ;
-  reg \$25 ;
+  reg [2:0] credits__next;
+  reg [5:0] tick__next;
+  reg [2:0] upcoming__next;
+  reg pending__next;
+  reg [2:0] index__next;
+  reg last__next;
   wire \$3 ;
   wire \$4 ;
   wire \$5 ;
@@ -7710,12 +7254,12 @@ module \hdsim_core.core.datapath.similarity.sweep (results__payload, results__re
   wire [4:0] \$7 ;
   wire \$8 ;
   wire \$9 ;
-  wire \$signal ;
-  reg \$signal$1  = 1'h0;
   wire arrived;
+  wire \begin ;
   reg [2:0] credits = 3'h4;
   reg [2:0] index = 3'h0;
   wire signed [24:0] item;
+  reg pending = 1'h0;
   wire [24:0] r_data;
   wire r_en;
   wire r_rdy;
@@ -7723,22 +7267,21 @@ module \hdsim_core.core.datapath.similarity.sweep (results__payload, results__re
   wire \tick.first ;
   wire [2:0] \tick.index ;
   wire \tick.last ;
-  wire [-1:0] \tick.step ;
   wire \tick.valid ;
   reg [2:0] upcoming = 3'h0;
   wire w_en;
   assign \$1  = | credits;
-  assign \$2  = \$signal$1  & \$1 ;
+  assign \$2  = pending & \$1 ;
   assign \$3  = ~ tick[0];
   assign \$4  = tick[2] | \$3 ;
-  assign \$signal  = \$2  & \$4 ;
+  assign \begin  = \$2  & \$4 ;
   assign taken = results__valid & results__ready;
-  assign \$5  = \$signal  != taken;
+  assign \$5  = \begin  != taken;
   assign \$6  = credits + taken;
-  assign \$7  = \$6  - \$signal ;
+  assign \$7  = \$6  - \begin ;
   assign \$8  = ~ tick[2];
   assign \$9  = tick[0] & \$8 ;
-  assign \$10  = \$signal  | \$9 ;
+  assign \$10  = \begin  | \$9 ;
   assign \$11  = ~ tick[2];
   assign \$12  = tick[0] & \$11 ;
   assign \$13  = upcoming + 1'h1;
@@ -7747,17 +7290,17 @@ module \hdsim_core.core.datapath.similarity.sweep (results__payload, results__re
   assign \$18  = index + 1'h1;
   assign \$19  = index == 3'h5;
   always @(posedge core_clk)
-    credits <= \$20 ;
+    credits <= credits__next;
   always @(posedge core_clk)
-    tick <= \$21 ;
+    tick <= tick__next;
   always @(posedge core_clk)
-    upcoming <= \$22 ;
+    upcoming <= upcoming__next;
   always @(posedge core_clk)
-    \$signal$1  <= \$23 ;
+    pending <= pending__next;
   always @(posedge core_clk)
-    index <= \$24 ;
+    index <= index__next;
   always @(posedge core_clk)
-    last <= \$25 ;
+    last <= last__next;
   \hdsim_core.core.datapath.similarity.sweep.queue  queue (
     .abort(abort),
     .core_clk(core_clk),
@@ -7770,100 +7313,100 @@ module \hdsim_core.core.datapath.similarity.sweep (results__payload, results__re
   );
   always @* begin
     if (time_zero) begin end
-    \$20  = credits;
+    credits__next = credits;
     if (\$5 ) begin
-      \$20  = \$7 [2:0];
+      credits__next = \$7 [2:0];
     end
     if (abort) begin
-      \$20  = 3'h4;
+      credits__next = 3'h4;
     end
     if (core_rst) begin
-      \$20  = 3'h4;
+      credits__next = 3'h4;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$21 [5:3] = tick[5:3];
-    \$21 [1] = \$signal ;
-    \$21 [0] = \$10 ;
+    tick__next[5:3] = tick[5:3];
+    tick__next[1] = \begin ;
+    tick__next[0] = \$10 ;
     (* full_case = 1 *)
-    if (\$signal ) begin
-      \$21 [5:3] = upcoming;
-      \$21 [2] = 1'h1;
+    if (\begin ) begin
+      tick__next[5:3] = upcoming;
+      tick__next[2] = 1'h1;
     end else if (\$12 ) begin
-      \$21 [2] = \$16 ;
+      tick__next[2] = \$16 ;
     end else begin
-      \$21 [2] = 1'h0;
+      tick__next[2] = 1'h0;
     end
     if (abort) begin
-      \$21  = 6'h00;
+      tick__next = 6'h00;
     end
     if (core_rst) begin
-      \$21  = 6'h00;
+      tick__next = 6'h00;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$22  = upcoming;
-    if (\$signal ) begin
-      \$22  = \$13 [2:0];
+    upcoming__next = upcoming;
+    if (\begin ) begin
+      upcoming__next = \$13 [2:0];
       if (\$14 ) begin
-        \$22  = 3'h0;
+        upcoming__next = 3'h0;
       end
     end
     if (abort) begin
-      \$22  = 3'h0;
+      upcoming__next = 3'h0;
     end
     if (core_rst) begin
-      \$22  = 3'h0;
+      upcoming__next = 3'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$23  = \$signal$1 ;
-    if (\$signal ) begin
+    pending__next = pending;
+    if (\begin ) begin
       if (\$14 ) begin
-        \$23  = 1'h0;
+        pending__next = 1'h0;
       end
     end
     if (start) begin
-      \$23  = 1'h1;
+      pending__next = 1'h1;
     end
     if (abort) begin
-      \$23  = 1'h0;
+      pending__next = 1'h0;
     end
     if (core_rst) begin
-      \$23  = 1'h0;
+      pending__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$24  = index;
+    index__next = index;
     if (\$17 ) begin
-      \$24  = 3'h0;
+      index__next = 3'h0;
     end else if (taken) begin
-      \$24  = \$18 [2:0];
+      index__next = \$18 [2:0];
     end
     if (abort) begin
-      \$24  = 3'h0;
+      index__next = 3'h0;
     end
     if (core_rst) begin
-      \$24  = 3'h0;
+      index__next = 3'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$25  = last;
+    last__next = last;
     if (\$17 ) begin
-      \$25  = 1'h0;
+      last__next = 1'h0;
     end else if (taken) begin
-      \$25  = \$19 ;
+      last__next = \$19 ;
     end
     if (abort) begin
-      \$25  = 1'h0;
+      last__next = 1'h0;
     end
     if (core_rst) begin
-      \$25  = 1'h0;
+      last__next = 1'h0;
     end
   end
   assign arrived = tick[2];
@@ -7918,11 +7461,11 @@ module \hdsim_core.core.datapath.similarity.sweep.queue (r_data, r_en, core_rst,
   wire \$24 ;
   wire \$25 ;
   wire \$26 ;
-  reg [1:0] \$27 ;
-  reg [1:0] \$28 ;
-  reg [2:0] \$29 ;
+  reg [1:0] w_port__addr__next;
+  reg [1:0] r_port__addr__next;
+  reg [2:0] inner_level__next;
   wire [3:0] \$3 ;
-  reg \$30 ;
+  reg r_rdy__next;
   wire \$4 ;
   wire [2:0] \$5 ;
   wire \$6 ;
@@ -7945,24 +7488,6 @@ module \hdsim_core.core.datapath.similarity.sweep.queue (r_data, r_en, core_rst,
   reg [1:0] w_port__addr = 2'h0;
   wire w_port__en;
   wire w_rdy;
-  reg [24:0] storage [3:0];
-`ifndef SYNTHESIS
-  initial begin : clear_296530
-    integer i;
-    for (i = 0; i <= 3; i = i + 1) storage[i] = 0;
-  end
-`endif
-  always @(posedge core_clk) begin
-    if (w_port__en)
-      storage[w_port__addr] <= w_port__data;
-  end
-  reg [24:0] _0_;
-  always @(posedge core_clk) begin
-    if (r_port__en) begin
-      _0_ <= storage[r_port__addr];
-    end
-  end
-  assign r_data = _0_;
   assign w_rdy = inner_level != 3'h4;
   assign inner_r_rdy = | inner_level;
   assign w_port__en = w_rdy & w_en;
@@ -7994,68 +7519,77 @@ module \hdsim_core.core.datapath.similarity.sweep.queue (r_data, r_en, core_rst,
   assign \$25  = \$24  | r_en;
   assign \$26  = inner_r_rdy & \$25 ;
   always @(posedge core_clk)
-    w_port__addr <= \$27 ;
+    w_port__addr <= w_port__addr__next;
   always @(posedge core_clk)
-    r_port__addr <= \$28 ;
+    r_port__addr <= r_port__addr__next;
   always @(posedge core_clk)
-    inner_level <= \$29 ;
+    inner_level <= inner_level__next;
   always @(posedge core_clk)
-    r_rdy <= \$30 ;
+    r_rdy <= r_rdy__next;
+  hdsim_core_datapath_similarity_sweep_queue_storage storage (
+    .clk(core_clk),
+    .read_address(r_port__addr),
+    .read_data(r_data),
+    .read_enable(r_port__en),
+    .write_address(w_port__addr),
+    .write_data(w_port__data),
+    .write_enable(w_port__en)
+  );
   always @* begin
     if (time_zero) begin end
-    \$27  = w_port__addr;
+    w_port__addr__next = w_port__addr;
     if (\$4 ) begin
-      \$27  = \$5 [1:0];
+      w_port__addr__next = \$5 [1:0];
     end
     if (abort) begin
-      \$27  = 2'h0;
+      w_port__addr__next = 2'h0;
     end
     if (core_rst) begin
-      \$27  = 2'h0;
+      w_port__addr__next = 2'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$28  = r_port__addr;
+    r_port__addr__next = r_port__addr;
     if (\$8 ) begin
-      \$28  = \$9 [1:0];
+      r_port__addr__next = \$9 [1:0];
     end
     if (abort) begin
-      \$28  = 2'h0;
+      r_port__addr__next = 2'h0;
     end
     if (core_rst) begin
-      \$28  = 2'h0;
+      r_port__addr__next = 2'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$29  = inner_level;
+    inner_level__next = inner_level;
     if (\$15 ) begin
-      \$29  = \$16 [2:0];
+      inner_level__next = \$16 [2:0];
     end
     if (\$22 ) begin
-      \$29  = \$23 [2:0];
+      inner_level__next = \$23 [2:0];
     end
     if (abort) begin
-      \$29  = 3'h0;
+      inner_level__next = 3'h0;
     end
     if (core_rst) begin
-      \$29  = 3'h0;
+      inner_level__next = 3'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$30  = r_rdy;
+    r_rdy__next = r_rdy;
     if (\$26 ) begin
-      \$30  = 1'h1;
+      r_rdy__next = 1'h1;
     end else if (r_en) begin
-      \$30  = 1'h0;
+      r_rdy__next = 1'h0;
     end
     if (abort) begin
-      \$30  = 1'h0;
+      r_rdy__next = 1'h0;
     end
     if (core_rst) begin
-      \$30  = 1'h0;
+      r_rdy__next = 1'h0;
     end
   end
   assign w_level = \$3 [2:0];
@@ -8126,21 +7660,21 @@ module \hdsim_core.core.framer (tuser, tlast, tvalid, core_clk, pause, samples__
   wire \$12 ;
   wire \$120 ;
   wire \$121 ;
-  reg \$122 ;
-  reg \$123 ;
-  reg [15:0] \$124 ;
-  reg \$125 ;
-  reg \$126 ;
-  reg [23:0] \$127 ;
+  reg full__next;
+  reg last__next;
+  reg [15:0] tag__next;
+  reg in_range__next;
+  reg turn__next;
+  reg [23:0] held__next;
   reg [23:0] \$128 ;
-  reg \$129 ;
+  reg accepted__next;
   wire \$13 ;
-  reg \$130 ;
-  reg [2:0] \$131 ;
-  reg [8:0] \$132 ;
+  reg abort__next;
+  reg [2:0] faults__next;
+  reg [8:0] beat__next;
   reg \$133 ;
   reg \$134 ;
-  reg \$135 ;
+  reg discarding__next;
   reg [15:0] \$136 ;
   wire \$14 ;
   wire \$15 ;
@@ -8369,90 +7903,90 @@ module \hdsim_core.core.framer (tuser, tlast, tvalid, core_clk, pause, samples__
   assign \$121  = full | \inside ;
   assign busy = \$121  | discarding;
   always @(posedge core_clk)
-    full <= \$122 ;
+    full <= full__next;
   always @(posedge core_clk)
-    last <= \$123 ;
+    last <= last__next;
   always @(posedge core_clk)
-    tag <= \$124 ;
+    tag <= tag__next;
   always @(posedge core_clk)
-    in_range <= \$125 ;
+    in_range <= in_range__next;
   always @(posedge core_clk)
-    turn <= \$126 ;
+    turn <= turn__next;
   always @(posedge core_clk)
-    held <= \$127 ;
+    held <= held__next;
   always @(posedge core_clk)
     \held$13  <= \$128 ;
   always @(posedge core_clk)
-    accepted <= \$129 ;
+    accepted <= accepted__next;
   always @(posedge core_clk)
-    abort <= \$130 ;
+    abort <= abort__next;
   always @(posedge core_clk)
-    faults <= \$131 ;
+    faults <= faults__next;
   always @(posedge core_clk)
-    beat <= \$132 ;
+    beat <= beat__next;
   always @(posedge core_clk)
     \final  <= \$133 ;
   always @(posedge core_clk)
     \inside  <= \$134 ;
   always @(posedge core_clk)
-    discarding <= \$135 ;
+    discarding <= discarding__next;
   always @(posedge core_clk)
     \tag$24  <= \$136 ;
   always @* begin
     if (time_zero) begin end
-    \$122  = full;
+    full__next = full;
     if (tready) begin
-      \$122  = tvalid;
+      full__next = tvalid;
     end
     if (core_rst) begin
-      \$122  = 1'h0;
+      full__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$123  = last;
+    last__next = last;
     if (\$1 ) begin
-      \$123  = tlast;
+      last__next = tlast;
     end
     if (core_rst) begin
-      \$123  = 1'h0;
+      last__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$124  = tag;
+    tag__next = tag;
     if (\$1 ) begin
-      \$124  = tuser;
+      tag__next = tuser;
     end
     if (core_rst) begin
-      \$124  = 16'h0000;
+      tag__next = 16'h0000;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$125  = in_range;
+    in_range__next = in_range;
     if (\$1 ) begin
-      \$125  = \$4 ;
+      in_range__next = \$4 ;
     end
     if (core_rst) begin
-      \$125  = 1'h0;
+      in_range__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$126  = turn;
+    turn__next = turn;
     if (\$1 ) begin
-      \$126  = \$5 ;
+      turn__next = \$5 ;
     end
     if (core_rst) begin
-      \$126  = 1'h0;
+      turn__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$127  = held;
+    held__next = held;
     if (\$6 ) begin
-      \$127  = { tdata[27:16], tdata[11:0] };
+      held__next = { tdata[27:16], tdata[11:0] };
     end
   end
   always @* begin
@@ -8464,37 +7998,37 @@ module \hdsim_core.core.framer (tuser, tlast, tvalid, core_clk, pause, samples__
   end
   always @* begin
     if (time_zero) begin end
-    \$129  = \$23 ;
+    accepted__next = \$23 ;
     if (core_rst) begin
-      \$129  = 1'h0;
+      accepted__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$130  = \$39 ;
+    abort__next = \$39 ;
     if (core_rst) begin
-      \$130  = 1'h0;
+      abort__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$131 [0] = \$50 ;
-    \$131 [1] = \$61 ;
-    \$131 [2] = \$74 ;
+    faults__next[0] = \$50 ;
+    faults__next[1] = \$61 ;
+    faults__next[2] = \$74 ;
     if (core_rst) begin
-      \$131  = 3'h0;
+      faults__next = 3'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$132  = beat;
+    beat__next = beat;
     if (\$84 ) begin
-      \$132  = 9'h000;
+      beat__next = 9'h000;
     end else if (\$92 ) begin
-      \$132  = \$94 [8:0];
+      beat__next = \$94 [8:0];
     end
     if (core_rst) begin
-      \$132  = 9'h000;
+      beat__next = 9'h000;
     end
   end
   always @* begin
@@ -8523,15 +8057,15 @@ module \hdsim_core.core.framer (tuser, tlast, tvalid, core_clk, pause, samples__
   end
   always @* begin
     if (time_zero) begin end
-    \$135  = discarding;
+    discarding__next = discarding;
     if (\$84 ) begin
-      \$135  = \$93 ;
+      discarding__next = \$93 ;
     end
     if (\$97 ) begin
-      \$135  = 1'h0;
+      discarding__next = 1'h0;
     end
     if (core_rst) begin
-      \$135  = 1'h0;
+      discarding__next = 1'h0;
     end
   end
   always @* begin
@@ -8732,10 +8266,10 @@ module \hdsim_core.core.reporter.buffer (core_clk, i__valid, i__ready, core_rst,
   wire \$3 ;
   wire \$4 ;
   wire \$5 ;
-  reg \$6 ;
-  reg \$7 ;
-  reg [25:0] \$8 ;
-  reg [25:0] \$9 ;
+  reg o__valid__next;
+  reg spare_full__next;
+  reg [25:0] o__payload__next;
+  reg [25:0] spare__next;
   wire \i__payload.last ;
   wire signed [24:0] \i__payload.word ;
   wire \o__payload.last ;
@@ -8751,58 +8285,58 @@ module \hdsim_core.core.reporter.buffer (core_clk, i__valid, i__ready, core_rst,
   assign \$4  = i__valid & \$3 ;
   assign \$5  = spare_full | i__valid;
   always @(posedge core_clk)
-    o__valid <= \$6 ;
+    o__valid <= o__valid__next;
   always @(posedge core_clk)
-    spare_full <= \$7 ;
+    spare_full <= spare_full__next;
   always @(posedge core_clk)
-    o__payload <= \$8 ;
+    o__payload <= o__payload__next;
   always @(posedge core_clk)
-    spare <= \$9 ;
+    spare <= spare__next;
   always @* begin
     if (time_zero) begin end
-    \$6  = o__valid;
+    o__valid__next = o__valid;
     if (\$2 ) begin
-      \$6  = \$5 ;
+      o__valid__next = \$5 ;
     end
     if (core_rst) begin
-      \$6  = 1'h0;
+      o__valid__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$7  = spare_full;
+    spare_full__next = spare_full;
     if (\$2 ) begin
-      \$7  = 1'h0;
+      spare_full__next = 1'h0;
     end else if (\$4 ) begin
-      \$7  = 1'h1;
+      spare_full__next = 1'h1;
     end
     if (core_rst) begin
-      \$7  = 1'h0;
+      spare_full__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$8  = o__payload;
+    o__payload__next = o__payload;
     if (\$2 ) begin
       if (spare_full) begin
-        \$8  = spare;
+        o__payload__next = spare;
       end else if (i__valid) begin
-        \$8  = i__payload;
+        o__payload__next = i__payload;
       end
     end
     if (core_rst) begin
-      \$8  = 26'h0000000;
+      o__payload__next = 26'h0000000;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$9  = spare;
+    spare__next = spare;
     if (\$2 ) begin
     end else if (\$4 ) begin
-      \$9  = i__payload;
+      spare__next = i__payload;
     end
     if (core_rst) begin
-      \$9  = 26'h0000000;
+      spare__next = 26'h0000000;
     end
   end
   assign \o__payload.word  = o__payload[24:0];
@@ -8812,5 +8346,231 @@ module \hdsim_core.core.reporter.buffer (core_clk, i__valid, i__ready, core_rst,
   assign \i__payload.word  = i__payload[24:0];
   assign \i__payload.last  = i__payload[25];
 endmodule
+
+// 512 rows of 13 bits. read_data changes only at an edge with read_enable.
+// A row that is read as it is written may give any value.
+`ifndef OWN_hdsim_core_datapath_calibration_store_ram
+module hdsim_core_datapath_calibration_store_ram (
+  input wire clk,
+  input wire [0:0] write_enable,
+  input wire [8:0] write_address,
+  input wire [12:0] write_data,
+  input wire read_enable,
+  input wire [8:0] read_address,
+  output reg [12:0] read_data
+);
+  (* no_rw_check = 1 *)
+  reg [12:0] rows [0:511];
+`ifndef SYNTHESIS
+  integer i;
+  initial for (i = 0; i < 512; i = i + 1) rows[i] = 0;
+`endif
+  always @(posedge clk) begin
+    if (write_enable[0]) rows[write_address][12:0] <= write_data[12:0];
+    if (read_enable) read_data <= rows[read_address];
+  end
+endmodule
+`endif
+
+// 512 rows of 64 bits. read_data changes only at an edge with read_enable.
+// A row that is read as it is written may give any value.
+`ifndef OWN_hdsim_core_datapath_class_store_ram
+module hdsim_core_datapath_class_store_ram (
+  input wire clk,
+  input wire [1:0] write_enable,
+  input wire [8:0] write_address,
+  input wire [63:0] write_data,
+  input wire read_enable,
+  input wire [8:0] read_address,
+  output reg [63:0] read_data
+);
+  (* no_rw_check = 1 *)
+  reg [63:0] rows [0:511];
+`ifndef SYNTHESIS
+  integer i;
+  initial for (i = 0; i < 512; i = i + 1) rows[i] = 0;
+`endif
+  always @(posedge clk) begin
+    if (write_enable[0]) rows[write_address][31:0] <= write_data[31:0];
+    if (write_enable[1]) rows[write_address][63:32] <= write_data[63:32];
+    if (read_enable) read_data <= rows[read_address];
+  end
+endmodule
+`endif
+
+// 384 rows of 24 bits. read_data changes only at an edge with read_enable.
+// The two addresses are equal and the two enables never high together, so single-port RAM will do.
+`ifndef OWN_hdsim_core_datapath_encoder_window_buffer_copy0
+module hdsim_core_datapath_encoder_window_buffer_copy0 (
+  input wire clk,
+  input wire [0:0] write_enable,
+  input wire [8:0] write_address,
+  input wire [23:0] write_data,
+  input wire read_enable,
+  input wire [8:0] read_address,
+  output reg [23:0] read_data
+);
+  (* no_rw_check = 1 *)
+  (* scratch = 1 *)
+  reg [23:0] rows [0:383];
+`ifndef SYNTHESIS
+  integer i;
+  initial for (i = 0; i < 384; i = i + 1) rows[i] = 0;
+`endif
+  always @(posedge clk) begin
+    if (write_enable[0]) rows[write_address][23:0] <= write_data[23:0];
+    if (read_enable) read_data <= rows[read_address];
+  end
+endmodule
+`endif
+
+// 384 rows of 24 bits. read_data changes only at an edge with read_enable.
+// The two addresses are equal and the two enables never high together, so single-port RAM will do.
+`ifndef OWN_hdsim_core_datapath_encoder_window_buffer_copy1
+module hdsim_core_datapath_encoder_window_buffer_copy1 (
+  input wire clk,
+  input wire [0:0] write_enable,
+  input wire [8:0] write_address,
+  input wire [23:0] write_data,
+  input wire read_enable,
+  input wire [8:0] read_address,
+  output reg [23:0] read_data
+);
+  (* no_rw_check = 1 *)
+  (* scratch = 1 *)
+  reg [23:0] rows [0:383];
+`ifndef SYNTHESIS
+  integer i;
+  initial for (i = 0; i < 384; i = i + 1) rows[i] = 0;
+`endif
+  always @(posedge clk) begin
+    if (write_enable[0]) rows[write_address][23:0] <= write_data[23:0];
+    if (read_enable) read_data <= rows[read_address];
+  end
+endmodule
+`endif
+
+// 384 rows of 24 bits. read_data changes only at an edge with read_enable.
+// The two addresses are equal and the two enables never high together, so single-port RAM will do.
+`ifndef OWN_hdsim_core_datapath_encoder_window_buffer_copy2
+module hdsim_core_datapath_encoder_window_buffer_copy2 (
+  input wire clk,
+  input wire [0:0] write_enable,
+  input wire [8:0] write_address,
+  input wire [23:0] write_data,
+  input wire read_enable,
+  input wire [8:0] read_address,
+  output reg [23:0] read_data
+);
+  (* no_rw_check = 1 *)
+  (* scratch = 1 *)
+  reg [23:0] rows [0:383];
+`ifndef SYNTHESIS
+  integer i;
+  initial for (i = 0; i < 384; i = i + 1) rows[i] = 0;
+`endif
+  always @(posedge clk) begin
+    if (write_enable[0]) rows[write_address][23:0] <= write_data[23:0];
+    if (read_enable) read_data <= rows[read_address];
+  end
+endmodule
+`endif
+
+// 384 rows of 24 bits. read_data changes only at an edge with read_enable.
+// The two addresses are equal and the two enables never high together, so single-port RAM will do.
+`ifndef OWN_hdsim_core_datapath_encoder_window_buffer_copy3
+module hdsim_core_datapath_encoder_window_buffer_copy3 (
+  input wire clk,
+  input wire [0:0] write_enable,
+  input wire [8:0] write_address,
+  input wire [23:0] write_data,
+  input wire read_enable,
+  input wire [8:0] read_address,
+  output reg [23:0] read_data
+);
+  (* no_rw_check = 1 *)
+  (* scratch = 1 *)
+  reg [23:0] rows [0:383];
+`ifndef SYNTHESIS
+  integer i;
+  initial for (i = 0; i < 384; i = i + 1) rows[i] = 0;
+`endif
+  always @(posedge clk) begin
+    if (write_enable[0]) rows[write_address][23:0] <= write_data[23:0];
+    if (read_enable) read_data <= rows[read_address];
+  end
+endmodule
+`endif
+
+// 512 rows of 8 bits. read_data changes only at an edge with read_enable.
+// A row that is read as it is written may give any value.
+`ifndef OWN_hdsim_core_datapath_encoder_store_ram
+module hdsim_core_datapath_encoder_store_ram (
+  input wire clk,
+  input wire [0:0] write_enable,
+  input wire [8:0] write_address,
+  input wire [7:0] write_data,
+  input wire read_enable,
+  input wire [8:0] read_address,
+  output reg [7:0] read_data
+);
+  (* no_rw_check = 1 *)
+  reg [7:0] rows [0:511];
+`ifndef SYNTHESIS
+  integer i;
+  initial for (i = 0; i < 512; i = i + 1) rows[i] = 0;
+`endif
+  always @(posedge clk) begin
+    if (write_enable[0]) rows[write_address][7:0] <= write_data[7:0];
+    if (read_enable) read_data <= rows[read_address];
+  end
+endmodule
+`endif
+
+// 2 rows of 17 bits. read_data changes only at an edge with read_enable.
+`ifndef OWN_hdsim_core_datapath_scale_sweep_queue_storage
+module hdsim_core_datapath_scale_sweep_queue_storage (
+  input wire clk,
+  input wire [0:0] write_enable,
+  input wire [0:0] write_address,
+  input wire [16:0] write_data,
+  input wire read_enable,
+  input wire [0:0] read_address,
+  output reg [16:0] read_data
+);
+  reg [16:0] rows [0:1];
+`ifndef SYNTHESIS
+  integer i;
+  initial for (i = 0; i < 2; i = i + 1) rows[i] = 0;
+`endif
+  always @(posedge clk) begin
+    if (write_enable[0]) rows[write_address][16:0] <= write_data[16:0];
+    if (read_enable) read_data <= rows[read_address];
+  end
+endmodule
+`endif
+
+// 4 rows of 25 bits. read_data changes only at an edge with read_enable.
+`ifndef OWN_hdsim_core_datapath_similarity_sweep_queue_storage
+module hdsim_core_datapath_similarity_sweep_queue_storage (
+  input wire clk,
+  input wire [0:0] write_enable,
+  input wire [1:0] write_address,
+  input wire [24:0] write_data,
+  input wire read_enable,
+  input wire [1:0] read_address,
+  output reg [24:0] read_data
+);
+  reg [24:0] rows [0:3];
+`ifndef SYNTHESIS
+  integer i;
+  initial for (i = 0; i < 4; i = i + 1) rows[i] = 0;
+`endif
+  always @(posedge clk) begin
+    if (write_enable[0]) rows[write_address][24:0] <= write_data[24:0];
+    if (read_enable) read_data <= rows[read_address];
+  end
+endmodule
+`endif
 /* verilator lint_restore */
 /* verilator lint_on UNOPTFLAT */

@@ -42,7 +42,9 @@ def scaling(stage):
     m.submodules.scaler = unit = Scaler(stage)
     half = (1 << unit.shift >> 1) if stage.rounding == "nearest" else 0
     exact = ((unit.raw - unit.centre) * (1 << (stage.bits - 1)) + half) >> unit.shift
-    exact = registered(m, Mux(unit.erased, 0, exact), Scaler.LATENCY)
+    exact = Mux(unit.erased, 0, exact)
+    for _ in range(Scaler.LATENCY):
+        exact = registered(m, "exact", exact)
     claim = (unit.element == clamped(exact, stage.bits)) & (unit.saturated == (unit.element != exact))
     return m, [unit.raw, unit.centre, unit.shift, unit.erased], claim
 

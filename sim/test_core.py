@@ -180,9 +180,9 @@ def test_payloads_may_be_x_between_transfers(require):
 @pytest.mark.parametrize(("simulator", "value"), [("icarus", "'bx"), ("native", "-1")])
 def test_reset_alone_starts_the_core(require, name, simulator, value):
     """Every register and RAM starts as X or, since an `if` hides an X, as ones. Reset lasts one cycle."""
-    # The registers behind the RAMs have only numbers for names, and no value.
-    start = r"(?m)(^  reg .*|\[i\]) = (?:\d+'[hd]\w+|0);|(^  reg .*\b_\d+_);"
-    verilog = re.sub(start, rf"\1\2 = {value};", core_verilog(*LEARNING[name]))
+    start = r"(?m)(^  reg .*|\[i\]) = (?:\d+'[hd]\w+|0);"
+    verilog = re.sub(start, rf"\1 = {value};", core_verilog(*LEARNING[name]))
+    verilog = verilog.replace(" read_data\n);", f" read_data\n);\n  initial read_data = {value};")
     assert set(re.findall(r"(?m)(?:^  reg .*|\[i\]) = (.*);", verilog)) == {value}
     verilog = verilog.replace("reg resetting = -1;", "reg resetting = 0;")  # A one would prolong the reset.
     with simulated_core(*LEARNING[name], require(simulator), optimisation="-O0", verilog=verilog) as core:

@@ -8,6 +8,7 @@ from mutants import SOURCE, mutated
 
 from hdsim.cosim.driver import simulated_core
 from hdsim.cosim.transport import CoreError
+from hdsim.rtl.top import core_verilog
 
 # For each design, the file, what it says and what the mutant says.
 MUTATIONS = {
@@ -80,10 +81,10 @@ MUTATIONS = {
         "off by one: the generator's tweak": ("lib/generator.py", "group + 1", "group"),
         "off by one: a pipeline drains early": (
             "learn/learner.py",
-            "drain=LATENCY + 1 + LONG",
-            "drain=LATENCY - 1 + LONG",
+            "drain=pipe.stage(square))",
+            "drain=pipe.stage(square) - 2)",
         ),
-        "selection: erasing ignores it": ("learn/workspace.py", " & self.selected)", ")"),
+        "selection: erasing ignores it": ("learn/workspace.py", "reading & self.selected", "reading"),
     },
     "rbf-smore": {
         "saturation: a step is not clamped": ("learn/regression.py", "wanted < -STEP_LIMIT", "0"),
@@ -155,20 +156,17 @@ def test_the_mutant_is_caught(require, tmp_path, design, file, old, new):
         run_scenarios(design, verilog, file)
 
 
-# Amaranth and the simulators read a row's old value as it is written. Synthesis is told that any will do.
-PORTS = "return memory.write_port(granularity=granularity), memory.read_port()"
-COLLIDING_PORTS = """from types import SimpleNamespace
-    write, read = memory.write_port(granularity=granularity), memory.read_port()
-    collided = Signal(reset_less=True)
-    with m.If(read.en):
-        m.d.sync += collided.eq(write.en.any() & (write.addr == read.addr))
-    return write, SimpleNamespace(en=read.en, addr=read.addr, data=Mux(collided, ~read.data, read.data))"""
+# The RAM modules read a row's old value as it is written. Synthesis is told that any will do.
+READ = "read_data <= rows[read_address];"
+COLLIDING_READ = f"""{READ}
+    if (read_enable && |write_enable && write_address == read_address) read_data <= ~rows[read_address];"""
 
 
 @pytest.mark.verify
 @pytest.mark.parametrize("design", [*LEARNING, "one-beat"])
-def test_no_result_depends_on_a_row_read_as_it_is_written(require, tmp_path, design):
+def test_no_result_depends_on_a_row_read_as_it_is_written(require, design):
     require("native")
-    with mutated(tmp_path, "lib/pipeline.py", PORTS, COLLIDING_PORTS) as load:
-        verilog = load("top").core_verilog(*(INFERENCE | LEARNING)[design])
-    run_scenarios(design, verilog)
+    modules = core_verilog(*(INFERENCE | LEARNING)[design]).split("endmodule")
+    colliding = [text.replace(READ, COLLIDING_READ) if "no_rw_check" in text else text for text in modules]
+    assert colliding != modules
+    run_scenarios(design, "endmodule".join(colliding))

@@ -1,4 +1,4 @@
-"""What every encoder offers the datapath. The module `name` of this package defines the class `Name`."""
+"""What every encoder offers the datapath. The module `encoders/NAME.py` defines one subclass."""
 
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ from hdsim.rtl.encoders.window import beat_layout
 from hdsim.rtl.hardware import Hardware
 from hdsim.rtl.lib.generator import Generator
 from hdsim.rtl.lib.memory import Store, numbers
+from hdsim.rtl.lib.pipeline import Pipeline
 from hdsim.rtl.lib.procedure import Procedure
 from hdsim.rtl.lib.sweep import tick_layout
 
@@ -28,7 +29,9 @@ class Timing(NamedTuple):
 class Encoder(wiring.Component):
     """Takes a window from `beat`, pulses `loaded`, and then turns ticks into `raw` values.
 
-    `row` is the ticking dimension's row of the encoder memory. `stores` holds any further memory.
+    Each dimension gets `timing().steps` ticks in consecutive cycles, and the next may follow at once.
+    `row` is the ticking dimension's row of the encoder memory, and `raw` is read `timing().latency` cycles
+    after its last tick. `saturated` pulses for each clamp. `stores` holds any further memory.
     """
 
     def __init__(self, config: Config, hardware: Hardware, stores: dict[str, Store]) -> None:
@@ -65,15 +68,31 @@ class Encoder(wiring.Component):
         """Streams of its own, which the datapath passes on."""
         return {}
 
+    def pipeline(self, m: Module) -> Pipeline:
+        """A pipeline whose items are the ticks. `tick` and `row` are at stage 0."""
+        pipe, start = Pipeline(m), 0
+        for name, _ in self.tick.shape():
+            pipe.enter(f"tick_{name}", self.tick[name], reset=name == "valid")
+        for field in self.config.memories["encoder"].fields:
+            stop = start + field.bits * field.count
+            pipe.enter(field.name, self.row[start:stop])
+            start = stop
+        return pipe
+
+    def deliver(self, pipe: Pipeline, raw: Value) -> None:
+        """Drive `raw`, at the latency that `timing` states. A value that is ready sooner is delayed."""
+        pipe.m.d.comb += self.raw.eq(pipe.at(self.timing(self.config, self.hardware).latency, raw))
+
     def buffer(self, m: Module, name: str) -> Buffer:
         """Add one of `buffers` to `m`."""
         m.submodules[f"{name}_buffer"] = buffer = Buffer(self.buffers(self.config, self.hardware)[name])
         return buffer
 
     def numbers(self, name: str) -> list[Value]:
+        """The numbers of one field of `row`."""
         return numbers(self.config.memories["encoder"], self.row, name)
 
 
 def encoder_class(config: Config) -> type[Encoder]:
-    name = config.encoder.name
-    return getattr(import_module(f"hdsim.rtl.encoders.{name}"), name.capitalize())
+    module = import_module(f"hdsim.rtl.encoders.{config.encoder.name}")
+    return next(kind for kind in vars(module).values() if Encoder in getattr(kind, "__bases__", ()))

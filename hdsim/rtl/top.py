@@ -18,7 +18,7 @@ from hdsim.rtl.emit.cache import cached
 from hdsim.rtl.emit.verilog import to_verilog
 from hdsim.rtl.hardware import Hardware
 from hdsim.rtl.infer import datapath
-from hdsim.rtl.learn.training import Trainer
+from hdsim.rtl.learn.training import LearningLogic
 
 MODULE = "hdsim_core"
 _SOURCE = [
@@ -109,10 +109,10 @@ class Core(wiring.Component):
             m.d.comb += learning_busy.eq(self._attach_learning(m, control).busy)
         return m
 
-    def _attach_learning(self, m: Module, control: Control) -> Trainer:
+    def _attach_learning(self, m: Module, control: Control) -> LearningLogic:
         """Add the learning logic, whose connections override those of an inference build."""
         path, framer = self._datapath, self._framer
-        m.submodules.learning = learning = Trainer(self._config, self._shapes)
+        m.submodules.learning = learning = LearningLogic(self._config, self._shapes)
         for name in ("start", "command", "selected", "argument", "seed", "row", "column"):
             m.d.comb += getattr(learning, name).eq(getattr(control, name))
         m.d.comb += [

@@ -9,7 +9,8 @@ from amaranth.lib.wiring import In, Out
 from hdsim.model.config import STEP_LIMIT
 from hdsim.rtl.bus.registers import COMMAND_BITS, SAMPLE_WINDOWS, Command
 from hdsim.rtl.learn.calibration import LOG_WINDOWS
-from hdsim.rtl.lib.pipeline import bit_length, registered
+from hdsim.rtl.lib.operators import bit_length
+from hdsim.rtl.lib.pipeline import registered
 
 WINDOW_COUNT = range(2 * SAMPLE_WINDOWS)
 
@@ -38,11 +39,11 @@ class Referee(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         command, windows = self.command, self.windows
-        length = bit_length(m, windows[1:])
+        length = bit_length(m, "length", windows[1:])
         with m.If(command == Command.SUM):
             m.d.sync += self.log_windows.eq(length)
-        complete = registered(m, windows == 1 << self.log_windows)
-        surveyed = registered(m, (windows > self.argument) & (windows <= SAMPLE_WINDOWS))
+        complete = registered(m, "complete", windows == 1 << self.log_windows)
+        surveyed = registered(m, "surveyed", (windows > self.argument) & (windows <= SAMPLE_WINDOWS))
         conditions = {
             (Command.DEVIATE,): (command == Command.SUM) & complete,
             (Command.PREPARE, Command.CALIBRATE): (command == Command.DEVIATE) & complete,

@@ -2,11 +2,12 @@
 
 from typing import Any, NamedTuple
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from hdsim.rtl.lib.pipeline import ram, registered
+from hdsim.rtl.lib.pipeline import Pipeline
+from hdsim.rtl.lib.ram import RAM_LATENCY, fetch, ram
 
 
 class BufferShape(NamedTuple):
@@ -40,10 +41,18 @@ class Buffer(wiring.Component):
             }
         )
 
+    def read(self, pipe: Pipeline, address: Value, valid: Value, copy: int = 0) -> Value:
+        """The word at `address`, `RAM_LATENCY` stages later in `pipe`. Each copy serves one reader."""
+        address, valid = pipe.align(address, valid)
+        pipe.m.d.comb += [self.addresses[copy].eq(address), self.reading[copy].eq(valid)]
+        return pipe.enter("word", self.words[copy], pipe.stage(address, valid) + RAM_LATENCY)
+
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        slot, row, full = Signal(self.parts, init=1), Signal(range(self.depth)), Signal()
-        gathered = [Signal.like(self.part, name="gathered", reset_less=True) for _ in range(self.parts)]
+        slot = Signal(self.parts, init=1)
+        row = Signal(range(self.depth))
+        full = Signal()
+        gathered = [Signal.like(self.part, name=f"gathered{i}", reset_less=True) for i in range(self.parts)]
         # A slot listens for as long as it is next, so that `valid` need not reach the whole word.
         for chosen, part in zip(slot, gathered, strict=True):
             with m.If(chosen):
@@ -56,14 +65,15 @@ class Buffer(wiring.Component):
 
         # One address serves reading and writing, so a copy also fits single-port RAM.
         # A synthesis script finds these RAMs by `scratch`.
-        for port, (address, word) in enumerate(zip(self.addresses, self.words, strict=True)):
-            write, read = ram(m, f"copy{port}", len(word), self.depth, scratch=1)
+        for copy, (wanted, word) in enumerate(zip(self.addresses, self.words, strict=True)):
+            write, read = ram(m, f"copy{copy}", len(word), self.depth, scratch=1)
+            pipe = Pipeline(m).scope(f"copy{copy}")
+            address = pipe.enter("address", Mux(full, row, wanted))
+            reading = pipe.enter("reading", self.reading[copy] & ~full)
             m.d.comb += [
-                write.addr.eq(Mux(full, row, address)),
+                write.addr.eq(address),
                 write.data.eq(Cat(gathered)),
                 write.en.eq(full),
-                read.addr.eq(write.addr),
-                read.en.eq(self.reading[port] & ~full),
-                word.eq(registered(m, read.data)),
+                word.eq(fetch(pipe, "word", read, address, reading)),
             ]
         return m

@@ -9,17 +9,21 @@ from hdsim.rtl.encoder import Encoder, Timing
 from hdsim.rtl.encoders.buffer import BufferShape
 from hdsim.rtl.encoders.window import within
 from hdsim.rtl.hardware import Hardware, ceil_div
-from hdsim.rtl.lib.generator import Generator
-from hdsim.rtl.lib.pipeline import RAM_LATENCY, count_latency, count_ones, registered, running_sum
+from hdsim.rtl.lib.generator import WORD_BITS, Generator
+from hdsim.rtl.lib.operators import count_latency, count_ones, running_sum
+from hdsim.rtl.lib.pipeline import Pipeline
 from hdsim.rtl.lib.procedure import Procedure
+from hdsim.rtl.lib.ram import RAM_LATENCY
+
+_OWN_STAGES = 4  # below, negative, negatives and balance
 
 
-class Ngram(Encoder):
+class NgramEncoder(Encoder):
     """Buffers the window's levels, and reads all of them for each dimension."""
 
     @staticmethod
     def timing(config: Config, hardware: Hardware) -> Timing:
-        latency = RAM_LATENCY + 2 + count_latency(hardware.lanes) + 2
+        latency = RAM_LATENCY + count_latency(hardware.lanes) + _OWN_STAGES
         return Timing(config.channels * hardware.words(config), latency)
 
     @staticmethod
@@ -33,9 +37,9 @@ class Ngram(Encoder):
     @staticmethod
     def draw(m: Module, p: Procedure, config: Config, dim: Signal, generator: Generator) -> Value:
         switch, negate = config.memories["encoder"].fields
-        word, words = generator.word, ceil_div(negate.count, 32)
+        word, words = generator.word, ceil_div(negate.count, WORD_BITS)
         switches = Signal(switch.bits * switch.count)
-        signatures = Signal(32 * words)
+        signatures = Signal(WORD_BITS * words)
         column = Signal.like(dim)
         sample = Signal(range(switch.count))
         index = Signal(range(words + 1))
@@ -48,47 +52,52 @@ class Ngram(Encoder):
         p.do(column.eq(dim))
         with p.each(index, words + 1, 1):
             p.call(generator)
-            p.do(signatures.eq(Cat(signatures[32:], word)))
+            p.do(signatures.eq(Cat(signatures[WORD_BITS:], word)))
         return Cat(switches, signatures)
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         config, tick, lanes = self.config, self.tick, self.hardware.lanes
-        n, bits, words = self.spec.n, self.spec.level_bits, self.hardware.words(config)
-        timing = self.timing(config, self.hardware)
+        n, bits = self.spec.n, self.spec.level_bits
 
-        levels = Cat(Cat(sample[-bits:-1], ~sample[-1]) for sample in self.beat.samples)
         window = self.buffer(m, "window")
         m.d.comb += [
-            window.part.eq(levels),
+            window.part.eq(Cat(Cat(sample[-bits:-1], ~sample[-1]) for sample in self.beat.samples)),
             window.valid.eq(self.beat.valid),
             window.last.eq(self.beat.last),
-            window.reading.eq(tick.valid),
-            window.addresses[0].eq(tick.step),
             self.loaded.eq(self.beat.final),
         ]
 
-        # These two follow the ticks by a cycle.
-        word = Signal(range(words), reset_less=True)
-        negate = Signal(config.channels, reset_less=True)
-        m.d.sync += word.eq(word + 1)
-        with m.If(tick.first):
-            m.d.sync += [word.eq(0), negate.eq(Cat(self.numbers("negate")))]
-        with m.Elif(word == words - 1):
-            m.d.sync += [word.eq(0), negate.eq(negate[1:])]
-
+        pipe = self.pipeline(m)
+        levels = window.read(pipe, tick.step, tick.valid)
+        place, negate = self._follow(pipe)
         # A lane handles the n-gram that ends at its sample, so the earlier samples' bits are moved up to it.
-        odd = registered(m, negate[0], RAM_LATENCY).replicate(lanes)
+        odd = negate.replicate(lanes)
         for i, switch in enumerate(self.numbers("switch")):
-            switch = registered(m, switch, RAM_LATENCY)
-            below = registered(m, Cat(window.words[0].word_select(k, bits) < switch for k in range(lanes)))
-            carried = Signal(n - 1 - i, reset_less=True)
+            below = pipe.register(
+                f"below{i}", Cat(levels.word_select(k, bits) < switch for k in range(lanes))
+            )
+            carried = Signal(n - 1 - i, name=f"carried{i}", reset_less=True)
             m.d.sync += carried.eq(Cat(carried, below)[lanes:])
+            pipe.inputs(carried, stage=pipe.stage(below))
             odd ^= Cat(carried, below)[:lanes]
-        whole = registered(m, within(registered(m, word), lanes, range(n - 1, config.samples)))
-        count = count_ones(m, registered(m, odd & whole))
+        place = pipe.at(pipe.stage(levels), place)
+        whole = pipe.register("whole", within(place, lanes, range(n - 1, config.samples)))
+        count = count_ones(pipe, "count", pipe.register("negative", odd & whole))
 
         terms = config.channels * self.spec.positions(config)
-        negative = running_sum(m, count, registered(m, tick.first, timing.latency - 2), range(terms + 1))
-        m.d.comb += self.raw.eq(registered(m, terms - negative.shift_left(1)))
+        negatives = running_sum(pipe, "negatives", count, tick.first, range(terms + 1))
+        self.deliver(pipe, pipe.register("balance", terms - negatives.shift_left(1)))
         return m
+
+    def _follow(self, pipe: Pipeline) -> tuple[Value, Value]:
+        """Which word of its channel a tick reads, and whether that channel's n-grams are negated."""
+        m, words = pipe.m, self.hardware.words(self.config)
+        place = Signal(range(words), reset_less=True)
+        signs = Signal(self.config.channels, reset_less=True)
+        m.d.sync += place.eq(place + 1)
+        with m.If(self.tick.first):
+            m.d.sync += [place.eq(0), signs.eq(Cat(self.numbers("negate")))]
+        with m.Elif(place == words - 1):
+            m.d.sync += [place.eq(0), signs.eq(signs[1:])]
+        return pipe.enter("place", place, stage=1), pipe.enter("negated", signs[0], stage=1)

@@ -8,13 +8,17 @@ from amaranth.lib.wiring import In, Out
 
 from hdsim.model.config import Config
 from hdsim.model.encoders.taps import Taps
-from hdsim.rtl.lib.pipeline import named, registered, times
+from hdsim.rtl.lib.operators import times
+from hdsim.rtl.lib.pipeline import Pipeline
 
 MAX_WIDTH = 13
 EXCESS_BITS = 15  #: A sum of taps, less `foot`, fits this signed width.
+_GATED_BELOW = 3  # Three of the eight values of `gate` choose gating.
+_LEVEL_OCTAVES = 5  # A threshold on levels is at least 2^5 times the smallest on differences.
+_MAGNITUDE_BITS = 11  # The largest threshold is 7 << 8.
 
 
-class Pattern(wiring.Component):
+class PatternDecoder(wiring.Component):
     """Takes a `word` every cycle; its pattern, as `golden/ACCORD.md` names it, follows after `LATENCY`."""
 
     LATENCY = 5
@@ -38,40 +42,42 @@ class Pattern(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         config, used = self.config, (1 << len(self.word)) - 1
-        early = {
-            name: registered(m, Cat((self.word & (mask & used)).xor() for mask in masks))
+        pipe = Pipeline(m)
+        pipe.inputs(self.word)
+        choice = {
+            name: pipe.register(f"choice_{name}", Cat((self.word & (mask & used)).xor() for mask in masks))
             for name, masks in self.spec.masks(config).items()
         }
 
         def among(name: str, count: int) -> Value:
-            """A cycle behind the choices that are left."""
-            bits = early.pop(name)
-            return times(m, bits, count)[len(bits) :][: (count - 1).bit_length()]
+            scaled = times(pipe, f"scaled_{name}", choice[name], count)
+            return pipe.wire(name, scaled[len(choice[name]) :], range(count))
 
         first, second = among("first", config.channels), among("second", config.channels)
-        octave = among("octave", self.spec.octaves(config))
-        offsets = [registered(m, among(f"offset{i}", self.spec.reach(config)) >> octave) for i in (1, 2, 3)]
+        octave, reach = among("octave", self.spec.octaves(config)), self.spec.reach(config)
+        offsets = [pipe.register(f"near{tap}", among(f"offset{tap}", reach) >> octave) for tap in (1, 2, 3)]
         if config.samples > 1:
-            offsets[0] |= offsets[0] == 0
-        choice = {name: registered(m, bits) for name, bits in early.items()}
+            offsets[0] = pipe.register("nonzero1", offsets[0] | (offsets[0] == 0))
         level = choice["level"] | (config.samples == 1)
-        m.d.comb += [
-            self.channels[0].eq(registered(m, first, 2)),
-            self.channels[1].eq(registered(m, Mux(registered(m, choice["apart"]), second, first), 2)),
-            *(port.eq(registered(m, offset)) for port, offset in zip(self.offsets, offsets, strict=True)),
-            self.level.eq(registered(m, level, 3)),
-            self.negate.eq(registered(m, choice["negate"], 3)),
-            self.gated.eq(registered(m, choice["gate"] < 3, 3)),
-        ]
 
-        # `octaves` is e - 2.
-        octaves = registered(m, named(m, Mux(level, 5 + choice["exponent"][:2], choice["exponent"]), "e", 4))
-        magnitude = registered(m, Cat(registered(m, choice["mantissa"]), 1) << octaves)[:11]
-        steepness = named(m, octaves + registered(m, choice["ramp"]).shift_left(1), "steepness")
-        width = registered(m, Mux(steepness > 2, steepness - 1, 1)[:4])
-        middle = Mux(registered(m, choice["below"], 2), -magnitude, magnitude)
-        m.d.comb += [
-            self.width.eq(registered(m, width)),
-            self.foot.eq(registered(m, middle) - registered(m, (Const(1) << width)[1:14])),
+        # `octaves` is e - 2, so `steepness` - 1 is e + 2 ramp - 3.
+        exponent = choice["exponent"]
+        octaves = pipe.register("octaves", Mux(level, _LEVEL_OCTAVES + exponent[:2], exponent))
+        magnitude = pipe.register("magnitude", (Cat(choice["mantissa"], 1) << octaves)[:_MAGNITUDE_BITS])
+        steepness = pipe.wire("steepness", octaves + choice["ramp"].shift_left(1))
+        width = pipe.register("ramp_width", Mux(steepness > 2, steepness - 1, 1)[: len(self.width)])
+        middle = pipe.register("middle", Mux(choice["below"], -magnitude, magnitude))
+        half_ramp = pipe.register("half_ramp", (Const(1) << width)[1 : MAX_WIDTH + 1])
+
+        outputs = [
+            *zip(self.offsets, offsets, strict=True),
+            (self.channels[0], first),
+            (self.channels[1], pipe.register("other", Mux(choice["apart"], second, first))),
+            (self.level, level),
+            (self.negate, choice["negate"]),
+            (self.gated, pipe.register("gating", choice["gate"] < _GATED_BELOW)),
+            (self.width, width),
+            (self.foot, pipe.register("ramp_foot", middle - half_ramp)),
         ]
+        m.d.comb += [port.eq(pipe.at(self.LATENCY, value)) for port, value in outputs]
         return m

@@ -17,36 +17,34 @@ from hdsim.rtl.infer.scale import ScaledSweep, scaled_layout
 from hdsim.rtl.lib.arithmetic import rounded
 from hdsim.rtl.lib.generator import Generator
 from hdsim.rtl.lib.memory import read_latency
-from hdsim.rtl.lib.pipeline import (
+from hdsim.rtl.lib.operators import (
     PRODUCT_LATENCY,
-    RAM_LATENCY,
-    adder_tree,
-    count_latency,
     count_ones,
-    named,
     product,
-    registered,
     running_sum,
     serialised,
+    tree,
     tree_latency,
 )
+from hdsim.rtl.lib.pipeline import Pipeline
 from hdsim.rtl.lib.procedure import Procedure
+from hdsim.rtl.lib.ram import RAM_LATENCY, fetch
 
 #: Reading a raw feature takes as long as reading its calibration ever does.
 _FETCH_LATENCY = read_latency("secded")
+_OWN_STAGES = 3  # term, projection and angle
 
 
-class Rbf(Encoder):
+class RbfEncoder(Encoder):
     """Keeps the window's features rather than its samples. They leave on `features` as they are scaled."""
 
     @staticmethod
     def timing(config: Config, hardware: Hardware) -> Timing:
         spec: Any = config.encoder
         summed = spec.n + tree_latency(hardware.samples_per_beat) + 1
-        projected = RAM_LATENCY + 1 + tree_latency(hardware.lanes) + 1
         return Timing(
             steps=hardware.words(config),
-            latency=projected + PRODUCT_LATENCY + 1 + RAM_LATENCY,
+            latency=RAM_LATENCY + tree_latency(hardware.lanes) + PRODUCT_LATENCY + RAM_LATENCY + _OWN_STAGES,
             preparation=summed + ScaledSweep.cycles(spec.features(config), 1, _FETCH_LATENCY),
         )
 
@@ -72,14 +70,15 @@ class Rbf(Encoder):
         turn = Signal(phase.bits)
         index = Signal(range(base.count + 1))
         m.d.comb += [generator.dimension.eq(dim), generator.index.eq(index)]
-        tosses = (1 << base.bits) - 1
-        code = count_ones(m, generator.word[:tosses]) - (1 << base.bits - 1)
+        pipe = Pipeline(m)
+        tosses = pipe.enter("tosses", generator.word[: (1 << base.bits) - 1])
+        code = count_ones(pipe, "heads", tosses) - (1 << (base.bits - 1))
         p.do(index.eq(0))
         p.call(generator)
         p.do(turn.eq(generator.word))
         with p.each(index, base.count + 1, 1):
             p.call(generator)
-            p.wait(count_latency(tosses))
+            p.wait(pipe.stage(code))
             p.do(bases.eq(Cat(bases[base.bits :], code)))
         return Cat(bases, turn)
 
@@ -93,28 +92,37 @@ class Rbf(Encoder):
         """A channel's raw features, a pulse when they are complete, and a pulse if it is the final one."""
         config, beat, n = self.config, self.beat, self.spec.n
         size, bits = self.hardware.samples_per_beat, config.input_bits
-        history = [Signal(signed(bits), name="history", reset_less=True) for _ in range(n - 1)]
-        samples = [*history, *beat.samples]
+        history = [Signal(signed(bits), name=f"history{i}", reset_less=True) for i in range(n - 1)]
+        pipe = Pipeline(m)
+        pipe.inputs(*history)
+        samples = [*history, *(pipe.enter(f"sample{i}", sample) for i, sample in enumerate(beat.samples))]
         with m.If(beat.valid):
             m.d.sync += [old.eq(new) for old, new in zip(history, samples[size:], strict=True)]
 
         # Every product has the first sample as a factor, so zeroing it drops an n-gram that is not whole.
-        whole = named(m, within(beat.index, size, range(n - 1, config.samples)), "whole")
+        whole = pipe.enter(
+            "whole", Mux(beat.valid, within(beat.index, size, range(n - 1, config.samples)), 0)
+        )
         lanes = []
         for lane in range(size):
-            terms = [registered(m, Mux(beat.valid & whole[lane], samples[lane], 0))]
-            for i in range(1, n):
-                sample = registered(m, samples[lane + i], i)
-                terms += [(term * sample)[bits - 1 : 2 * bits].as_signed() for term in terms]
-                terms = [registered(m, term) for term in terms]
+            terms = [pipe.register(f"lane{lane}_term0", Mux(whole[lane], samples[lane], 0))]
+            for sample in samples[lane + 1 : lane + n]:
+                products = [(term * sample)[bits - 1 : 2 * bits].as_signed() for term in terms]
+                products = [
+                    pipe.register(f"lane{lane}_term{k}", x) for k, x in enumerate(products, len(terms))
+                ]
+                terms = pipe.align(*terms, *products)
             lanes.append(terms)
 
-        latency = n + tree_latency(size)
-        first = registered(m, beat.valid & (beat.index == 0), latency)
+        first = pipe.enter("first_beat", beat.valid & (beat.index == 0))
         shape = signed(self.spec.feature_scale(config).raw_bits)
-        sums = [running_sum(m, adder_tree(m, terms), first, shape) for terms in zip(*lanes, strict=True)]
-        ends = registered(m, Cat(beat.last, beat.final), latency + 1, reset=True)
-        return sums, ends[0], ends[1]
+        sums = [
+            running_sum(pipe, f"feature{k}", tree(pipe, f"feature{k}_terms", terms), first, shape)
+            for k, terms in enumerate(zip(*lanes, strict=True))
+        ]
+        last = pipe.enter("last_beat", beat.last, reset=True)
+        final = pipe.enter("final_beat", beat.final, reset=True)
+        return sums, pipe.at(pipe.stage(*sums), last), pipe.at(pipe.stage(*sums), final)
 
     def _scale_features(self, m: Module, sums: list[Signal], complete: Value, final: Value) -> None:
         """Hold the raw features until the window ends, then send them through their scale stage."""
@@ -123,16 +131,17 @@ class Rbf(Encoder):
         m.submodules.scale = sweep = ScaledSweep(
             scale, self.stores["features"], steps=1, latency=_FETCH_LATENCY
         )
-        channel = Array(held.words[0].word_select(k, scale.raw_bits) for k in range(len(sums)))
-        raw = channel[registered(m, sweep.tick.index[:place_bits], RAM_LATENCY)].as_value()
+        pipe = Pipeline(m).scope("sums")
+        pipe.inputs(sweep.tick)
+        place = pipe.wire("place", sweep.tick.index[:place_bits])
+        word = held.read(pipe, sweep.tick.index[place_bits:], sweep.tick.valid)
+        raw = pipe.wire("raw", Array(word.word_select(k, scale.raw_bits) for k in range(len(sums)))[place])
         wiring.connect(m, sweep.results, wiring.flipped(self.features))
         m.d.comb += [
             held.part.eq(Cat(sums)),
             held.valid.eq(complete),
-            held.reading.eq(sweep.tick.valid),
-            held.addresses[0].eq(sweep.tick.index[place_bits:]),
             sweep.start.eq(final),
-            sweep.raw.eq(registered(m, raw, _FETCH_LATENCY - RAM_LATENCY)),
+            sweep.raw.eq(pipe.at(sweep.latency, raw)),
             self.saturated.eq(sweep.saturated),
         ]
 
@@ -145,28 +154,27 @@ class Rbf(Encoder):
             held.part.eq(feature.element),
             held.valid.eq(self.features.valid & self.features.ready),
             held.last.eq(feature.last),
-            held.reading.eq(tick.valid),
-            held.addresses[0].eq(tick.step),
             self.loaded.eq(held.valid & feature.last),
         ]
 
+        pipe = self.pipeline(m)
+        features = held.read(pipe, tick.step, tick.valid)
         values = [Cat(1, code).as_signed() for code in self.numbers("base")]
-        bases = serialised(m, tick.first, [values[i : i + lanes] for i in range(0, len(values), lanes)])
+        bases = serialised(
+            pipe, "bases", tick.first, [values[i : i + lanes] for i in range(0, len(values), lanes)]
+        )
         terms = [
-            registered(m, registered(m, base) * held.words[0].word_select(lane, bits).as_signed())
+            pipe.register(f"term{lane}", base * features.word_select(lane, bits).as_signed())
             for lane, base in enumerate(bases)
         ]
-        summed = RAM_LATENCY + 1 + tree_latency(len(terms))
-        padding = tree_latency(lanes) - tree_latency(len(terms))
         shape = signed(len(terms[0]) + (len(values) - 1).bit_length())
-        projection = running_sum(m, adder_tree(m, terms), registered(m, tick.first, summed), shape)
+        projection = running_sum(pipe, "projection", tree(pipe, "terms", terms), tick.first, shape)
 
-        turned = product(m, registered(m, projection, padding), Const(self.spec.gain(config)))
-        phase = registered(m, self.numbers("phase")[0], summed + padding + 1 + PRODUCT_LATENCY)
-        angle = (rounded(turned, GAIN_SHIFT, config.element_rounding) + phase)[:PHASE_BITS]
-        m.submodules.sine = sine = Memory(shape=self.raw.shape(), depth=len(SINE), init=SINE.tolist())
-        table = sine.read_port()
-        m.d.comb += table.en.eq(
-            registered(m, tick.last, self.timing(config, self.hardware).latency - RAM_LATENCY)
+        turned = product(pipe, "turned", projection, Const(self.spec.gain(config)))
+        (phase,) = self.numbers("phase")
+        angle = pipe.register(
+            "angle", (rounded(turned, GAIN_SHIFT, config.element_rounding) + phase)[:PHASE_BITS]
         )
-        m.d.comb += [table.addr.eq(registered(m, angle)), self.raw.eq(registered(m, table.data))]
+        m.submodules.sine_table = table = Memory(shape=self.raw.shape(), depth=len(SINE), init=SINE.tolist())
+        sines = table.read_port()
+        self.deliver(pipe, fetch(pipe, "sine", sines, angle, tick.last))

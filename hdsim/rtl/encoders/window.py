@@ -47,14 +47,16 @@ class Loader(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         beat, total = self.beat, self.channels * self.beats
-        left, ending = Signal(range(total), init=total - 1), Signal(init=total == 1)
-        ready, taken = Signal(init=1), Signal()
+        left = Signal(range(total), init=total - 1)
+        ending = Signal(init=total == 1)
+        ready = Signal(init=1)
+        taken = Signal()
         m.d.comb += [
             self.samples.ready.eq(ready),
             taken.eq(self.samples.valid & ready),
-            beat.samples.eq(registered(m, self.samples.payload)),
-            beat.valid.eq(registered(m, taken, reset=True)),
-            beat.final.eq(registered(m, taken & ending, reset=True)),
+            beat.samples.eq(registered(m, "beat_samples", self.samples.payload)),
+            beat.valid.eq(registered(m, "beat_valid", taken, reset=True)),
+            beat.final.eq(registered(m, "beat_final", taken & ending, reset=True)),
         ]
         with m.If(taken):
             m.d.sync += [self.busy.eq(1), ready.eq(~ending), left.eq(Mux(ending, total - 1, left - 1))]

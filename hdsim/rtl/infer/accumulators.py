@@ -7,7 +7,8 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from hdsim.rtl.hardware import ceil_div
-from hdsim.rtl.lib.pipeline import registered, serialised
+from hdsim.rtl.lib.operators import serialised
+from hdsim.rtl.lib.pipeline import Pipeline
 
 
 def share(count: int, period: int) -> tuple[int, int]:
@@ -43,23 +44,30 @@ class Accumulators(wiring.Component):
 
     @staticmethod
     def settling(count: int, period: int) -> int:
-        return share(count, period)[1] + 2
+        return share(count, period)[1] + 2  # a cycle to load, and one to multiply
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         width, values = len(self.head), list(self.values)
-        element = Signal.like(self.element, reset_less=True)
+        factor = Signal.like(self.element, reset_less=True)
         left = Signal(range(self.steps + 1))
         with m.If(self.load):
-            m.d.sync += [element.eq(self.element), left.eq(self.steps)]
+            m.d.sync += [factor.eq(self.element), left.eq(self.steps)]
         with m.Elif(left.any()):
             m.d.sync += left.eq(left - 1)
-        adding = registered(m, left.any(), reset=True)
 
-        chosen = serialised(m, self.load, [values[step :: self.steps] for step in range(self.steps)])
-        rings = [Signal(self.steps * width, name="ring") for _ in chosen]
-        for value, ring, behind in zip(chosen, rings, [*rings[1:], Const(0, width)], strict=True):
-            total = ring[:width].as_signed() + registered(m, value * element)
+        pipe = Pipeline(m)
+        pipe.inputs(self.load, self.values)
+        groups = [values[step :: self.steps] for step in range(self.steps)]
+        chosen = serialised(pipe, "waiting", self.load, groups)
+        pipe.inputs(factor, stage=pipe.stage(*chosen))
+        working = pipe.enter("working", left.any(), pipe.stage(factor), reset=True)
+        terms = [pipe.register(f"term{i}", value * factor) for i, value in enumerate(chosen)]
+        adding = pipe.at(pipe.stage(*terms), working)
+
+        rings = [Signal(self.steps * width, name=f"ring{i}") for i in range(len(terms))]
+        for term, ring, behind in zip(terms, rings, [*rings[1:], Const(0, width)], strict=True):
+            total = ring[:width].as_signed() + term
             with m.If(adding | self.drain):
                 m.d.sync += ring.eq(Cat(ring[width:], Mux(adding, total[:width], behind[:width])))
         m.d.comb += self.head.eq(rings[0][:width])

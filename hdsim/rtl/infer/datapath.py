@@ -13,7 +13,7 @@ from hdsim.rtl.hardware import Hardware
 from hdsim.rtl.infer.scale import ScaledSweep, scaled_layout
 from hdsim.rtl.infer.similarity import Similarity, result_layout, score_bits
 from hdsim.rtl.lib.memory import Store, access_port, read_latency
-from hdsim.rtl.lib.pipeline import registered
+from hdsim.rtl.lib.pipeline import Pipeline
 
 
 def cycles(config: Config, hardware: Hardware) -> int:
@@ -83,7 +83,7 @@ class Datapath(wiring.Component):
         ]
         encoded = elements.valid & elements.ready & elements.payload.last
         m.d.comb += [
-            loader.release.eq(self.result.valid & self.result.ready | encoded & ~classify),
+            loader.release.eq((self.result.valid & self.result.ready) | (encoded & ~classify)),
             self.busy.eq(loader.busy),
         ]
         return ResetInserter(self.abort)(m)
@@ -110,15 +110,17 @@ class Datapath(wiring.Component):
         m.submodules.scale = sweep = ScaledSweep(
             config.scale, stores["calibration"], steps=self.period, latency=rows.latency + latency
         )
+        pipe = Pipeline(m)
+        pipe.inputs(sweep.tick, reset=True)
+        fetched = rows.read(pipe, sweep.tick.index, sweep.tick.first)
+        erased = pipe.wire("row_erased", rows.erased.any())
         m.d.comb += [
             encoder.beat.eq(loader.beat),
             sweep.start.eq(encoder.loaded),
-            rows.enable.eq(sweep.tick.first),
-            rows.address.eq(sweep.tick.index),
-            encoder.tick.eq(registered(m, sweep.tick, rows.latency, reset=True)),
+            encoder.tick.eq(pipe.at(fetched, sweep.tick)),
             encoder.row.eq(rows.row),
             sweep.raw.eq(encoder.raw),
-            sweep.erased.eq(registered(m, rows.erased.any(), latency)),
+            sweep.erased.eq(pipe.at(sweep.latency, erased)),
             self.saturated.features.eq(encoder.saturated),
             self.saturated.element.eq(sweep.saturated),
         ]

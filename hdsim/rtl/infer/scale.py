@@ -9,8 +9,10 @@ from amaranth.lib.wiring import In, Out
 from hdsim.model.config import Scale
 from hdsim.rtl.lib.arithmetic import rounded, saturated
 from hdsim.rtl.lib.memory import Store
-from hdsim.rtl.lib.pipeline import registered
+from hdsim.rtl.lib.pipeline import Pipeline
 from hdsim.rtl.lib.sweep import Sweep, tick_layout
+
+_FINE_BITS = 2  # The shift's low bits, which get a stage of their own.
 
 
 def scaled_layout(scale: Scale, count: int) -> data.StructLayout:
@@ -40,17 +42,20 @@ class Scaler(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        centred = registered(m, self.raw - self.centre)
-        shift = registered(m, self.shift)
+        pipe = Pipeline(m)
+        pipe.inputs(self.raw, self.centre, self.shift, self.erased)
+        centred = pipe.register("centred", self.raw - self.centre)
         # One fraction bit is kept, so that rounding does not depend on the shift.
-        coarse = registered(m, centred.shift_left(self.scale.bits) >> Cat(Const(0, 2), shift[2:]))
-        halves = registered(m, coarse >> registered(m, shift[:2]))
-        whole = registered(m, rounded(halves, 1, self.scale.rounding))
-        element, overflowed = saturated(whole, self.scale.bits)
-        erased = registered(m, self.erased, self.LATENCY - 1)
+        coarse_shift = Cat(Const(0, _FINE_BITS), self.shift[_FINE_BITS:])
+        coarse = pipe.register("coarse", centred.shift_left(self.scale.bits) >> coarse_shift)
+        halves = pipe.register("halves", coarse >> self.shift[:_FINE_BITS])
+        whole = pipe.register("whole", rounded(halves, 1, self.scale.rounding))
+        clamped, overflowed = saturated(whole, self.scale.bits)
+        element = pipe.register("scaled", Mux(self.erased, 0, clamped))
+        clipped = pipe.register("clipped", overflowed & ~self.erased)
         m.d.comb += [
-            self.element.eq(registered(m, Mux(erased, 0, element))),
-            self.saturated.eq(registered(m, overflowed & ~erased)),
+            self.element.eq(pipe.at(self.LATENCY, element)),
+            self.saturated.eq(pipe.at(self.LATENCY, clipped)),
         ]
         return m
 
@@ -94,17 +99,20 @@ class ScaledSweep(wiring.Component):
         with m.If(store.enable):
             m.d.sync += row.eq(Mux(row == count - 1, 0, row + 1))
         m.d.sync += self.saturated.eq(sweep.arrived & scaler.saturated)
+        pipe = Pipeline(m)
+        pipe.inputs(sweep.tick, reset=True)
+        pipe.inputs(self.raw, stage=self.latency)
         result = self.results.payload
         m.d.comb += [
             sweep.start.eq(self.start),
             self.tick.eq(sweep.tick),
-            store.enable.eq(registered(m, sweep.tick.last, self.latency - store.latency, reset=True)),
+            store.enable.eq(pipe.at(self.latency - store.latency, sweep.tick.last)),
             store.address.eq(row),
             scaler.raw.eq(self.raw),
             scaler.centre.eq(*store.numbers("centre")),
             scaler.shift.eq(*store.numbers("shift")),
             scaler.erased.eq(self.erased | store.erased.any()),
-            sweep.item.raw.eq(registered(m, self.raw, Scaler.LATENCY)),
+            sweep.item.raw.eq(pipe.at(sweep.latency, self.raw)),
             sweep.item.element.eq(scaler.element),
             result.index.eq(sweep.index),
             result.raw.eq(sweep.results.payload.raw),

@@ -11,7 +11,8 @@ from hdsim.rtl.infer.accumulators import Accumulators, share, sum_bits
 from hdsim.rtl.infer.scale import scaled_layout
 from hdsim.rtl.infer.weights import Weights
 from hdsim.rtl.lib.memory import Store, read_latency
-from hdsim.rtl.lib.pipeline import PRODUCT_LATENCY, product, registered, running_sum
+from hdsim.rtl.lib.operators import PRODUCT_LATENCY, product, running_sum
+from hdsim.rtl.lib.pipeline import Pipeline, registered
 from hdsim.rtl.lib.sweep import Sweep
 
 
@@ -72,7 +73,9 @@ class Similarity(wiring.Component):
         m.submodules.sweep = sweep = Sweep(
             self.scores.payload.shape(), count=config.classes, steps=models, latency=_score_latency(config)
         )
-        last = self._fetch(m, sums)
+        pipe = Pipeline(m)
+        last = self._fetch(pipe, sums)
+        settled = pipe.stage(last) + _settling(config, self.period)
         # The sums drain class by class, though the memory holds them model by model.
         values = self.stores["class"].values()
         m.d.comb += [
@@ -80,61 +83,69 @@ class Similarity(wiring.Component):
             sums.drain.eq(sweep.tick.valid),
         ]
         if config.adaptive:
-            self._weigh(m, sums, last, sweep)
+            weighed = self._weigh(pipe, sums, last, sweep)
+            m.d.comb += sweep.start.eq(pipe.at(max(settled, pipe.stage(weighed)), weighed))
         else:
-            settled = registered(m, last, _settling(config, self.period), reset=True)
-            m.d.comb += [sweep.start.eq(settled), sweep.item.eq(sums.head)]
+            m.d.comb += [sweep.start.eq(pipe.at(settled, last)), sweep.item.eq(sums.head)]
         wiring.connect(m, sweep.results, wiring.flipped(self.scores))
         self._choose(m, sweep)
         return m
 
-    def _fetch(self, m: Module, sums: Accumulators) -> Value:
+    def _fetch(self, pipe: Pipeline, sums: Accumulators) -> Value:
         """Load each element together with its rows. The pulse returned marks the last load."""
-        config, payload = self.config, self.elements.payload
-        taken = self.elements.valid & self.elements.ready
+        m, config, payload = pipe.m, self.config, self.elements.payload
+        pipe.inputs(payload)
+        taken = pipe.enter("taken", self.elements.valid & self.elements.ready, reset=True)
         counts = (config.deployed_models * config.classes, config.deployed_models)
         steps = max(share(count, self.period)[1] for count in counts)
-        rest, ready = Signal(range(steps)), Signal(init=1)
+        rest = Signal(range(steps))
+        ready = Signal(init=1)
         with m.If(taken):
             m.d.sync += [rest.eq(steps - 1), ready.eq(steps == 1)]
         with m.Elif(~ready):
             m.d.sync += [rest.eq(rest - 1), ready.eq(rest == 1)]
 
-        enable, address = registered(m, taken, reset=True), registered(m, payload.index)
+        address = pipe.register("row_address", payload.index)
         for name in ("class", "descriptor") if config.adaptive else ("class",):
-            m.d.comb += [self.stores[name].enable.eq(enable), self.stores[name].address.eq(address)]
-        latency = read_latency(config.protect)
+            fetched = self.stores[name].read(pipe, address, taken)
         m.d.comb += [
             self.elements.ready.eq(ready),
-            sums.load.eq(registered(m, enable, latency, reset=True)),
-            sums.element.eq(registered(m, payload.element, 1 + latency)),
+            sums.load.eq(pipe.at(fetched, taken)),
+            sums.element.eq(pipe.at(fetched, payload.element)),
         ]
-        return registered(m, taken & payload.last, 1 + latency, reset=True)
+        return pipe.at(fetched, pipe.wire("last_taken", taken & payload.last, reset=True))
 
-    def _weigh(self, m: Module, sums: Accumulators, last: Value, sweep: Sweep) -> None:
-        """Score with SMORE's weighted sum of the domain models."""
-        config, tick, result = self.config, sweep.tick, self.result.payload
+    def _weigh(self, pipe: Pipeline, sums: Accumulators, last: Value, sweep: Sweep) -> Value:
+        """Score with SMORE's weighted sum of the domain models. Returns a pulse when the weights are set."""
+        m, config, tick, result = pipe.m, self.config, sweep.tick, self.result.payload
         m.submodules.weights = unit = Weights(
             config, self.stores["descriptor"], self.stores["threshold"], period=self.period
         )
-        lag = max(0, _settling(config, self.period) - Weights.cycles(config, self.period))
-        term = product(m, registered(m, sums.head), registered(m, unit.weights[tick.step]))
-        first = registered(m, tick.first, 1 + PRODUCT_LATENCY)
+        scoring = Pipeline(m)
+        scoring.inputs(tick, sums.head)
+        scoring.steady(unit.weights)
+        dot = scoring.register("dot", sums.head)
+        weight = scoring.register("weight", unit.weights[tick.step])
+        term = product(scoring, "weighted", dot, weight)
+        score = running_sum(scoring, "score", term, tick.first, sweep.item.shape())
         m.d.comb += [
             unit.load.eq(sums.load),
             unit.last.eq(last),
             unit.element.eq(sums.element),
-            sweep.start.eq(registered(m, unit.done, lag, reset=True)),
-            sweep.item.eq(running_sum(m, term, first, sweep.item.shape())),
+            sweep.item.eq(scoring.at(sweep.latency, score)),
             result.ood.eq(unit.ood),
             result.similarities.eq(unit.similarities),
         ]
+        ready = pipe.stage(last) + Weights.cycles(config, self.period)
+        return pipe.enter("weighed", unit.done, ready, reset=True)
 
     def _choose(self, m: Module, sweep: Sweep) -> None:
         """Follow the scores as they arrive, and offer the first of the highest once all have left."""
-        score, arrived = registered(m, sweep.item), registered(m, sweep.arrived, reset=True)
+        score = registered(m, "candidate", sweep.item)
+        arrived = registered(m, "comparing", sweep.arrived, reset=True)
         best = Signal(score.shape(), reset_less=True)
-        label, winner = Signal(range(self.config.classes)), Signal(range(self.config.classes))
+        label = Signal(range(self.config.classes))
+        winner = Signal.like(label)
         with m.If(arrived):
             m.d.sync += label.eq(Mux(label == self.config.classes - 1, 0, label + 1))
             with m.If((label == 0) | (score > best)):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Shape, Signal, signed
+from amaranth import Cat, Const, Module, Mux, Shape, Signal, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -11,7 +11,10 @@ from hdsim.rtl.infer.accumulators import Accumulators
 from hdsim.rtl.learn.descriptor import unsigned
 from hdsim.rtl.lib.arithmetic import Divider, SquareRoot
 from hdsim.rtl.lib.memory import Store
-from hdsim.rtl.lib.pipeline import PRODUCT_LATENCY, product, registered
+from hdsim.rtl.lib.operators import PRODUCT_LATENCY, product
+from hdsim.rtl.lib.pipeline import Pipeline, registered
+
+_TEST_LATENCY = 3  # To store the last similarity, compare all with the threshold, and choose the weights.
 
 
 def _energy_limit(config: Config) -> int:
@@ -48,7 +51,7 @@ class Weights(wiring.Component):
     def cycles(config: Config, period: int) -> int:
         rooted = PRODUCT_LATENCY + SquareRoot.cycles(_radicand_bits(config))
         divided = config.domains * (1 + Divider.cycles(COSINE_BITS))
-        return Accumulators.settling(config.domains, period) + rooted + divided + 3
+        return Accumulators.settling(config.domains, period) + rooted + divided + _TEST_LATENCY
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -68,23 +71,25 @@ class Weights(wiring.Component):
             sums.values.eq(Cat(self.descriptor.values())),
         ]
 
+        pipe = Pipeline(m)
+        pipe.inputs(self.load, sums.element)
+        last = pipe.enter("last_load", self.load & self.last, reset=True)
+        loaded = pipe.register("loaded", Mux(self.load, sums.element, 0), reset=True)
+        square = pipe.register("square", loaded * loaded, reset=True)
         energy = Signal(range(_energy_limit(config) + 1))
-        element = registered(m, Mux(self.load, sums.element, 0), reset=True)
-        m.d.sync += energy.eq(Mux(self.done, 0, energy + registered(m, element * element, reset=True)))
-        settling = Accumulators.settling(config.domains, self.period)
-        m.d.comb += [
-            root.radicand.eq(product(m, energy, Const(config.dim))),
-            root.start.eq(registered(m, self.load & self.last, settling + PRODUCT_LATENCY, reset=True)),
-            self.threshold.enable.eq(root.start),
-        ]
+        m.d.sync += energy.eq(Mux(self.done, 0, energy + square))
+        # The energy is complete no later than the sums.
+        pipe.inputs(energy, stage=Accumulators.settling(config.domains, self.period))
+        radicand, start = pipe.align(product(pipe, "scaled_energy", energy, Const(config.dim)), last)
+        m.d.comb += [root.radicand.eq(radicand), root.start.eq(start), self.threshold.enable.eq(start)]
 
         # The divider saturates, which is the clamp from above.
         domain = Signal(range(config.domains))
         final = domain == config.domains - 1
         m.d.comb += [
-            divider.start.eq(registered(m, root.done | divider.done & ~final, reset=True)),
+            divider.start.eq(registered(m, "dividing", root.done | (divider.done & ~final), reset=True)),
             divider.dividend.eq(Mux(sums.head[-1], 0, sums.head.shift_left(1))),
-            divider.divisor.eq(registered(m, root.root | (root.root == 0))),
+            divider.divisor.eq(registered(m, "length", root.root | (root.root == 0))),
             sums.drain.eq(divider.start),
         ]
         with m.If(divider.done):
@@ -92,11 +97,18 @@ class Weights(wiring.Component):
                 self.similarities.eq(Cat(self.similarities.as_value()[COSINE_BITS:], divider.quotient)),
                 domain.eq(Mux(final, 0, domain + 1)),
             ]
+        self._test(m, divider.done & final)
+        return m
 
-        threshold = registered(m, Mux(self.threshold.erased, 0, self.threshold.row))
-        near = registered(m, Cat(similarity >= threshold for similarity in self.similarities))
+    def _test(self, m: Module, divided: Value) -> None:
+        """Hold the similarities against the threshold. The last of them is stored at `divided`."""
+        pipe = Pipeline(m)
+        divided = pipe.enter("divided", divided, reset=True)
+        threshold = registered(m, "threshold", Mux(self.threshold.erased, 0, self.threshold.row))
+        pipe.steady(threshold)
+        pipe.inputs(self.similarities, stage=1)
+        near = pipe.register("near", Cat(similarity >= threshold for similarity in self.similarities))
         m.d.sync += self.ood.eq(~near.any())
         for k, similarity in enumerate(self.similarities):
             m.d.sync += self.weights[k].eq(Mux(near[k] | ~near.any(), similarity, 0))
-        m.d.comb += self.done.eq(registered(m, divider.done & final, 3, reset=True))
-        return m
+        m.d.comb += self.done.eq(pipe.at(pipe.stage(near) + 1, divided))

@@ -11,8 +11,10 @@ from hdsim.model.memory import Layout
 from hdsim.rtl.bus.registers import COMMAND_BITS, SAMPLE_WINDOWS, Command
 from hdsim.rtl.learn.workspace import LATENCY
 from hdsim.rtl.lib.memory import row_writer
-from hdsim.rtl.lib.pipeline import RAM_LATENCY, bit_length, ram, registered
+from hdsim.rtl.lib.operators import bit_length
+from hdsim.rtl.lib.pipeline import Pipeline, registered
 from hdsim.rtl.lib.procedure import Procedure
+from hdsim.rtl.lib.ram import fetch, ram
 
 LOG_WINDOWS = range(SAMPLE_WINDOWS.bit_length())
 
@@ -40,27 +42,32 @@ class Calibrator(wiring.Component):
             {"centre": signed(scale.raw_bits), "total": signed(scale.raw_bits + 1 + max(LOG_WINDOWS))}
         )
         write, read = ram(m, "sums", shape.size, self._layout.rows)
-        entry = shape(registered(m, read.data))
         changed = Signal(shape)
-        m.d.comb += [read.addr.eq(Mux(self.busy, row, items.payload.index)), write.data.eq(changed)]
-        summing, deviating = (registered(m, self.command == c) for c in (Command.SUM, Command.DEVIATE))
+        m.d.comb += write.data.eq(changed)
+        summing = registered(m, "summing", self.command == Command.SUM)
+        deviating = registered(m, "deviating", self.command == Command.DEVIATE)
+        half = registered(m, "half", (1 << self.log_windows) >> 1)
+        pipe = Pipeline(m)
+        pipe.inputs(items.payload)
+        pipe.steady(deviating, half, self.log_windows)
+        entry = shape(
+            fetch(pipe, "entry", read, pipe.enter("address", Mux(self.busy, row, items.payload.index)))
+        )
 
-        difference = registered(m, registered(m, items.payload.raw, RAM_LATENCY) - entry.centre)
-        term = registered(m, Mux(deviating & (difference < 0), -difference, difference))
-        late = registered(m, entry, 2)
-        arrived = registered(m, items.valid & (summing | deviating), RAM_LATENCY + 2, reset=True)
-        m.d.sync += [
-            *(changed.centre.eq(late.centre), changed.total.eq(late.total + term)),
-            *(write.en.eq(arrived), write.addr.eq(registered(m, items.payload.index, RAM_LATENCY + 2))),
-        ]
+        difference = pipe.register("difference", items.payload.raw - entry.centre)
+        term = pipe.register("term", Mux(deviating & (difference < 0), -difference, difference))
+        counted = pipe.enter("counted", items.valid & (summing | deviating), reset=True)
+        term, old, counted, index = pipe.align(term, entry, counted, items.payload.index)
+        m.d.sync += [changed.centre.eq(old.centre), changed.total.eq(old.total + term)]
+        m.d.sync += [write.en.eq(counted), write.addr.eq(index)]
 
-        half = registered(m, (1 << self.log_windows) >> 1)
-        total = registered(m, Mux(deviating, entry.total + half, entry.total * scale.range))
-        mean = registered(m, total >> self.log_windows)
-        length = bit_length(m, mean[: scale.raw_bits + scale.range.bit_length()])
+        total = pipe.register("total", Mux(deviating, entry.total + half, entry.total * scale.range))
+        mean = pipe.register("mean", total >> self.log_windows)
+        length = bit_length(m, "length", mean[: scale.raw_bits + scale.range.bit_length()])
+        pipe.inputs(length, stage=pipe.stage(mean) + 1)
         p = Procedure(m, self.start)
         with p.each(row, self._layout.rows):
-            p.wait(LATENCY)
+            p.wait(max(pipe.stage(length), LATENCY))
             with m.If(p.do()):
                 with m.If(summing | deviating):
                     m.d.sync += [changed.centre.eq(Mux(summing, 0, mean)), changed.total.eq(0)]

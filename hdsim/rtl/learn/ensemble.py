@@ -8,11 +8,14 @@ from amaranth.lib.wiring import In, Out
 
 from hdsim.model.config import Config
 from hdsim.rtl.bus.registers import SIZE_BITS, accumulator_rows
-from hdsim.rtl.learn.workspace import LATENCY, Unit
+from hdsim.rtl.learn.workspace import Unit
 from hdsim.rtl.lib.arithmetic import Divider, saturated
 from hdsim.rtl.lib.memory import row_writer
-from hdsim.rtl.lib.pipeline import LONG_PRODUCT_LATENCY, long_product, registered
+from hdsim.rtl.lib.operators import long_product
+from hdsim.rtl.lib.pipeline import registered
 from hdsim.rtl.lib.procedure import Procedure
+
+_HEADROOM_BITS = 2  # A normalised accumulator has this many bits above those that a code takes.
 
 
 class Averager(Unit):
@@ -27,20 +30,22 @@ class Averager(Unit):
         label = Signal(range(config.classes))
         domain = Signal(range(config.domains))
         dim = Signal.like(request.dim)
-        size = registered(m, self.sizes[domain])
+        size = registered(m, "size", self.sizes[domain])
         windows = Signal(SIZE_BITS + len(domain))
         total = Signal(signed(bits + len(windows)))
         magnitude = Signal(bits + len(windows))
         m.submodules.divider = divider = Divider(len(magnitude), len(windows), bits)
         m.d.comb += [divider.dividend.eq(magnitude), divider.divisor.eq(windows)]
         m.d.comb += [request.dim.eq(dim), request.write_dim.eq(dim)]
-        weighted = long_product(m, self.data, size)
+        pipe = self.pipeline(m)
+        pipe.steady(size)
+        weighted = long_product(pipe, "weighted", self.data, size)
 
         p = Procedure(m, self.start)
         with p.each(label, config.classes), p.each(dim, config.dim):
             p.do(total.eq(0), windows.eq(0), request.row.eq(label))
             with p.each(domain, config.domains):
-                p.wait(LATENCY + LONG_PRODUCT_LATENCY)
+                p.wait(pipe.stage(weighted))
                 p.do(
                     total.eq(total + weighted),
                     windows.eq(windows + size),
@@ -68,15 +73,19 @@ class Quantizer(Unit):
         m = Module()
         config, codes, memory = self.config, self._codes, self.memory
         number = Signal(range(codes.count))
-        m.d.comb += self.request.dim.eq(memory.row)
-        m.d.sync += self.request.row.eq(Array(map(self.source, range(codes.count)))[number])
+        row = registered(m, "source_row", Array(map(self.source, range(codes.count)))[number].as_value())
+        m.d.comb += [self.request.dim.eq(memory.row), self.request.row.eq(row)]
+        reading = Signal()
+        pipe = self.pipeline(m, requested=1)
+        pipe.inputs(reading, reset=True)
+        shift = config.accumulator_bits - _HEADROOM_BITS - codes.bits
+        code, _ = saturated(self.data.shift_right(shift), codes.bits)
         p = Procedure(m, self.start)
         with p.each(memory.row, config.dim):
-            reading = p.sweep(number, codes.count, drain=1 + LATENCY)
+            p.sweep(number, codes.count, reading, drain=pipe.stage(code))
             p.pulse(memory.write)
         p.finish(self.done, self.busy)
-        code, _ = saturated(self.data.shift_right(config.accumulator_bits - 2 - codes.bits), codes.bits)
-        with m.If(registered(m, reading, 1 + LATENCY, reset=True)):
+        with m.If(pipe.at(pipe.stage(code), reading)):
             m.d.sync += memory.data.eq(Cat(memory.data[codes.bits :], code))
         return m
 

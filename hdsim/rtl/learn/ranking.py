@@ -7,9 +7,10 @@ from amaranth.lib.wiring import In
 
 from hdsim.model.config import VIEW_BITS, Config
 from hdsim.rtl.learn.selection import Selector
-from hdsim.rtl.learn.workspace import LATENCY, Unit, view
+from hdsim.rtl.learn.workspace import Unit, view
 from hdsim.rtl.lib.arithmetic import Divider
-from hdsim.rtl.lib.pipeline import LONG_PRODUCT_LATENCY, PRODUCT_LATENCY, long_product, product, registered
+from hdsim.rtl.lib.operators import long_product, product
+from hdsim.rtl.lib.pipeline import registered
 from hdsim.rtl.lib.procedure import Procedure
 
 
@@ -38,10 +39,16 @@ class Ranker(Unit):
         m.submodules.divider = divider = Divider(len(spread), 2 * len(members), 2 * VIEW_BITS - 1)
         badness = Signal(len(spread) + len(label))  # offset by half its range, to order as unsigned
         m.submodules.selector = selector = Selector(config.dim, len(badness))
-        value, factor = view(self.data), registered(m, Mux(self.disagreement, 1, members))
-        square, present = product(m, value, value), registered(m, self.present.bit_select(request.row, 1))
+        value = view(self.data)
+        present = registered(m, "row_present", self.present.bit_select(request.row, 1))
+        pipe = self.pipeline(m)
+        square = product(pipe, "square", value, value)
+        pipe.steady(self.disagreement, members, total, squares)
+        factor = pipe.register("factor", Mux(self.disagreement, 1, members))
+        scaled = product(pipe, "scaled_squares", squares, factor)
+        difference = pipe.wire("difference", scaled - long_product(pipe, "total_squared", total, total))
         m.d.sync += [
-            spread.eq(product(m, squares, factor) - long_product(m, total, total)),
+            spread.eq(difference),
             divider.divisor.eq(members * members),
             selector.count.eq(Mux(self.count > config.dim, config.dim, self.count)),
         ]
@@ -49,27 +56,26 @@ class Ranker(Unit):
             *(divider.dividend.eq(spread), request.dim.eq(dim)),
             *(selector.index.eq(dim), selector.key.eq(badness), selector.size.eq(config.dim)),
         ]
-        m.d.sync += [
-            *(request.mark.eq(selector.mark), request.write_dim.eq(selector.marked)),
-            request.value.eq(selector.chosen),
+        m.d.comb += [
+            request.mark.eq(registered(m, "marking", selector.mark, reset=True)),
+            request.write_dim.eq(registered(m, "marked_dim", selector.marked)),
+            request.value.eq(registered(m, "marked_value", selector.chosen)),
         ]
 
         p = Procedure(m, self.start)
         with p.each(dim, config.dim):
-            p.do(badness.eq(1 << len(badness) - 1))
+            p.do(badness.eq(1 << (len(badness) - 1)))
             with p.each(label, config.classes):
                 p.do(members.eq(0), total.eq(0), squares.eq(0), request.row.eq(label))
                 with p.each(domain, config.domains):
-                    p.wait(LATENCY + PRODUCT_LATENCY)
+                    p.wait(pipe.stage(square))
                     p.do(
-                        *(
-                            members.eq(members + present),
-                            total.eq(total + value),
-                            squares.eq(squares + square),
-                        ),
+                        members.eq(members + present),
+                        total.eq(total + value),
+                        squares.eq(squares + square),
                         request.row.eq(request.row + config.classes),
                     )
-                p.wait(LONG_PRODUCT_LATENCY)
+                p.wait(pipe.stage(difference))  # `spread` takes it during the test that follows
                 with p.when(self.disagreement):
                     p.do(badness.eq(badness + spread))
                 with p.when(~self.disagreement & members.any()):

@@ -7,7 +7,7 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from hdsim.model.config import STEP_BITS, STEP_LIMIT, VIEW_BITS, Config
-from hdsim.rtl.lib.pipeline import named, registered
+from hdsim.rtl.lib.pipeline import Pipeline
 
 
 class Regressor(wiring.Component):
@@ -25,10 +25,13 @@ class Regressor(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         config, goal = self._config, self._config.regression_goal
-        target = registered(m, Mux(self.own, (config.classes - 1) * goal, -goal))
-        error = registered(m, target - self.dot).shift_left(config.accumulator_bits - VIEW_BITS + STEP_BITS)
-        wanted = named(m, error.shift_right(config.regression_shift), "wanted")
-        m.d.comb += self.step.eq(
-            Mux(wanted > STEP_LIMIT, STEP_LIMIT, Mux(wanted < -STEP_LIMIT, -STEP_LIMIT, wanted))
+        pipe = Pipeline(m)
+        pipe.steady(self.own, self.dot)
+        target = pipe.register("target", Mux(self.own, (config.classes - 1) * goal, -goal))
+        error = pipe.register("error", target - self.dot).shift_left(
+            config.accumulator_bits - VIEW_BITS + STEP_BITS
         )
+        wanted = pipe.wire("wanted", error.shift_right(config.regression_shift))
+        step = Mux(wanted > STEP_LIMIT, STEP_LIMIT, Mux(wanted < -STEP_LIMIT, -STEP_LIMIT, wanted))
+        m.d.comb += self.step.eq(pipe.at(self.LATENCY, step))
         return m

@@ -6,10 +6,9 @@ from amaranth import Module, Signal
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from hdsim.rtl.lib.pipeline import ram, registered
+from hdsim.rtl.lib.pipeline import Pipeline
 from hdsim.rtl.lib.procedure import Procedure
-
-_LATENCY = 3
+from hdsim.rtl.lib.ram import fetch, ram
 
 
 class Selector(wiring.Component):
@@ -36,19 +35,25 @@ class Selector(wiring.Component):
         index = Signal.like(self.index)
         place = Signal(range(bits))
         m.d.comb += [write.en.eq(self.write), write.addr.eq(self.index), write.data.eq(self.key)]
-        m.d.comb += read.addr.eq(index)
         probe = Signal(bits)
         trial = Signal(bits)
         tally = Signal.like(self.count)
         ties = Signal.like(self.count)
-        key = registered(m, read.data)
-        above, equal = registered(m, key > trial), registered(m, key == trial)
+        counting = Signal()
+        marking = Signal()
+        pipe = Pipeline(m)
+        pipe.inputs(index)
+        pipe.inputs(counting, marking, reset=True)
+        pipe.steady(trial)
+        key = fetch(pipe, "stored_key", read, index)
+        above, equal = pipe.register("above", key > trial), pipe.register("equal", key == trial)
+        compared = pipe.stage(above, equal)
 
         p = Procedure(m, self.start)
-        p.do(self.cut.eq(0), probe.eq(1 << bits - 1), ties.eq(self.count))
+        p.do(self.cut.eq(0), probe.eq(1 << (bits - 1)), ties.eq(self.count))
         with p.each(place, bits):
             p.do(trial.eq(self.cut | probe), probe.eq(probe >> 1), tally.eq(0))
-            counting = p.sweep(index, self.size, drain=_LATENCY)
+            p.sweep(index, self.size, counting, drain=compared)
             # The last trial to fail is the cut plus 1, so its tally is the keys that need no tie-break.
             with m.If(p.do()):
                 with m.If(tally >= self.count):
@@ -56,14 +61,14 @@ class Selector(wiring.Component):
                 with m.Else():
                     m.d.sync += ties.eq(self.count - tally)
         p.do(trial.eq(self.cut))
-        marking = p.sweep(index, self.size, drain=_LATENCY)
+        p.sweep(index, self.size, marking, drain=compared)
         p.finish(self.done)
 
-        with m.If(registered(m, counting, _LATENCY, reset=True) & (above | equal)):
+        with m.If(pipe.at(compared, counting) & (above | equal)):
             m.d.sync += tally.eq(tally + 1)
         tied = equal & ties.any()
-        m.d.comb += [self.mark.eq(registered(m, marking, _LATENCY, reset=True)), self.chosen.eq(above | tied)]
-        m.d.comb += self.marked.eq(registered(m, index, _LATENCY))
+        m.d.comb += [self.mark.eq(pipe.at(compared, marking)), self.chosen.eq(above | tied)]
+        m.d.comb += self.marked.eq(pipe.at(compared, index))
         with m.If(self.mark & tied):
             m.d.sync += ties.eq(ties - 1)
         return m

@@ -10,7 +10,8 @@ from hdsim.model.config import COSINE_BITS, Config
 from hdsim.rtl.bus.registers import SAMPLE_WINDOWS
 from hdsim.rtl.learn.selection import Selector
 from hdsim.rtl.lib.memory import row_writer
-from hdsim.rtl.lib.pipeline import registered
+from hdsim.rtl.lib.operators import tree
+from hdsim.rtl.lib.pipeline import Pipeline
 from hdsim.rtl.lib.procedure import Procedure
 
 
@@ -34,12 +35,14 @@ class Surveyor(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         m.submodules.selector = selector = Selector(SAMPLE_WINDOWS, COSINE_BITS)
-        rivals, valid, index = list(self.results.payload.similarities), self.results.valid, self.windows - 1
-        while len(rivals) > 1:
-            pairs = [rivals[i : i + 2] for i in range(0, len(rivals), 2)]
-            rivals = [registered(m, Mux(pair[0] > pair[-1], pair[0], pair[-1])) for pair in pairs]
-            valid, index = registered(m, valid, reset=True), registered(m, index)
-        m.d.comb += [selector.write.eq(valid), selector.index.eq(index), selector.key.eq(rivals[0])]
+        pipe = Pipeline(m)
+        pipe.inputs(self.results.payload)
+        highest, valid, index = pipe.align(
+            tree(pipe, "highest", list(self.results.payload.similarities), lambda a, b: Mux(a > b, a, b)),
+            pipe.enter("noting", self.results.valid, reset=True),
+            pipe.enter("window", self.windows - 1),
+        )
+        m.d.comb += [selector.write.eq(valid), selector.index.eq(index), selector.key.eq(highest)]
         m.d.sync += [selector.size.eq(self.windows), selector.count.eq(self.windows - self.outliers)]
         m.d.comb += self.memory.data.eq(selector.cut)
         p = Procedure(m, self.start)

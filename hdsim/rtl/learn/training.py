@@ -31,7 +31,7 @@ _SELECTIVE = (Command.CALIBRATE, Command.REGENERATE, Command.BUNDLE, Command.NOR
 _SETTLING = 6  # A window's last element is in a calibrator's memory this long after the datapath falls idle.
 
 
-class Trainer(wiring.Component):
+class LearningLogic(wiring.Component):
     """Runs `command` at `start`, and treats each window `accepted` afterwards as that command says.
 
     It watches the datapath's streams, whose payloads have the given `shapes`, and writes its memories.
@@ -110,7 +110,7 @@ class Trainer(wiring.Component):
             "threshold": (Command.SET_THRESHOLD,),
         }
         commanded = Signal()
-        p = Procedure(m, self.start)
+        p = Procedure(m, self.start, "command_step")
         for name, commands in stages.items():
             if name in units:
                 with p.when(self._is(*commands)):
@@ -119,7 +119,7 @@ class Trainer(wiring.Component):
         p.finish(commanded)
 
         learned = Signal()
-        p = Procedure(m, self.accepted & self.listening)
+        p = Procedure(m, self.accepted & self.listening, "window_step")
         p.do(self._windows.eq(self._windows + ~self._windows.all()))
         p.until(~self.encoding)
         p.wait(_SETTLING)
@@ -156,7 +156,7 @@ class Trainer(wiring.Component):
             *(drawer.seed.eq(self.seed), drawer.generation.eq(self.argument)),
             *(unit.present.eq(units["census"].present) for unit in (ranker, units["class"])),
             ranker.count.eq(self.argument),
-            ranker.disagreement.eq(registered(m, self._is(Command.RANK_DISAGREEMENT))),
+            ranker.disagreement.eq(registered(m, "by_disagreement", self._is(Command.RANK_DISAGREEMENT))),
             self.events.updates.eq(learner.updated),
             self.events.regenerated.eq(drawer.memory.write),
             self.events.overflows.eq(learner.clamped | units["normaliser"].clamped),

@@ -10,8 +10,9 @@ from amaranth.lib.wiring import In, Out
 
 from hdsim.model.config import VIEW_BITS, Config
 from hdsim.rtl.bus.registers import accumulator_rows
-from hdsim.rtl.lib.pipeline import ram, registered
+from hdsim.rtl.lib.pipeline import Pipeline
 from hdsim.rtl.lib.procedure import Procedure
+from hdsim.rtl.lib.ram import fetch, ram
 
 LATENCY = 5  #: From a request to its `data` and `selected`.
 _BANK_BITS = 14  # The deepest block RAM of the ECP5; deeper ones need a register before their multiplexer.
@@ -51,6 +52,12 @@ class Unit(wiring.Component):
         }
         super().__init__({"start": In(1), "done": Out(1), "busy": Out(1), **port, **members})
 
+    def pipeline(self, m: Module, requested: int = 0) -> Pipeline:
+        """A pipeline that makes its request at stage `requested`, and holds `data` and `selected`."""
+        pipe = Pipeline(m)
+        pipe.inputs(self.data, self.selected, stage=requested + LATENCY)
+        return pipe
+
 
 class Eraser(Unit):
     """Zeroes the selected dimensions of the rows from `first` up to `stop`, at a word a cycle."""
@@ -63,15 +70,16 @@ class Eraser(Unit):
         request, p = self.request, Procedure(m, self.start)
         row = Signal.like(request.row)
         dim = Signal.like(request.dim)
+        reading = Signal()
+        pipe = self.pipeline(m)
+        pipe.inputs(dim)
+        pipe.inputs(reading, reset=True)
+        write, write_dim = pipe.align(reading & self.selected, dim)
         with p.each(row, self.stop, self.first):
-            reading = p.sweep(dim, self.config.dim, drain=LATENCY)
+            p.sweep(dim, self.config.dim, reading, drain=pipe.stage(write))
         p.finish(self.done, self.busy)
-        m.d.comb += [
-            request.row.eq(row),
-            request.dim.eq(dim),
-            request.write_dim.eq(registered(m, dim, LATENCY)),
-        ]
-        m.d.comb += request.write.eq(registered(m, reading, LATENCY, reset=True) & self.selected)
+        m.d.comb += [request.row.eq(row), request.dim.eq(dim)]
+        m.d.comb += [request.write.eq(write), request.write_dim.eq(write_dim)]
         return m
 
 
@@ -94,21 +102,27 @@ class Workspace(wiring.Component):
         request = Signal(request_layout(config))
         m.d.sync += request.eq(reduce(or_, (Mux(on, wish.as_value(), 0) for on, wish in self._clients)))
 
-        base = request.row * config.dim
-        source = Signal(range(words), reset_less=True)
-        target = Signal(range(words), reset_less=True)
-        m.d.sync += [source.eq(base + request.dim), target.eq(base + request.write_dim)]
-        late, banks = registered(m, request), []
+        pipe = Pipeline(m)
+        pipe.inputs(request, stage=1)
+        pipe.steady(self.everything)
+
+        base, bits = pipe.wire("base", request.row * config.dim), (words - 1).bit_length()
+        source = pipe.register("source", (base + request.dim)[:bits])
+        target = pipe.register("target", (base + request.write_dim)[:bits])
+        value, storing, marking, dim, write_dim = (
+            pipe.at(pipe.stage(target), request[name])
+            for name in ("value", "write", "mark", "dim", "write_dim")
+        )
+        banks = []
         for bank, first in enumerate(range(0, words, 1 << _BANK_BITS)):
             write, read = ram(m, f"bank{bank}", len(self.data), min(words - first, 1 << _BANK_BITS))
-            m.d.comb += [write.addr.eq(target), write.data.eq(late.value), read.addr.eq(source)]
-            m.d.comb += write.en.eq(late.write & (target[_BANK_BITS:] == bank))
-            banks.append(registered(m, read.data))
-        bank = registered(m, source[_BANK_BITS:], 2)
-        m.d.sync += self.data.eq(Array(banks)[bank])
+            m.d.comb += [write.addr.eq(target), write.data.eq(value)]
+            m.d.comb += write.en.eq(storing & (target[_BANK_BITS:] == bank))
+            banks.append(fetch(pipe, f"bank{bank}_word", read, source))
+        word = pipe.register("word", Array(banks)[pipe.wire("bank", source[_BANK_BITS:])])
 
         write, read = ram(m, "selection", 1, config.dim)
-        m.d.comb += [write.addr.eq(late.write_dim), write.data.eq(late.value), write.en.eq(late.mark)]
-        m.d.comb += read.addr.eq(late.dim)
-        m.d.sync += self.selected.eq(registered(m, read.data) | self.everything)
+        m.d.comb += [write.addr.eq(write_dim), write.data.eq(value), write.en.eq(marking)]
+        chosen = pipe.register("chosen", fetch(pipe, "flag", read, dim) | self.everything, reset=True)
+        m.d.comb += [self.data.eq(pipe.at(LATENCY, word)), self.selected.eq(pipe.at(LATENCY, chosen))]
         return m

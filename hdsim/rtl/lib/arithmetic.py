@@ -28,7 +28,8 @@ def saturated(value: Value, bits: int) -> tuple[Value, Value]:
 
 def _iterate(m: Module, start: Value, done: Signal, count: int) -> Signal:
     """A flag that is high for `count` cycles after `start`; `done` pulses in the next."""
-    running, left = Signal(), Signal(range(count + 1), reset_less=True)
+    running = Signal()
+    left = Signal(range(count + 1), reset_less=True)
     m.d.sync += done.eq(running & (left == 1) & ~start)
     with m.If(start):
         m.d.sync += [running.eq(1), left.eq(count)]

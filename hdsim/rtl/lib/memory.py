@@ -8,8 +8,9 @@ from amaranth.lib.wiring import In, Out
 
 from hdsim.model.memory import Layout
 from hdsim.rtl.hardware import ceil_div
-from hdsim.rtl.lib.pipeline import RAM_LATENCY, named, ram, registered
+from hdsim.rtl.lib.pipeline import Pipeline, registered
 from hdsim.rtl.lib.protection import DECODE_LATENCY, decode, encode
+from hdsim.rtl.lib.ram import RAM_LATENCY, fetch, ram
 
 COLUMN_BITS = 32
 #: `peeked` is valid once the address has been steady for this many cycles.
@@ -78,6 +79,14 @@ class Store(wiring.Component):
             }
         )
 
+    def read(self, pipe: Pipeline, address: Value, enable: Value) -> int:
+        """Read from within `pipe`, where `row` and `erased` then have the stage that is returned."""
+        address, enable = pipe.align(address, enable)
+        pipe.m.d.comb += [self.address.eq(address), self.enable.eq(enable)]
+        stage = pipe.stage(enable) + self.latency
+        pipe.inputs(self.row, self.erased, stage=stage)
+        return stage
+
     def numbers(self, name: str) -> list[Value]:
         return numbers(self.layout, self.row, name)
 
@@ -101,25 +110,29 @@ class Store(wiring.Component):
         m.d.comb += [
             write.addr.eq(access.row),
             write.data.eq(Mux(access.write, encoded, access.word.replicate(columns)[: layout.row_bits])),
-            write.en.eq(Cat(access.write | access.poke & (access.column == c) for c in range(columns))),
-            read.addr.eq(Mux(self.busy, self.address, access.row)),
-            read.en.eq(self.enable | ~self.busy),
+            write.en.eq(Cat(access.write | (access.poke & (access.column == c)) for c in range(columns))),
         ]
 
-        stored = registered(m, read.data[: layout.row_bits])
+        pipe = Pipeline(m)
+        pipe.inputs(self.enable, reset=True)
+        address = pipe.enter("read_address", Mux(self.busy, self.address, access.row))
+        reading = pipe.enter("reading", self.enable | ~self.busy)
+        stored = fetch(pipe, "stored", read, address, reading)[: layout.row_bits]
         words = [
-            decode(m, layout.protect, stored[w.stored.start : w.stored.stop], len(w.data))
-            for w in layout.words
+            decode(
+                pipe.scope(f"word{i}"), layout.protect, stored[w.stored.start : w.stored.stop], len(w.data)
+            )
+            for i, w in enumerate(layout.words)
         ]
         parts = [stored[c * COLUMN_BITS : (c + 1) * COLUMN_BITS] for c in range(columns)]
         m.d.comb += [
-            self.row.eq(Cat(word.data for word in words)),
-            self.erased.eq(Cat(word.bad for word in words)),
-            access.peeked.eq(registered(m, Array([*parts, Const(0)])[access.column].as_value())),
+            self.row.eq(pipe.at(self.latency, Cat(word.data for word in words))),
+            self.erased.eq(pipe.at(self.latency, Cat(word.bad for word in words))),
+            access.peeked.eq(registered(m, "peeked", Array([*parts, Const(0)])[access.column].as_value())),
         ]
         if layout.protect != "none":
-            arrived = registered(m, self.enable, self.latency, reset=True)
-            corrected = named(m, Cat(word.corrected for word in words), "corrected_words")
+            arrived = pipe.at(self.latency, self.enable)
+            corrected = pipe.at(self.latency, Cat(word.corrected for word in words))
             m.d.sync += [
                 self.bad.eq(arrived & self.erased.any()),
                 self.corrected.eq(arrived & corrected.any()),

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from amaranth import Cat, Const, Module, Value
+from amaranth import Cat, Const, Value
 
 from hdsim.model.protection import check_width, hamming_columns
-from hdsim.rtl.lib.pipeline import named, registered
+from hdsim.rtl.lib.pipeline import Pipeline
 
 DECODE_LATENCY = {"none": 0, "parity": 1, "secded": 2}
 
@@ -22,7 +22,7 @@ def _parity(bits: Value, chosen: list[int]) -> Value:
 
 def _syndrome(bits: Value, columns: tuple[int, ...]) -> Value:
     places = range(max(columns).bit_length())
-    return Cat(_parity(bits, [column >> place & 1 for column in columns]) for place in places)
+    return Cat(_parity(bits, [(column >> place) & 1 for column in columns]) for place in places)
 
 
 def encode(protect: str, data: Value) -> Value:
@@ -35,18 +35,22 @@ def encode(protect: str, data: Value) -> Value:
     return Cat(data, data.xor()) if protect == "parity" else data
 
 
-def decode(m: Module, protect: str, stored: Value, width: int) -> Decoded:
-    """The `width` data bits of a stored word, and their state, after `DECODE_LATENCY` cycles."""
+def decode(pipe: Pipeline, protect: str, stored: Value, width: int) -> Decoded:
+    """The `width` data bits of a stored word, and their state, `DECODE_LATENCY` stages later."""
     if protect == "none":
         return Decoded(stored, Const(0), Const(0))
-    data, odd = registered(m, stored[:width]), registered(m, stored.xor())
+    data = pipe.register("data", stored[:width])
+    odd = pipe.register("odd", stored.xor())
     if protect == "parity":
         return Decoded(data, odd, Const(0))
     columns = hamming_columns(width)
     hamming = tuple(1 << place for place in range(check_width(protect, width) - 1))
-    syndrome = registered(m, _syndrome(stored[:-1], columns + hamming))
+    syndrome = pipe.register("syndrome", _syndrome(stored[:-1], columns + hamming))
     # Every number up to the last data column is some bit's column.
-    corrected = named(m, odd & (syndrome <= columns[-1]), "corrected")
+    single = pipe.wire("single", odd & (syndrome <= columns[-1]))
     flips = Cat(syndrome == column for column in columns) & odd.replicate(width)
-    bad = (odd | syndrome.any()) & ~corrected
-    return Decoded(registered(m, data ^ flips), registered(m, bad), registered(m, corrected))
+    return Decoded(
+        data=pipe.register("repaired", data ^ flips),
+        bad=pipe.register("bad", (odd | syndrome.any()) & ~single),
+        corrected=pipe.register("corrected", single),
+    )

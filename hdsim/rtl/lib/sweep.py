@@ -8,7 +8,10 @@ from amaranth.lib.fifo import SyncFIFOBuffered
 from amaranth.lib.wiring import In, Out
 
 from hdsim.rtl.hardware import ceil_div
-from hdsim.rtl.lib.pipeline import registered
+from hdsim.rtl.lib.pipeline import Pipeline
+
+#: What a sweep adds to its pipeline: a cycle to issue a tick, and two to pass the queue.
+_OVERHEAD = 3
 
 
 def tick_layout(count: int, steps: int) -> data.StructLayout:
@@ -41,16 +44,18 @@ class Sweep(wiring.Component):
     @staticmethod
     def cycles(count: int, steps: int, latency: int) -> int:
         """From `start` until the last result is offered, if each is taken at once."""
-        return count * steps + latency + 3
+        return count * steps + latency + _OVERHEAD
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         tick = self.tick
         # Enough to cover the round trip from the first tick to the returned credit.
-        room = 1 + ceil_div(self.latency + 3, self.steps)
+        room = 1 + ceil_div(self.latency + _OVERHEAD, self.steps)
         credits = Signal(range(room + 1), init=room)
         upcoming = Signal(range(self.count))
-        pending, begin, taken = Signal(), Signal(), Signal()
+        pending = Signal()
+        begin = Signal()
+        taken = Signal()
         m.d.comb += [
             begin.eq(pending & credits.any() & (tick.last | ~tick.valid)),
             taken.eq(self.results.valid & self.results.ready),
@@ -58,7 +63,7 @@ class Sweep(wiring.Component):
         with m.If(begin != taken):
             m.d.sync += credits.eq(credits + taken - begin)
 
-        m.d.sync += [tick.first.eq(begin), tick.valid.eq(begin | tick.valid & ~tick.last)]
+        m.d.sync += [tick.first.eq(begin), tick.valid.eq(begin | (tick.valid & ~tick.last))]
         with m.If(begin):
             m.d.sync += [tick.index.eq(upcoming), tick.step.eq(0), tick.last.eq(self.steps == 1)]
             m.d.sync += upcoming.eq(upcoming + 1)
@@ -74,8 +79,10 @@ class Sweep(wiring.Component):
         m.submodules.queue = queue = SyncFIFOBuffered(
             width=Shape.cast(self.item.shape()).width, depth=room + 1
         )
+        pipe = Pipeline(m)
+        pipe.inputs(tick, reset=True)
         m.d.comb += [
-            self.arrived.eq(registered(m, tick.last, self.latency, reset=True)),
+            self.arrived.eq(pipe.at(self.latency, tick.last)),
             queue.w_en.eq(self.arrived),
             queue.w_data.eq(self.item),
             self.results.valid.eq(queue.r_rdy),
