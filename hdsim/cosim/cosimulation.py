@@ -93,7 +93,7 @@ def cosimulate(
             raise InputError(
                 "training needs labelled windows, and holdout needs domains; give a data set with them"
             )
-        data = data if holdout is None else data.subset(splits.holdout(data, holdout)[1])
+        data = data if holdout is None else data.subset(splits.inside(data, holdout))
     X = model._checked(data.X if isinstance(data, Dataset) else data)
     hardware = Hardware.suited(config, lanes=lanes, samples_per_beat=samples_per_beat, learning=train)
     count = windows or _suited_count(model, hardware, simulator)

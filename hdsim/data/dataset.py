@@ -6,6 +6,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hdsim.data.overlap import repeat_notes
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
@@ -55,16 +57,16 @@ class Dataset:
             "labels": labels,
             "channel_names": list(self.channels),
             "hop": self.schema["hop"],
-            "notes": list(self.notes),
+            "notes": [*self.notes, *repeat_notes(self.X, self.domains)],
         }
 
     def __len__(self) -> int:
         return len(self.X)
 
     def __repr__(self) -> str:
-        return "<Dataset {name}: {windows} windows of {channels} x {samples}, {classes} classes>".format(
-            **self.describe()
-        )
+        windows, channels, samples = self.X.shape
+        classes = 0 if self.y is None else len(np.unique(self.y))
+        return f"<Dataset {self.name}: {windows} windows of {channels} x {samples}, {classes} classes>"
 
 
 def _counts(values: np.ndarray) -> dict[str, int]:

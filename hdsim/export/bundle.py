@@ -66,7 +66,7 @@ def export_model(
     if data is None:
         X = invented_windows(model.model_, windows)
     else:
-        data = data if holdout is None else data.subset(splits.holdout(data, holdout)[1])
+        data = data if holdout is None else data.subset(splits.inside(data, holdout))
         X = model._checked(for_model(data, model).X[splits.spread(data, windows)])
     vectors = make_vectors(model.model_, X)
     header = render(

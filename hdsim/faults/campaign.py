@@ -137,7 +137,7 @@ def _folds(model: WindowClassifier, data: Dataset, holdout: Any) -> list[splits.
         )
     if not _trained(model):
         return splits.folds(data, holdout)
-    test = np.arange(len(data)) if holdout is None else splits.holdout(data, holdout)[1]
+    test = np.arange(len(data)) if holdout is None else splits.inside(data, holdout)
     return [splits.Fold("all" if holdout is None else data.domains[test[:1]].tolist()[0], test[:0], test)]
 
 
@@ -180,5 +180,7 @@ def _notes(model: WindowClassifier, data: Dataset, folds: list[splits.Fold]) -> 
                 "accuracy here is not that on new data; name an unseen domain with --holdout."
             )
     elif splits.fold_kind(data) == splits.CONTIGUOUS:
-        notes.append("There is one domain, so the folds are contiguous stretches that share no samples.")
+        notes.append(splits.CONTIGUOUS_CLAIM)
+    else:
+        notes += splits.fold_notes(data, folds)
     return notes

@@ -11,7 +11,7 @@ from hdsim.core.errors import InputError
 from hdsim.core.files import write_text
 from hdsim.core.plain import plain
 from hdsim.faults.plan import Plan
-from hdsim.faults.statistics import tolerated_rate
+from hdsim.faults.statistics import Tolerance, tolerance
 
 FORMAT = "hdsim-campaign"
 VERSION = 1
@@ -96,14 +96,14 @@ class Campaign:
             curves.setdefault((row.equal, row.protect, row.memory, row.bits), []).append(row)
         return list(curves.values())
 
-    def tolerated(self, curve: list[Row]) -> float | None:
-        """The highest rate up to which every interval of `curve` lies within the plan's budget."""
-        return tolerated_rate([(row.rate, row.ci95[1]) for row in curve], self.plan.budget)
+    def tolerance(self, curve: list[Row]) -> Tolerance:
+        """The rates at which the intervals of `curve` lie within the plan's budget, and beyond it."""
+        return tolerance([(row.rate, row.ci95) for row in curve], self.plan.budget)
 
     def to_dict(self) -> dict[str, Any]:
         names = ("bits", "dim", "protect", "equal", "memory")
         tolerated = [
-            {name: getattr(curve[0], name) for name in names} | {"rate": self.tolerated(curve)}
+            {name: getattr(curve[0], name) for name in names} | self.tolerance(curve)._asdict()
             for curve in self.curves()
         ]
         derived = {"tolerated": tolerated, "mismatches": self.mismatches}

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
@@ -28,14 +29,28 @@ def mean_interval(values: np.ndarray, resolution: float) -> tuple[float, float]:
     return float(mean - half - tail * max(-skewness, 1)), float(mean + half + tail * max(skewness, 1))
 
 
-def tolerated_rate(bounds: Iterable[tuple[float, float]], budget: float) -> float | None:
-    """The highest rate up to which every (rate, upper bound on loss) stays within `budget`, if any does.
+class Tolerance(NamedTuple):
+    """What the intervals of a curve say about the highest of its rates that stays within a budget.
 
-    Stopping at the first failure keeps the confidence of one interval, however many rates there are.
+    Every interval up to `rate` is within the budget, and `fails_at` is the first rate whose interval is
+    beyond it. The answer is `resolved` if no rate that was tried lies between the two.
     """
-    tolerated = None
-    for rate, bound in sorted(bounds):
-        if bound > budget:
-            break
-        tolerated = rate
-    return tolerated
+
+    rate: float | None
+    fails_at: float | None
+    resolved: bool
+
+
+def tolerance(intervals: Iterable[tuple[float, tuple[float, float]]], budget: float) -> Tolerance:
+    """From each rate and the interval of its loss.
+
+    Stopping at the first doubt keeps the confidence of one interval, however many rates there are.
+    """
+    tolerated, resolved = None, True
+    for rate, (low, high) in sorted(intervals):
+        if low > budget:
+            return Tolerance(tolerated, rate, resolved)
+        resolved = resolved and high <= budget
+        if resolved:
+            tolerated = rate
+    return Tolerance(tolerated, None, resolved)

@@ -68,7 +68,9 @@ def evaluate(model: WindowClassifier, data: Dataset, holdout: Any = None) -> Eva
     """Leave each domain out in turn, or only `holdout`. One domain is cut into contiguous folds."""
     classes, y = np.unique(labels_of(data), return_inverse=True)
     confusion, results, notes = np.zeros((len(classes), len(classes)), int), [], list(data.notes)
-    for name, rows, test in track(splits.folds(data, holdout), "folds"):
+    folds = splits.folds(data, holdout)
+    notes += splits.fold_notes(data, folds)
+    for name, rows, test in track(folds, "folds"):
         fitted = fit_rows(model, data, rows, test)
         truth, predicted = y[test], classes.searchsorted(fitted.predict(data.X[test]))
         confusion += confusion_matrix(truth, predicted, labels=np.arange(len(classes)))

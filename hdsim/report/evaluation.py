@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hdsim.core import kinds
-from hdsim.data.splits import LEAVE_ONE_DOMAIN_OUT
+from hdsim.data.splits import CONTIGUOUS_CLAIM, LEAVE_ONE_DOMAIN_OUT
 from hdsim.methods.evaluation import Evaluation
 from hdsim.report.tables import TextTable, percent
 
@@ -33,11 +33,7 @@ def accuracy_table(result: Evaluation) -> TextTable:
     ]
     rows.append(["mean", None, percent(result.accuracy), percent(result.macro_f1)])
     across = result.split == LEAVE_ONE_DOMAIN_OUT
-    note = (
-        "Each domain was left out of training in turn."
-        if across
-        else "There is one domain, so these are contiguous folds that share no samples, not unseen people."
-    )
+    note = "Each domain was left out of training in turn." if across else CONTIGUOUS_CLAIM
     if result.sees_target:
         note += " This method adapts to the held-out windows, without their labels."
     columns = ["held-out domain" if across else "fold", "windows", "accuracy", "macro F1"]

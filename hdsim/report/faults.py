@@ -5,8 +5,14 @@ from dataclasses import asdict
 from typing import Any
 
 from hdsim.faults.result import Campaign, Row
+from hdsim.faults.statistics import Tolerance
 from hdsim.report.tables import TextTable, percent
 
+#: What a report says wherever it speaks of all memories.
+NOT_STRUCK = (
+    "All memories are those that hold the model. Buffers, registers, logic, the sine table and the host's "
+    "input scaling are left out."
+)
 _MEMORIES = {"all": "all memories", "weights": "the weights", "accumulator": "the training accumulators"}
 _PROTECTIONS = {"none": "", "parity": ", parity", "secded": ", SEC-DED"}
 _QUANTIZERS = {"rounded": "rounded after training", "trained": "trained through the quantizer"}
@@ -75,21 +81,27 @@ def width_tables(campaign: Campaign) -> Iterator[TextTable]:
     """For each panel, rates down and widths across."""
     for title, curves in panels(campaign).items():
         first, last = [curve[0] for curve in curves], [curve[-1] for curve in curves]
-        tolerated = map(campaign.tolerated, curves)
+        tolerances = [campaign.tolerance(curve) for curve in curves]
         rows: list[list[Any]] = [
             ["no faults", *(f"{100 * row.fault_free:.1f}" for row in first)],
             *([level_label(level[0]), *map(_cell, level)] for level in zip(*curves, strict=True)),
             [f"worst at {level_label(last[0])}", *(f"{100 * row.worst_accuracy:.1f}" for row in last)],
-            ["tolerates", *(None if rate is None else rate_label(rate) for rate in tolerated)],
-            ["bits exposed", *(f"{row.exposed_bits:,}" for row in first)],
+            ["tolerates", *map(_tolerated, tolerances)],
         ]
-        if first[0].check_bits:
-            cost = (row.check_bits / (row.stored_bits - row.check_bits) for row in first)
-            rows.append(["check bits add", *map(percent, cost)])
         note = (
             "Accuracy in % (loss in points ± the longer side of its 95% interval). A tolerated rate keeps "
             f"the interval within a loss of {percent(campaign.plan.budget)}."
         )
+        if not all(each.resolved for each in tolerances):
+            rows.append(["  at least", *(_optional_rate(each.rate) for each in tolerances)])
+            rows.append(["  less than", *(_optional_rate(each.fails_at) for each in tolerances)])
+            note += " Not resolved: an interval spans that loss; more --trials or --precision narrow it."
+        if first[0].memory == "all":
+            note += f" {NOT_STRUCK}"
+        rows.append(["bits exposed", *(f"{row.exposed_bits:,}" for row in first)])
+        if first[0].check_bits:
+            cost = (row.check_bits / (row.stored_bits - row.check_bits) for row in first)
+            rows.append(["check bits add", *map(percent, cost)])
         yield TextTable(["rate", *map(width_label, first)], rows, title, note)
 
 
@@ -120,3 +132,11 @@ def records(campaign: Campaign) -> Iterator[dict[str, Any]]:
 
 def _cell(row: Row) -> str:
     return f"{100 * row.accuracy:.1f} ({100 * row.loss:z.1f} ±{100 * row.margin:.1f})"
+
+
+def _tolerated(found: Tolerance) -> str:
+    return (_optional_rate(found.rate) or "none of these") if found.resolved else "not resolved"
+
+
+def _optional_rate(rate: float | None) -> str | None:
+    return None if rate is None else rate_label(rate)

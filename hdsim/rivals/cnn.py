@@ -12,14 +12,13 @@ from hdsim.core.checks import check_int, check_real
 from hdsim.core.errors import InputError
 from hdsim.core.progress import track
 from hdsim.core.windows import check_finite
+from hdsim.data.splits import keep_back
 from hdsim.methods.estimator import WindowClassifier
 from hdsim.rivals.backend import Tensor, cross_entropy, nn, torch
 from hdsim.rivals.network import Network
 from hdsim.training.examples import Training
 
 BATCH = 128
-#: Every fifth window of each domain's classes is kept back, to decide when to stop.
-VALIDATE_EVERY = 5
 #: An epoch has at least this many steps, so that a small training set is not stopped untrained.
 FEWEST_STEPS = 20
 PREDICT_BATCH = 256
@@ -40,8 +39,8 @@ RANGES: dict[str, tuple[Callable[..., None], float, float]] = {
 class CNN(WindowClassifier):
     """The shared CNN trained by Adam on the pooled domains, keeping its best epoch.
 
-    Training stops after `patience` epochs with no better accuracy on a fifth of the training
-    windows. After `fit`: `network_`, and `history_`, that accuracy after each epoch.
+    Training stops after `patience` epochs with no better accuracy on windows that are kept back, and
+    overlap none that it learns from. After `fit`: `network_`, and `history_`, that accuracy after each epoch.
     """
 
     method = "cnn"
@@ -76,7 +75,9 @@ class CNN(WindowClassifier):
         self.network_ = network = self._new_network()
         network.calibrate(training.X)
         X, labels = network.prepare(training.X), torch.from_numpy(training.labels)
-        train, validate = _split(training, rng)
+        train, validate, doubt = keep_back(training.X, training.labels, training.domains)
+        if doubt:
+            self.notes_.append(f"the windows {doubt}, so those that decide when to stop may overlap the rest")
         if not len(validate):
             self.notes_.append("too few windows to keep some back; stopped on the training accuracy")
             validate = train
@@ -135,15 +136,6 @@ class CNN(WindowClassifier):
         for name, (check, low, high) in RANGES.items():
             if hasattr(self, name):
                 check(name, getattr(self, name), low, high)
-
-
-def _split(training: Training, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Rows to train on and rows to validate on. Every class of every domain keeps a training window."""
-    groups = training.domains * (training.labels.max() + 1) + training.labels
-    order = np.lexsort((rng.random(len(groups)), groups))
-    rank = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
-    kept_back = rank % VALIDATE_EVERY == VALIDATE_EVERY - 1
-    return order[~kept_back], order[kept_back]
 
 
 def _draws(rows: np.ndarray, size: int, rng: np.random.Generator) -> Iterator[np.ndarray]:

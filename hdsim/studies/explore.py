@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -30,8 +31,11 @@ OBSERVED_WINDOWS = 256
 
 @dataclass(frozen=True, kw_only=True)
 class Point:
-    """One design. `accuracy` is without faults, and `assured_accuracy` is the low end of the 95% interval of
-    `faulty_accuracy`. `settings` are those of a `--config` file. `luts` is an estimate for ECP5.
+    """One design. `accuracy` is without faults. `settings` are those of a `--config` file, and `luts` is an
+    estimate for ECP5.
+
+    The 95% interval of `faulty_accuracy` runs from `assured_accuracy` to `possible_accuracy`. It covers fault
+    maps, and neither other training seeds nor other people.
     """
 
     method: str
@@ -45,6 +49,7 @@ class Point:
     accuracy: float
     faulty_accuracy: float
     assured_accuracy: float
+    possible_accuracy: float
     memory_bits: int
     cycles: int
     luts: int
@@ -57,6 +62,7 @@ class Exploration:
     """Every design, smallest first. `best` is the first that meets the targets, or None if none does.
 
     `configuration` holds its settings, and `stages` its observed ranges or else the most accurate design's.
+    `unresolved` counts the designs that would come before it, but whose interval spans the target.
     """
 
     data: str
@@ -68,6 +74,7 @@ class Exploration:
     max_cycles: int | None
     points: list[Point]
     best: Point | None
+    unresolved: int
     configuration: dict[str, Any] | None
     stages: list[StageRange]
     notes: list[str]
@@ -94,18 +101,20 @@ def explore(
     lanes.
 
     Each is measured by a fault campaign at `rate`, and costed for a model trained on all of `data`. The best
-    has the fewest memory bits, then LUTs, among those that assure `min_accuracy` under faults within
-    `max_cycles`. The default accuracy is one point below the highest that any design assures. The best is
-    then tried with the stage widths that its observed ranges suggest, and that variant competes too.
+    has the fewest memory bits, then LUTs, among those whose interval under faults lies above `min_accuracy`,
+    within `max_cycles`. The default accuracy is one point below the highest low end of any interval. The best
+    is then tried with the stage widths that its observed ranges suggest, and that variant competes too.
     """
     models = [make_model(method, random_state=seed) for method in METHODS] if models is None else models
     dims, lanes = several(dims), several(lanes)
     _check(models, dims, lanes, min_accuracy, max_cycles)
     common = {"rates": [rate], "memory": [memory], "trials": trials, "seed": seed, "holdout": holdout}
     measured: list[tuple[Point, HDClassifier]] = []
+    notes: list[str] = []
 
     def add(model: HDClassifier, **grid: Any) -> None:
         campaign = run_campaign(model, data, runner=runner, **common, **grid)
+        notes.extend(campaign.notes)
         measured.extend((point, model) for point in _points(campaign, data, lanes))
 
     for model in models:
@@ -134,9 +143,13 @@ def explore(
         max_cycles=max_cycles,
         points=points,
         best=best,
+        unresolved=sum(
+            _in_time(point, max_cycles) and point.possible_accuracy >= target
+            for point in takewhile(lambda point: point is not best, points)
+        ),
         configuration=best.settings if best else None,
         stages=stages,
-        notes=list(data.notes),
+        notes=list(dict.fromkeys(notes)),
     )
 
 
@@ -181,6 +194,7 @@ def _points(campaign: Campaign, data: Dataset, lanes: tuple[int, ...]) -> Iterat
                 accuracy=row.fault_free,
                 faulty_accuracy=row.accuracy,
                 assured_accuracy=row.fault_free - row.ci95[1],
+                possible_accuracy=row.fault_free - row.ci95[0],
                 memory_bits=cost.memory_bits,
                 cycles=cost.cycles,
                 luts=cost.luts,

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from hdsim.core import kinds
 from hdsim.core.files import check_output, write_text
 from hdsim.core.versions import versions
-from hdsim.report.faults import rate_label
+from hdsim.report.faults import NOT_STRUCK, rate_label
 from hdsim.report.page import Folded, Picture, Section, write_page
 from hdsim.report.plots import COLOURS, MARKERS, log_axis, plot
 from hdsim.report.tables import TextTable, percent, write_csv
@@ -23,27 +23,39 @@ VERSION = 1
 
 
 def answer(result: Exploration) -> str:
-    """The smallest design that meets the targets, or how near the sweep came."""
+    """The smallest design that met the targets, or how near the sweep came, and what that does not cover."""
     target = f"at least {percent(result.min_accuracy)} with {rate_label(result.rate)} of its bits flipped"
     target += "" if result.memory == "all" else f" in the {result.memory} memory"
     target += f", within {result.max_cycles:,} cycles" if result.max_cycles else ""
-    if not (best := result.best):
+    if best := result.best:
+        sentences = [
+            f"The smallest design that scored {target}: {best.method}, D={best.dim}, {best.bits}-bit codes, "
+            f"{best.lanes} lanes, {best.input_bits}-bit input, {best.element_bits}-bit elements, "
+            f"protection {best.protect}. It kept {percent(best.faulty_accuracy)} in "
+            f"{best.memory_bits:,} bits."
+        ]
+    else:
         highest = max(point.assured_accuracy for point in result.points)
         fastest = min(point.cycles for point in result.points)
-        return (
-            f"No design assures {target}. The highest is {percent(highest)}, and the fastest takes "
-            f"{fastest:,} cycles."
+        sentences = [
+            f"No design was shown to score {target}. The highest low end is {percent(highest)}, and the "
+            f"fastest takes {fastest:,} cycles."
+        ]
+    if result.unresolved:
+        sentences.append(
+            f"Not resolved: the intervals of {result.unresolved} {'smaller ' if best else ''}designs span "
+            "the target; more --trials narrow them."
         )
-    return (
-        f"The smallest design that assures {target}: {best.method}, D={best.dim}, {best.bits}-bit codes, "
-        f"{best.lanes} lanes, {best.input_bits}-bit input, {best.element_bits}-bit elements, "
-        f"protection {best.protect}. It keeps {percent(best.faulty_accuracy)} in {best.memory_bits:,} bits."
+    sentences.append(
+        f"Intervals cover fault maps only, for the models trained with seed {result.seed} on these folds. "
+        "Another seed or other people may score less."
     )
+    return " ".join([*sentences, NOT_STRUCK] if result.memory == "all" else sentences)
 
 
 def design_table(result: Exploration, *, front: bool) -> TextTable:
     """The Pareto front, or every design."""
-    columns = "|method|dim|bits|protect|in|el|lanes|accuracy|faulty|assured|memory|LUTs|cycles"
+    columns = "|method|dim|bits|protect|in|el|lanes|accuracy|faulty|low end|memory|LUTs|cycles"
     rows = [
         [
             *("*" if p == result.best else "", p.method, p.dim, p.bits, p.protect, p.input_bits),
@@ -54,8 +66,8 @@ def design_table(result: Exploration, *, front: bool) -> TextTable:
         if p.pareto or p == result.best or not front
     ]
     note = (
-        "* is the answer. in, el: input and element bits. assured: the low end of the 95% interval under "
-        "faults. memory: stored bits. LUTs: estimated for ECP5."
+        "* is the answer. in, el: input and element bits. low end: of the 95% interval over fault maps. "
+        "memory: stored bits. LUTs: estimated for ECP5."
     )
     return TextTable(
         columns.split("|"), rows, "Pareto front, and the answer" if front else "Every design", note

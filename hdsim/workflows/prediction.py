@@ -45,7 +45,7 @@ class Prediction:
 def predict(model: WindowClassifier, data: Dataset, holdout: Any = None) -> Prediction:
     """Label every window of `data`, or those of the domain `holdout`, and check that its units look right."""
     if holdout is not None:
-        data = data.subset(splits.holdout(data, holdout)[1])
+        data = data.subset(splits.inside(data, holdout))
     check_is_fitted(model)
     data = for_model(data, model)
     notes, ood, similarities = list(data.notes), None, None

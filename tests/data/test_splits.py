@@ -2,8 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hdsim import InputError, load_data
-from hdsim.data.splits import fold_kind, folds, holdout, spread
+from hdsim import BaselineHD, InputError, evaluate, explore, load_data, run_campaign
+from hdsim.core.jobs import Runner
+from hdsim.data.splits import fold_kind, folds, holdout, keep_back, spread
+from hdsim.methods import evaluation
 
 
 @pytest.fixture(scope="module")
@@ -134,3 +136,141 @@ def test_contiguous_folds_keep_the_order_of_a_files_cases(tmp_path):
     data = load_data(tmp_path / "a.ts")
     assert data.recordings[6] == "case 7"
     assert np.concatenate([fold.test for fold in folds(data)]).tolist() == list(range(20))
+
+
+def standardised(X):
+    return (X - X.mean(axis=2, keepdims=True)) / X.std(axis=2, keepdims=True)
+
+
+ALTERED = {
+    "standardised and rounded": lambda X: standardised(X).round(2),
+    "noisy": lambda X: X + 0.1 * X.std() * np.random.default_rng(0).normal(size=X.shape),
+    "smoothed": lambda X: standardised(X.cumsum(axis=2)[:, :, 4:] - X.cumsum(axis=2)[:, :, :-4]).round(2),
+    "features": lambda X: np.concatenate([X.mean(axis=2), X.std(axis=2), np.ptp(X, axis=2)], axis=1),
+    "spectra": lambda X: np.abs(np.fft.rfft(X)),
+}
+
+
+@pytest.mark.parametrize("hop", [16, 64])
+@pytest.mark.parametrize("form", ALTERED)
+def test_altered_windows_are_kept_apart_in_order_and_refused_out_of_it(form, hop, tmp_path):
+    cut = load_data("watch", hop=hop).subset(slice(1500))
+    X = ALTERED[form](cut.X)
+    np.savez(tmp_path / "ordered.npz", X=X, y=cut.y)
+    for _, train, test in folds(load_data(tmp_path / "ordered.npz")):
+        same = cut.recordings[train, None] == cut.recordings[test]
+        nearest = np.abs(cut.starts[train, None] - cut.starts[test])[same].min()
+        # Spectra show their overlap too faintly for its reach to be measured.
+        assert nearest >= (2 * hop if form == "spectra" else 128)
+        assert len(train) > 0.6 * len(cut)
+
+    shuffled, _ = shuffled_npz(tmp_path, X, cut.y)
+    for data in (shuffled, shuffled.subset(shuffled.y.argsort(kind="stable"))):
+        with pytest.raises(InputError, match=r"not in a recording's order.*`domains`"):
+            folds(data)
+
+
+@pytest.mark.parametrize("form", ["real", "noisy", "in phase", "features"])
+def test_shuffled_windows_that_do_not_overlap_are_all_used(form, tmp_path):
+    cut, rng = load_data("watch", hop=128).subset(slice(700)), np.random.default_rng(0)
+    X = {
+        "real": cut.X,
+        "noisy": ALTERED["noisy"](cut.X),
+        "in phase": np.sin(np.arange(64) * np.pi / 8) + rng.normal(size=(700, 2, 64)) / 10,
+        "features": rng.normal(size=(700, 8)) @ rng.normal(size=(8, 20)),
+    }[form]
+    data, _ = shuffled_npz(tmp_path, X, cut.y)
+    assert [len(train) + len(test) for _, train, test in folds(data)] == [700] * 5
+
+
+def people(recordings, **options):
+    """A log of three channels for each name, with one label in each half."""
+    frames = [
+        pd.DataFrame(values)
+        .add_prefix("a")
+        .assign(subject=name, label=np.sign(np.arange(len(values)) // 320))
+        for name, values in recordings.items()
+    ]
+    return load_data(pd.concat(frames, ignore_index=True), window=32, **options)
+
+
+@pytest.mark.parametrize("hop", [16, 32])
+@pytest.mark.parametrize("copy", ["whole", "shifted", "in other units"])
+def test_no_fold_trains_on_a_copy_under_another_name(copy, hop):
+    P, Q, own = np.random.default_rng(0).normal(size=(3, 640, 3)).round(2)
+    repeated = {"whole": P[:320], "shifted": P[10:330], "in other units": 9.81 * P[:320] + 1}[copy]
+    data = people({"P": P, "Q": Q, "R": np.r_[repeated, own[:320]]}, hop=hop)
+    copies = (data.domains == "R") & (data.y == 0)
+    for name, train, test in folds(data):
+        lost = np.setdiff1d(np.arange(len(data)), np.r_[train, test])
+        assert holdout(data, name)[0].tolist() == folds(data, name)[0].train.tolist() == train.tolist()
+        if name == "P":
+            assert lost.tolist() == np.flatnonzero(copies).tolist()
+        elif name == "R":
+            assert set(data.domains[lost]) == {"P"}
+            assert data.starts[train][data.domains[train] == "P"].min() >= 320 + 10 * (copy == "shifted")
+        else:
+            assert not len(lost)
+    (note,) = data.describe()["notes"]
+    assert note.startswith(f"domain R repeats P in {copies.sum()} of")
+
+
+def test_every_way_to_split_leaves_copies_out(monkeypatch):
+    P, Q = np.random.default_rng(0).normal(size=(2, 640, 3))
+    data, seen, fit = people({"P": P, "Q": Q, "R": P}), set(), BaselineHD.fit
+
+    def spying(self, X, y, domains):
+        seen.update(domains.tolist())
+        return fit(self, X, y, domains)
+
+    monkeypatch.setattr(BaselineHD, "fit", spying)
+    model, quick = (
+        BaselineHD(dim=16),
+        {"holdout": "R", "bits": 8, "trials": 2, "runner": Runner(resume=False)},
+    )
+    evaluation.train(model, data, "R")
+    for result in (
+        evaluate(model, data, "R"),
+        run_campaign(model, data, rates=0.01, **quick),
+        explore(data, [model], dims=16, lanes=2, **quick),
+    ):
+        assert "fold R does not train on 38 windows of other domains that repeat its samples" in result.notes
+    assert seen == {"Q"}
+
+
+def test_domains_that_are_all_one_recording_are_refused():
+    P = np.random.default_rng(0).normal(size=(640, 3))
+    with pytest.raises(InputError, match="repeats samples of domain 'P'"):
+        folds(people({"P": P, "R": P}))
+
+
+@pytest.mark.parametrize("form", ["flat", "flickering", "coarse", "resting", "ramps"])
+def test_dull_sensors_are_not_taken_for_copies(form):
+    noise, time = np.random.default_rng(0).normal(size=(3, 20_000, 3)), np.arange(20_000)[:, None]
+    values = {
+        "flat": noise * (time % 640 < 100),
+        "flickering": 0 * noise + time % 2,
+        "coarse": noise.round(),
+        "resting": (noise / 4).round(),
+        "ramps": noise[:, :1] * time,
+    }[form]
+    data = people(dict(zip("PQR", values, strict=True)), channels="a0,a1,a2")
+    assert all(len(train) + len(test) == len(data) for _, train, test in folds(data))
+
+
+@pytest.mark.parametrize("form", ["shuffled", "noisy"])
+def test_windows_kept_back_overlap_none_that_are_trained_on(form, watch):
+    data = watch.subset(np.random.default_rng(0).permutation(1500) if form == "shuffled" else slice(1500))
+    train, kept, doubt = keep_back(ALTERED.get(form, np.asarray)(data.X), data.y, data.domains)
+    same = data.recordings[train, None] == data.recordings[kept]
+    assert np.abs(data.starts[train, None] - data.starts[kept])[same].min() >= 128
+    assert doubt is None and 0.15 < len(kept) / len(data) < 0.2
+
+
+@pytest.mark.verify
+@pytest.mark.parametrize(
+    ("source", "copies"), [("dsads:{}/dsads", [0, 120, 0, 120]), ("uschad:{}/USC-HAD.zip", [0] * 5)]
+)
+def test_the_published_sets_lose_only_their_repeats(real_data, source, copies):
+    data = load_data(source.format(real_data))
+    assert [len(data) - len(train) - len(test) for _, train, test in folds(data)] == copies

@@ -5,7 +5,7 @@ from hdsim import load_data
 from hdsim.data import splits
 from hdsim.faults.deployment import train_widths
 from hdsim.faults.models import Fault
-from hdsim.faults.statistics import mean_interval, tolerated_rate
+from hdsim.faults.statistics import mean_interval, tolerance
 from hdsim.faults.trials import Bench, Design, Strike, run_trials
 from hdsim.methods.registry import make_model
 
@@ -44,10 +44,22 @@ def test_one_trial_bounds_nothing():
     assert mean_interval(np.array([0.1]), STEP) == (-np.inf, np.inf)
 
 
-def test_the_tolerated_rate_stops_at_the_first_failure():
-    bounds = [(0.1, 0.005), (0.001, 0.002), (0.05, 0.02), (0.01, 0.01)]
-    assert tolerated_rate(bounds, 0.01) == 0.01
-    assert tolerated_rate(bounds, 0.001) is None
+WITHIN, SPANS, BEYOND = (-0.004, 0.01), (-0.007, 0.011), (0.02, 0.03)
+
+
+@pytest.mark.parametrize(
+    ("intervals", "expected"),
+    [
+        ((WITHIN, WITHIN, WITHIN), (3, None, True)),
+        ((WITHIN, BEYOND, WITHIN), (1, 2, True)),
+        ((BEYOND, BEYOND, BEYOND), (None, 1, True)),
+        ((WITHIN, SPANS, BEYOND), (1, 3, False)),
+        ((WITHIN, SPANS, WITHIN), (1, None, False)),
+        (((-np.inf, np.inf),) * 3, (None, None, False)),
+    ],
+)
+def test_a_tolerated_rate_is_resolved_only_if_the_next_rate_surely_fails(intervals, expected):
+    assert tolerance(list(enumerate(intervals, 1))[::-1], 0.01) == expected
 
 
 @pytest.mark.verify

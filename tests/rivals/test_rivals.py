@@ -47,6 +47,15 @@ def test_learns_an_unseen_domain(fitted, data):
     assert fitted.sees_target == (fitted.method in ("tent", "mdan"))
 
 
+def test_early_stopping_cannot_be_pleased_by_memorising():
+    """Each recording is noise with a label of its own, so only overlap could beat chance."""
+    rng = np.random.default_rng(0)
+    recordings = rng.normal(size=(40, 2, 72)).cumsum(axis=2)
+    X = np.concatenate([recordings[:, :, start : start + 64] for start in range(8)])
+    y, order = np.tile(np.arange(40) % 4, 8), rng.permutation(len(X))
+    assert max(CNN(max_epochs=3).fit(X[order], y[order]).history_) < 0.7
+
+
 def test_the_seed_alone_fixes_the_model(fitted, data):
     state = torch.get_rng_state()
     again = clone(fitted).fit(*(array[data[2] != 3] for array in data))

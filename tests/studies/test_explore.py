@@ -8,7 +8,7 @@ from hdsim.cli import main
 from hdsim.core.jobs import Runner
 from hdsim.methods.evaluation import train
 from hdsim.studies.explore import explore
-from hdsim.studies.explore_report import write_exploration
+from hdsim.studies.explore_report import answer, write_exploration
 from hdsim.studies.stage_widths import observe_stages
 from hdsim.workflows.settings import configured_model
 
@@ -36,6 +36,16 @@ def test_the_answer_is_the_smallest_design_that_meets_the_target(result):
     fit = [point for point in result.points if point.assured_accuracy >= result.min_accuracy]
     assert 0 < len(fit) < len(result.points) == 2 * 2 * 2 * 2 + 2
     assert result.best == min(fit, key=lambda point: (point.memory_bits, point.luts))
+
+
+def test_the_answer_claims_only_what_its_intervals_cover(data, result):
+    said = answer(explore(data, [BaselineHD()], rate=0, **GRID))
+    assert "assure" not in said and "fault maps only" in said and "seed 0" in said and "registers" in said
+
+    smallest = result.points[0]
+    doubtful = explore(data, [BaselineHD()], min_accuracy=smallest.faulty_accuracy, **GRID)
+    assert doubtful.unresolved and "Not resolved" in answer(doubtful)
+    assert "Not resolved" not in answer(explore(data, [BaselineHD()], min_accuracy=0, **GRID))
 
 
 def test_the_front_holds_exactly_the_designs_that_none_beats(result):

@@ -3,8 +3,10 @@
 import numpy as np
 from sklearn.model_selection import KFold
 
-from hdsim.data import Dataset
-from hdsim.data.splits import Fold, folds
+from hdsim.core.errors import InputError
+from hdsim.data import Dataset, splits
+from hdsim.data.splits import Fold
+from hdsim.methods.evaluation import labels_of
 
 MAJOR_SHARE = 0.7
 
@@ -30,11 +32,15 @@ def imbalanced(data: Dataset, fold: Fold, major: object, seed: int) -> Fold:
 
 
 def keep_back(data: Dataset, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """`rows` to train on, and a stretch of each domain's classes that shares no sample with them."""
-    train, kept = [], []
-    for domain in np.unique(data.domains[rows]):
-        members = rows[data.domains[rows] == domain]
-        last = folds(data.subset(members))[-1]
-        train.append(members[last.train])
-        kept.append(members[last.test])
-    return np.sort(np.concatenate(train)), np.sort(np.concatenate(kept))
+    """`rows` to train on, and a stretch of each domain's classes that does not overlap them."""
+    train, kept, doubt = splits.keep_back(data.X[rows], labels_of(data)[rows], data.domains[rows])
+    if doubt:
+        raise InputError(
+            f"the windows of {data.name} {doubt}; save them in the order in which they were cut, so that "
+            "some can be kept back"
+        )
+    if not len(kept):
+        raise InputError(
+            f"{data.name} has too few windows of each domain's classes to keep some back; add more"
+        )
+    return rows[train], rows[kept]
