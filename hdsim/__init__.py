@@ -12,6 +12,7 @@ _HOMES = {
     "Dataset": "hdsim.data",
     "Domino": "hdsim.methods.domino",
     "InputError": "hdsim.core.errors",
+    "SensorWarning": "hdsim.core.errors",
     "Smore": "hdsim.methods.smore",
     "cosimulate": "hdsim.cosim",
     "describe_model": "hdsim.workflows.description",

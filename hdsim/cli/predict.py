@@ -39,4 +39,4 @@ def predict(
     if not output:
         print_csv(result.records())
     accuracy = "" if result.accuracy is None else f", {percent(result.accuracy)} as the data label them"
-    click.echo(f"labelled {len(result.predictions):,} windows{accuracy}", err=True)
+    click.echo(f"labelled {result.reasons.count(None):,} windows{accuracy}", err=True)

@@ -14,10 +14,10 @@ from hdsim.faults.models import Chance, Fault, Seed
 from hdsim.faults.subjects import CNNSubject, HDSubject, Subject
 from hdsim.faults.training import FaultyEngine, accumulator_layout
 from hdsim.methods.base import HDClassifier
-from hdsim.methods.evaluation import labels_of
 from hdsim.model.config import Config
 from hdsim.model.memory import Layout
 from hdsim.model.trained import InputScaling
+from hdsim.training.examples import labels_of
 
 
 class Design(NamedTuple):
@@ -75,7 +75,7 @@ class Bench:
         with self._lock:
             if design not in self._subjects:
                 model = extracted(self.archives[design.dim], design.bits)
-                model.predict(self.X[:1])  # The estimator refuses windows of another shape.
+                model.scores(self.X[:1])  # The estimator refuses windows of another shape.
                 numbers = {label: i for i, label in enumerate(model.classes_.astype(str))}
                 self._truth = np.array([numbers.get(label, -1) for label in self.labels])
                 self._subjects[design] = (
@@ -135,7 +135,7 @@ class TrainingBench(Bench):
             return engines[0]
 
         model = sized(sound, dim, (bits,)).set_params(random_state=sound.seed_)
-        model.fit_with(make_engine, data.X, data.y, data.domains)
+        model.fit_with(make_engine, data)
         deployed = (at_width(model, design.bits) for design in designs)
         return [(self.correct(each.scores(self.X)), engines[0].flips) for each in deployed]
 

@@ -1,6 +1,8 @@
 """What the HDC estimators share around their schedules."""
 
 import copy
+import os
+import warnings
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
@@ -13,17 +15,22 @@ from sklearn.utils.validation import check_is_fitted
 from hdsim.core.checks import check_choice, check_keys
 from hdsim.core.errors import InputError
 from hdsim.core.plain import plain
+from hdsim.data import Dataset, for_model
+from hdsim.data.names import listed
 from hdsim.engine.cpu import CpuEngine
 from hdsim.engine.predictor import Predictor
 from hdsim.engine.protocol import Engine
-from hdsim.methods.estimator import WindowClassifier
+from hdsim.methods.estimator import WindowClassifier, Windows
 from hdsim.model.config import DATAPATH, Config
 from hdsim.model.trained import InputScaling, Model
 from hdsim.training.adaptation import Recall
 from hdsim.training.deployment import redeployed
-from hdsim.training.examples import Training, known_labels
+from hdsim.training.examples import Training, known_labels, labels_of
 from hdsim.training.quantizer import trained_quantizer
+from hdsim.training.sampling import with_rare_repeated
 from hdsim.training.trainer import Trainer
+
+_WAITING = "adapt has changed nothing yet"
 
 
 class HDClassifier(TransformerMixin, WindowClassifier):
@@ -43,7 +50,7 @@ class HDClassifier(TransformerMixin, WindowClassifier):
 
     #: Whether training keeps a model for each domain.
     uses_domains: ClassVar[bool] = True
-    _SAVED: ClassVar[tuple[str, ...]] = ("seed_", "history_", "saturations_", "input_saturation_")
+    _SAVED: ClassVar[tuple[str, ...]] = ("seed_", "history_", "saturations_")
     encoder: str
     dim: int
     bits: int | None
@@ -55,43 +62,64 @@ class HDClassifier(TransformerMixin, WindowClassifier):
     def fit_with(
         self,
         make_engine: Callable[[Config, InputScaling], Engine],
-        X: ArrayLike,
-        y: ArrayLike,
+        X: Windows,
+        y: ArrayLike | None = None,
         domains: ArrayLike | None = None,
     ) -> Self:
         """`fit`, with the schedule running on another engine."""
         return self._fit_by(lambda model, training: model._run(make_engine, training), X, y, domains)
 
-    def adapt(self, X: ArrayLike) -> Self:
+    def adapt(self, X: Windows) -> Self:
         """Adapt the class memory to one new person from unlabelled windows, adding to earlier calls.
 
-        Nothing changes until every class has been seen.
+        Nothing changes until every class has been seen; until then, a warning and `notes_` say so.
         """
-        return self._learn_from(self._checked(X), None, "adapted to unlabelled windows")
+        self._learn_from(self._checked(X), None)
+        self.notes_ = [note for note in self.notes_ if not note.startswith(_WAITING)]
+        if awaited := self.classes_[self.recall_.awaited].tolist():
+            self.notes_.append(f"{_WAITING}: it has seen too little of the classes {listed(awaited)}")
+            warnings.warn(self.notes_[-1], stacklevel=2)
+        else:
+            self._note("adapted to unlabelled windows")
+        return self
 
-    def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
+    def partial_fit(self, X: Windows, y: ArrayLike | None = None, classes: ArrayLike | None = None) -> Self:
         """Adapt the trained class memory to one new person from labelled windows, adding to earlier calls.
 
         `fit` must come first. `classes`, which scikit-learn passes, may name only classes that it saw.
         """
         windows = self._checked(X)
+        if isinstance(X, Dataset) and y is None:
+            y = labels_of(for_model(X, self))
         if classes is not None:
             known_labels(self.classes_, classes, np.size(classes))
-        return self._learn_from(
-            windows, known_labels(self.classes_, y, len(windows)), "adapted to labelled windows"
-        )
+        self._learn_from(windows, known_labels(self.classes_, y, len(windows)))
+        self._note("adapted to labelled windows")
+        return self
 
-    def transform(self, X: ArrayLike) -> np.ndarray:
+    def save(self, path: str | os.PathLike[str], *, keep_examples: bool = False) -> None:
+        """Write the model to one file, which `hdsim.load_model` reads.
+
+        The file holds no window's own hypervector. With `keep_examples` it holds those adapted to, so that
+        adaptation goes on exactly as if the model had not been saved.
+        """
+        check_is_fitted(self)
+        saved = copy.copy(self)
+        if not keep_examples:
+            saved.recall_ = self.recall_.blended(self.model_, self.seed_)
+        WindowClassifier.save(saved, path)
+
+    def transform(self, X: Windows) -> np.ndarray:
         """The hypervectors, (windows, dim)."""
         windows = self._checked(X)
         return self._predictor.encode(windows)
 
-    def trace(self, X: ArrayLike) -> dict[str, np.ndarray]:
+    def trace(self, X: Windows) -> dict[str, np.ndarray]:
         """The output of every stage of inference, by name, in the order of the datapath."""
         windows = self._checked(X)
         return self._predictor.trace(windows)
 
-    def saturations(self, X: ArrayLike) -> dict[str, int]:
+    def saturations(self, X: Windows) -> dict[str, int]:
         """How many values each stage of inference clamps on these windows."""
         windows = self._checked(X)
         predictor = Predictor(self.model_)
@@ -143,9 +171,10 @@ class HDClassifier(TransformerMixin, WindowClassifier):
         check_choice("quantizer", self.quantizer, ("rounded", "trained"))
         if not self.uses_domains:
             training = training._replace(domains=np.zeros_like(training.domains))
+        given, training = training, with_rare_repeated(training)
         streamed = self._streamed(training)
         config = self._config(streamed)
-        scaling = InputScaling.measure(config, training.X)
+        scaling = InputScaling.measure(config, given.X)
         self._note_gaps(training, scaling)
 
         engine = make_engine(config, scaling)
@@ -153,11 +182,10 @@ class HDClassifier(TransformerMixin, WindowClassifier):
         self._schedule(trainer)
         self.history_ = trainer.history
         self.saturations_ = dict(engine.saturations.counts) if isinstance(engine, CpuEngine) else {}
-        self.input_saturation_ = self.saturations_.get("input", 0) / streamed.X.size
 
         model = engine.model()
         self._deploy(trained_quantizer(model, training, self.seed_) if self.quantizer == "trained" else model)
-        self.recall_ = Recall.of_training(self.model_, training, self.seed_)
+        self.recall_ = Recall.of_training(self.model_, given, self.seed_)
 
     def _config(self, streamed: Training) -> Config:
         check_keys("datapath", self.datapath or {}, DATAPATH)
@@ -172,13 +200,20 @@ class HDClassifier(TransformerMixin, WindowClassifier):
             **plain({"dim": self.dim, "bits": self.bits, **(self.datapath or {})}),
         )
 
-    def _learn_from(self, windows: np.ndarray, labels: np.ndarray | None, note: str) -> Self:
-        recall = self.recall_.with_windows(self.model_, windows, labels)
+    def _learn_from(self, windows: np.ndarray, labels: np.ndarray | None) -> None:
+        """Adapt to the windows that have no dead channel."""
+        sound = ~self._dead(windows, {}).any(axis=1)
+        if not sound.any():
+            raise InputError("every window has a dead channel, so there is nothing to adapt to")
+        recall = self.recall_.with_windows(
+            self.model_, windows[sound], None if labels is None else labels[sound]
+        )
         if model := recall.adapted(self.model_, self.seed_):
             self._deploy(model)
-            self.notes_ = list(dict.fromkeys([*self.notes_, note]))
         self.recall_ = recall
-        return self
+
+    def _note(self, note: str) -> None:
+        self.notes_ = list(dict.fromkeys([*self.notes_, note]))
 
     def _note_gaps(self, training: Training, scaling: InputScaling) -> None:
         if constant := np.flatnonzero(scaling.gain == 0).tolist():

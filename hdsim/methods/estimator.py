@@ -3,7 +3,9 @@
 import copy
 import os
 import secrets
+import warnings
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -13,18 +15,36 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from hdsim.core.checks import check_int
-from hdsim.core.errors import InputError
+from hdsim.core.errors import InputError, SensorWarning
 from hdsim.core.plain import plain
 from hdsim.core.windows import as_windows
+from hdsim.data import Dataset, for_model
+from hdsim.health.checks import Health, dead_reasons, dead_summary
+from hdsim.health.units import Origins
 from hdsim.model.file import write_model_file
-from hdsim.training.examples import Training, checked_training
+from hdsim.training.examples import Training, checked_training, labels_of
+from hdsim.training.screening import screened
+
+#: Windows are an array, or a `Dataset`, whose channels are matched by name.
+Windows = ArrayLike | Dataset
+#: `predict` judges units by at most this many of its windows.
+WARNING_WINDOWS = 32
+_NOT_IN_JSON = "MmS"  # dates, durations and bytes
+
+
+@dataclass(frozen=True)
+class Decision:
+    """For each window: its label, or None and the reason why the model gives none."""
+
+    predictions: list[Any]
+    reasons: list[str | None]
 
 
 class WindowClassifier(ClassifierMixin, BaseEstimator):
     """A classifier of windows that is told each training window's domain.
 
-    After `fit`: `classes_`, `domains_`, `window_shape_`, `seed_`, `notes_` (what training could not use)
-    and `schema_` (how the recordings were cut into windows, if they came from a reader).
+    After `fit`: `classes_`, `domains_`, `window_shape_`, `seed_`, `notes_` (what training could not use),
+    `health_` (what sound readings look like) and, from a `Dataset`, `schema_` (how it was read).
     """
 
     method: ClassVar[str]
@@ -34,20 +54,57 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
     random_state: int | None
     seed_: int
 
-    def fit(self, X: ArrayLike, y: ArrayLike, domains: ArrayLike | None = None) -> Self:
-        """Train on windows `X` with labels `y`. Without `domains`, all windows form one domain."""
+    def fit(self, X: Windows, y: ArrayLike | None = None, domains: ArrayLike | None = None) -> Self:
+        """Train on a `Dataset`, or on windows `X` with labels `y` and, unless all are one, `domains`."""
         return self._fit_by(type(self)._fit, X, y, domains)
 
-    def predict(self, X: ArrayLike) -> np.ndarray:
-        """The label of each window. A tie goes to the first of `classes_`."""
-        best = self.scores(X).argmax(axis=1)
-        return self.classes_[best]
+    def decide(self, X: Windows) -> Decision:
+        """What a device should answer: no label where a channel is dead. Plainly wrong units are refused."""
+        windows = self._checked(X)
+        labels = self.classes_[self._scores(windows).argmax(axis=1)].tolist()
+        reasons = dead_reasons(self._dead(windows, _origins(X)), self.channels_)
+        return Decision([None if why else label for label, why in zip(labels, reasons, strict=True)], reasons)
 
-    def scores(self, X: ArrayLike) -> np.ndarray:
+    def predict(self, X: Windows) -> np.ndarray:
+        """A label for every window, with a `SensorWarning` where `decide` would give none.
+
+        A tie goes to the first of `classes_`.
+        """
+        windows = self._checked(X)
+        labels = self.classes_[self._scores(windows).argmax(axis=1)]
+        try:
+            dead = self._dead(windows, {}, step=-(-len(windows) // WARNING_WINDOWS))
+        except InputError as error:
+            warnings.warn(str(error), SensorWarning, stacklevel=2)
+        else:
+            if dead.any():
+                message = f"{dead_summary(dead, self.channels_)}; decide() gives them no label"
+                warnings.warn(message, SensorWarning, stacklevel=2)
+        return labels
+
+    def score(self, X: Windows, y: ArrayLike | None = None, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy of `predict`. A `Dataset` brings its own labels."""
+        if isinstance(X, Dataset) and y is None:
+            check_is_fitted(self)
+            X = for_model(X, self)
+            y = labels_of(X)
+        return super().score(X, y, sample_weight)
+
+    def scores(self, X: Windows) -> np.ndarray:
         """The score of each class for each window, (windows, classes)."""
         return self._scores(self._checked(X))
 
-    def decision_function(self, X: ArrayLike) -> np.ndarray:
+    def check_health(self, X: Windows) -> list[str]:
+        """Refuse plainly wrong units, and return a note of any dead channels."""
+        dead = self._dead(self._checked(X), _origins(X))
+        return [dead_summary(dead, self.channels_)] if dead.any() else []
+
+    @property
+    def channels_(self) -> list[str]:
+        """The channels' names, or their numbers from 0 if training had none."""
+        return (self.schema_ or {}).get("channels") or list(map(str, range(self.n_features_in_)))
+
+    def decision_function(self, X: Windows) -> np.ndarray:
         """`scores` by scikit-learn's convention: floats, and one column for two classes."""
         scores = self.scores(X)
         return (scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores).astype(np.float64)
@@ -64,21 +121,26 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
         header = {
             "method": self.method,
             "params": plain(self.get_params()),
-            "classes": self.classes_.tolist(),
-            "domains": self.domains_.tolist(),
+            "classes": _listed(self.classes_),
+            "domains": _listed(self.domains_),
             "window_shape": self.window_shape_,
             "notes": self.notes_,
             "schema": self.schema_,
             "state": plain(state),
         }
-        write_model_file(path, header, arrays)
+        names = {"classes": self.classes_, "domains": self.domains_}
+        arrays |= {name: values for name, values in names.items() if values.dtype.kind in _NOT_IN_JSON}
+        write_model_file(path, header, arrays | (self.health_.to_arrays() if self.health_ else {}))
 
     @classmethod
     def restore(cls, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
         """The model that `save` wrote as this header and these arrays."""
         model = cls(**header["params"])
-        model._begin(np.array(header["classes"]), np.array(header["domains"]), header["window_shape"])
+        classes, domains = (arrays.pop(name, np.array(header[name])) for name in ("classes", "domains"))
+        model._begin(classes, domains, header["window_shape"])
         model.notes_, model.schema_ = header["notes"], header["schema"]
+        if health := {name: arrays.pop(name) for name in list(arrays) if name.startswith("health.")}:
+            model.health_ = Health.from_arrays(model.n_features_in_, health)
         model._restore(header["state"], arrays)
         return model
 
@@ -88,13 +150,23 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
         return tags
 
     def _fit_by(
-        self, fit: Callable[[Self, Training], None], X: ArrayLike, y: ArrayLike, domains: ArrayLike | None
+        self,
+        fit: Callable[[Self, Training], None],
+        X: Windows,
+        y: ArrayLike | None,
+        domains: ArrayLike | None,
     ) -> Self:
         """Train a copy, so that an error or an interrupt leaves this model as it was."""
-        trained = copy.copy(self)
+        trained, schema, origins = copy.copy(self), None, {}
+        if isinstance(X, Dataset):
+            y, domains = labels_of(X) if y is None else y, X.domains if domains is None else domains
+            schema, origins, X = X.schema, _origins(X), X.X
         training, classes, names = checked_training(X, y, domains)
         trained._begin(classes, names, training.X.shape[1:])
-        trained.seed_ = _seed(self.random_state)
+        trained.schema_, trained.seed_ = schema, _seed(self.random_state)
+        training, trained.health_, trained.notes_ = screened(
+            training, (schema or {}).get("channels"), origins or {"domain": names[training.domains]}
+        )
         fit(trained, training)
         self.__dict__ = trained.__dict__
         return self
@@ -104,11 +176,21 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
         self.n_features_in_ = window_shape[0]
         self.notes_: list[str] = []
         self.schema_: dict[str, Any] | None = None
+        self.health_: Health | None = None
 
-    def _checked(self, X: ArrayLike) -> np.ndarray:
+    def _dead(self, windows: np.ndarray, origins: Origins, step: int = 1) -> np.ndarray:
+        """Which channels of which windows are dead, once the units of every `step`th have passed."""
+        if self.health_ is None:
+            return np.zeros(windows.shape[:2], bool)
+        self.health_.unit_check.refuse_others(
+            windows, np.arange(0, len(windows), step), self.channels_, origins
+        )
+        return self.health_.dead(windows)
+
+    def _checked(self, X: Windows) -> np.ndarray:
         """`X` as windows of the trained shape. Subclasses check finiteness batch by batch."""
         check_is_fitted(self)
-        windows = as_windows(X)
+        windows = as_windows(for_model(X, self).X if isinstance(X, Dataset) else X)
         if windows.shape[1:] == self.window_shape_:
             return windows
         (channels, samples), (given_channels, given_samples) = self.window_shape_, windows.shape[1:]
@@ -133,6 +215,18 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
 
     def _restore(self, state: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
         raise NotImplementedError
+
+
+def _origins(X: Windows) -> Origins:
+    if not isinstance(X, Dataset):
+        return {}
+    domains = {"domain": X.domains} if (X.domains != X.domains[0]).any() else {}
+    return domains | {"recording": X.recordings}
+
+
+def _listed(names: np.ndarray) -> list[Any]:
+    """Labels or domains as JSON holds them. Dates and bytes are also stored as arrays."""
+    return [name if isinstance(name, str | int | float) else str(name) for name in names.tolist()]
 
 
 def _seed(random_state: int | None) -> int:

@@ -8,10 +8,10 @@ from sklearn.base import clone
 from sklearn.metrics import confusion_matrix, f1_score
 from sklearn.utils.validation import has_fit_parameter
 
-from hdsim.core.errors import InputError
 from hdsim.core.progress import track
 from hdsim.data import Dataset, splits
 from hdsim.methods.estimator import WindowClassifier
+from hdsim.training.examples import labels_of
 
 
 @dataclass(frozen=True)
@@ -37,12 +37,6 @@ class Evaluation:
     configuration: dict[str, Any]
 
 
-def labels_of(data: Dataset) -> np.ndarray:
-    if data.y is None:
-        raise InputError(f"{data.name} has no labels; name their column with --label-column")
-    return data.y
-
-
 def fit_rows(model: Any, data: Dataset, train: np.ndarray | slice, test: np.ndarray | None = None) -> Any:
     """A copy of `model` trained on the windows `train`.
 
@@ -51,15 +45,13 @@ def fit_rows(model: Any, data: Dataset, train: np.ndarray | slice, test: np.ndar
     target = {}
     if test is not None and model.sees_target and has_fit_parameter(model, "target"):
         target["target"] = data.X[test]
-    fitted = clone(model).fit(data.X[train], labels_of(data)[train], domains=data.domains[train], **target)
-    fitted.schema_ = data.schema
-    return fitted
+    return clone(model).fit(data.subset(train), **target)
 
 
 def train(model: WindowClassifier, data: Dataset, holdout: Any = None) -> Any:
     """A copy of `model` trained on `data`, less the domain `holdout`. It remembers how the data were read."""
     if holdout is None:
-        return fit_rows(model, data, slice(None))
+        return clone(model).fit(data)
     _, rows, test = splits.folds(data, holdout)[0]
     return fit_rows(model, data, rows, test)
 
@@ -72,7 +64,10 @@ def evaluate(model: WindowClassifier, data: Dataset, holdout: Any = None) -> Eva
     notes += splits.fold_notes(data, folds)
     for name, rows, test in track(folds, "folds"):
         fitted = fit_rows(model, data, rows, test)
-        truth, predicted = y[test], classes.searchsorted(fitted.predict(data.X[test]))
+        unseen_data = data.subset(test)
+        notes += [f"in fold {name}, {note}" for note in fitted.check_health(unseen_data)]
+        truth, best = y[test], fitted.scores(unseen_data.X).argmax(axis=1)
+        predicted = classes.searchsorted(fitted.classes_[best])
         confusion += confusion_matrix(truth, predicted, labels=np.arange(len(classes)))
         f1 = f1_score(truth, predicted, labels=np.unique(truth), average="macro")
         results.append(FoldResult(name, len(test), float(np.mean(truth == predicted)), float(f1)))

@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from hdsim.core.checks import check_real
 from hdsim.methods.base import HDClassifier
 from hdsim.methods.baseline import train_epochs
+from hdsim.methods.estimator import Windows
 from hdsim.model.config import COSINE_BITS
 from hdsim.model.memory import Table
 from hdsim.training.trainer import Trainer
@@ -57,7 +57,7 @@ class Smore(HDClassifier):
     def threshold_(self) -> float:
         return float(self.model_.tables["threshold"]["threshold"][0, 0]) / 2**COSINE_BITS
 
-    def detect(self, X: ArrayLike) -> Detection:
+    def detect(self, X: Windows) -> Detection:
         """The OOD flag and the domain similarities of each window."""
         windows = self._checked(X)
         _, similarities, ood = self._predictor.infer(windows)

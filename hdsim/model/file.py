@@ -14,7 +14,7 @@ from hdsim.core.files import replacing
 from hdsim.core.limits import check_limit
 
 FORMAT = "hdsim-model"
-VERSION = 1
+VERSION = 2
 HEADER = "header.json"
 
 
@@ -44,7 +44,10 @@ def read_model_file(path: str | os.PathLike[str]) -> tuple[dict[str, Any], dict[
                     f"{VERSION}; upgrade hdsim"
                 )
             names = [name for name in archive.namelist() if name != HEADER]
-            return header, {name.removesuffix(".npy"): _read_array(archive, name) for name in names}
+            arrays = {name.removesuffix(".npy"): _read_array(archive, name) for name in names}
+            if header["version"] == 1:
+                _migrate_from_1(header, arrays)
+            return header, arrays
     except InputError:
         raise
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
@@ -72,6 +75,13 @@ def is_model_file(path: str | os.PathLike[str]) -> bool:
 def damaged(path: str | os.PathLike[str]) -> InputError:
     """The error for a file whose contents make no model."""
     return InputError(f"{path} is damaged or is not an hdsim model; copy it again or retrain")
+
+
+def _migrate_from_1(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
+    """Version 1 kept the hypervectors of single windows for adaptation, and had no health checks."""
+    header["version"] = VERSION
+    if "recall.H" in arrays:
+        arrays["recall.own"] = np.ones(len(arrays["recall.H"]), bool)
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> np.ndarray:

@@ -11,23 +11,19 @@ from hdsim.core.threads import in_threads
 from hdsim.model.config import Config
 from hdsim.model.memory import Field, Table
 
-#: Input statistics come from about this many samples of each channel, spread over the training windows.
-STATISTICS_SAMPLES = 1 << 17
-
 
 @kernel()
 def _moments(X: np.ndarray, channel: int) -> tuple[float, float]:
     """A channel's mean and standard deviation, summed in an order that no library version can change."""
     windows, _, samples = X.shape
-    sums, squares = np.zeros(samples), np.zeros(samples)
+    origin, sums, squares = np.float64(X[0, channel, 0]), np.zeros(samples), np.zeros(samples)
     for window in range(windows):
         for t in range(samples):
-            sums[t] += X[window, channel, t]
+            step = X[window, channel, t] - origin
+            sums[t] += step
+            squares[t] += step * step
     mean = sums.sum() / (windows * samples)
-    for window in range(windows):
-        for t in range(samples):
-            squares[t] += (X[window, channel, t] - mean) ** 2
-    return mean, np.sqrt(squares.sum() / (windows * samples))
+    return origin + mean, np.sqrt(max(squares.sum() / (windows * samples) - mean * mean, 0))
 
 
 class InputScaling(NamedTuple):
@@ -39,8 +35,7 @@ class InputScaling(NamedTuple):
     @classmethod
     def measure(cls, config: Config, X: np.ndarray) -> Self:
         """Put full scale at the mean plus and minus `input_range` standard deviations."""
-        count = min(len(X), max(STATISTICS_SAMPLES // config.samples, 1024))
-        taken = np.ascontiguousarray(X[np.arange(count) * len(X) // count], np.float32)
+        taken = np.ascontiguousarray(X, np.float32)
         mean, deviation = np.transpose(in_threads(partial(_moments, taken), range(config.channels)))
         # A constant channel tells nothing, so whatever it holds later reads as 0.
         varies = deviation > np.maximum(1e-9 * np.abs(mean), 1e-30)

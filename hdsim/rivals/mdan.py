@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from hdsim.core.errors import InputError
 from hdsim.core.windows import as_windows, check_finite
+from hdsim.methods.estimator import Windows
 from hdsim.rivals.backend import Tensor, cross_entropy, nn, torch
 from hdsim.rivals.cnn import CNN
 from hdsim.rivals.network import FEATURES
@@ -42,7 +43,11 @@ class MDAN(CNN):
         self.adversary_weight = adversary_weight
 
     def fit(
-        self, X: ArrayLike, y: ArrayLike, domains: ArrayLike | None = None, target: ArrayLike | None = None
+        self,
+        X: Windows,
+        y: ArrayLike | None = None,
+        domains: ArrayLike | None = None,
+        target: ArrayLike | None = None,
     ) -> Self:
         """Train on `X` and `y`, adapting to the unlabelled windows `target` if they are given."""
         self._target = None if target is None else as_windows(target)

@@ -9,7 +9,8 @@ from sklearn.exceptions import DataConversionWarning
 
 from hdsim.core.errors import InputError
 from hdsim.core.limits import check_limit
-from hdsim.core.windows import as_windows, check_finite
+from hdsim.core.windows import as_windows
+from hdsim.data import Dataset
 
 
 class Training(NamedTuple):
@@ -20,26 +21,31 @@ class Training(NamedTuple):
     domains: np.ndarray
 
 
+def labels_of(data: Dataset) -> np.ndarray:
+    if data.y is None:
+        raise InputError(f"{data.name} has no labels; name their column with --label-column")
+    return data.y
+
+
 def checked_training(
-    X: ArrayLike, y: ArrayLike, domains: ArrayLike | None
+    X: ArrayLike, y: ArrayLike | None, domains: ArrayLike | None
 ) -> tuple[Training, np.ndarray, np.ndarray]:
     """The training set, its classes and its domains. Without `domains`, all windows are in domain 1."""
     windows = as_windows(X)
-    check_finite(windows)
     classes, labels = _numbered(y, len(windows), "y")
     names, groups = _numbered(
         np.ones(len(windows), int) if domains is None else domains, len(windows), "domains"
     )
     if len(classes) < 2:
         raise InputError(
-            f"training needs at least 2 classes, got one class, {classes[0].item()!r}; add another"
+            f"training needs at least 2 classes, got one class, {classes.tolist()[0]!r}; add another"
         )
     check_limit("classes", len(classes))
     check_limit("domains", len(names))
     return Training(windows, labels, groups), classes, names
 
 
-def known_labels(classes: np.ndarray, y: ArrayLike, count: int) -> np.ndarray:
+def known_labels(classes: np.ndarray, y: ArrayLike | None, count: int) -> np.ndarray:
     """`y` as `count` indices into `classes`."""
     names, indices = _numbered(y, count, "y")
     places = {label: place for place, label in enumerate(classes.tolist())}
@@ -65,4 +71,4 @@ def _numbered(values: ArrayLike | None, count: int, name: str) -> tuple[np.ndarr
         raise InputError(f"{name} must be all numbers or all text, with none missing") from None
     if (names != names).any():
         raise InputError(f"{name} holds NaN; label or drop those windows")
-    return np.array(names.tolist()), indices
+    return np.array(names.tolist()) if names.dtype.kind in "OUT" else names, indices

@@ -27,6 +27,16 @@ def balanced_rows(training: Training, seed: int) -> np.ndarray:
     return rows
 
 
+def with_rare_repeated(training: Training) -> Training:
+    """Each class's windows, as many whole times as they fit in the mean size of the other classes."""
+    counts = np.bincount(training.labels)
+    times = np.maximum(1, (counts.sum() - counts) // (len(counts) - 1) // counts)
+    if (times == 1).all():
+        return training
+    rows = np.repeat(np.arange(len(training.labels)), times[training.labels])
+    return Training(*(values[rows] for values in training))
+
+
 def comparable_groups(labels: np.ndarray, domains: np.ndarray) -> np.ndarray:
     """The group of each window, such that every class with two windows occurs in two groups.
 

@@ -62,7 +62,7 @@ def test_train_then_predict_equals_the_fold_of_evaluate(run, tmp_path):
     assert result["accuracy"] == pytest.approx(np.mean([fold["accuracy"] for fold in result["folds"]]))
     assert "'=1+1" in (tmp_path / "p.csv").read_text()
     assert "saturate" not in notes
-    assert "check the units" in run("predict m.hdsim loud.npz")[1]
+    assert "same units" in run("predict m.hdsim loud.npz", status=2)[1]
 
 
 def test_held_out_windows_do_not_reach_the_model(run, tmp_path):

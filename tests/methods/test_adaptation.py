@@ -2,6 +2,7 @@ import copy
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 from sklearn.exceptions import NotFittedError
 
 from hdsim import Accord, InputError, load_data, load_model, make_model
@@ -30,18 +31,38 @@ def test_unlabelled_windows_help(person):
 def test_one_activity_however_long_changes_nothing(person):
     model, X, y = person
     for label in model.classes_:
-        adapted = copy.copy(model).adapt(np.tile(X[y == label], (5, 1, 1)))
+        with pytest.warns(UserWarning, match="changed nothing yet"):
+            adapted = copy.copy(model).adapt(np.tile(X[y == label], (5, 1, 1)))
+        assert "too little of the classes" in adapted.notes_[-1]
         assert np.array_equal(codes(adapted), codes(model))
 
 
+@pytest.mark.filterwarnings("ignore:adapt has changed nothing")
 def test_activities_in_turn_end_where_one_call_does_even_across_a_save(person, tmp_path):
     model, X, y = person
     stepwise = copy.copy(model)
     for label in model.classes_[::-1]:
-        stepwise.adapt(X[y == label]).save(tmp_path / "m.hdsim")
+        stepwise.adapt(X[y == label]).save(tmp_path / "m.hdsim", keep_examples=True)
         stepwise = load_model(tmp_path / "m.hdsim")
     assert np.array_equal(codes(stepwise), codes(copy.copy(model).adapt(X)))
     assert not np.array_equal(codes(stepwise), codes(model))
+    assert stepwise.notes_ == ["adapted to unlabelled windows"]
+
+
+def test_a_saved_model_holds_no_windows_hypervector_and_still_adapts(person, tmp_path):
+    (model, X, y), data = person, load_data("watch")
+    given = np.arange(len(y)) % 20 == 0
+    once = np.unique(y, return_index=True)[1]
+    every = model.transform(data.X).astype(float)
+    for earlier in (model, copy.copy(model).partial_fit(X[once], y[once]), copy.copy(model).adapt(X)):
+        earlier.save(tmp_path / "m.hdsim")
+        loaded = load_model(tmp_path / "m.hdsim")
+        assert np.array_equal(loaded.scores(X), earlier.scores(X))
+        # Windows that overlap by half are this far apart, so no example is nearer to a window than they are.
+        neighbours = np.quantile(np.linalg.norm(np.diff(every, axis=0), axis=1), 0.01)
+        assert cdist(np.load(tmp_path / "m.hdsim")["recall.H"], every).min() > neighbours
+        adapted = loaded.partial_fit(X[given], y[given])
+        assert adapted.score(X[~given], y[~given]) > model.score(X[~given], y[~given]) + 0.03
 
 
 @pytest.mark.parametrize("bits", [1, 8])
@@ -52,12 +73,14 @@ def test_a_few_labels_help(bits, person):
     assert model.partial_fit(X[given], y[given]).score(X[~given], y[~given]) > before + 0.03
 
 
-def test_labels_of_one_class_leave_the_others_known(person):
+def test_labels_of_one_class_help_it_and_cost_at_most_a_point(person):
     model, X, y = person
-    own = y == model.classes_[1]
-    adapted = copy.copy(model).partial_fit(X[own], y[own])
-    assert adapted.score(X[own], y[own]) > model.score(X[own], y[own])
-    assert adapted.score(X, y) > model.score(X, y) - 0.1
+    gains = []
+    for own in y == model.classes_[:, None]:
+        adapted = copy.copy(model).partial_fit(X[own], y[own])
+        gains.append(adapted.score(X[own], y[own]) - model.score(X[own], y[own]))
+        assert adapted.score(X, y) >= model.score(X, y) - 0.01
+    assert min(gains) >= 0 and max(gains) > 0.02
 
 
 @pytest.mark.parametrize("bits", [4, None])

@@ -47,12 +47,6 @@ def test_a_domain_number_keeps_meaning_the_same_people():
     assert len(predict(model, again, holdout=3).predictions) == 28
 
 
-@pytest.mark.parametrize(("factor", "sign"), [(1, None), (9.81, "saturate"), (1 / 9.81, "times less")])
-def test_other_units_are_noticed(factor, sign):
-    notes = predict(fitted(log()), load_data(log().eval(f"ax = ax * {factor}"), window=16)).notes
-    assert sign in notes[0] if sign else not notes
-
-
 def test_a_numeric_copy_of_the_label_is_no_sensor():
     frame = log().assign(kind=lambda f: (f.label == "Sit") * 7, packetNo=lambda f: f.index)
     data = load_data(frame.drop(columns="ax"), window=16)

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hdsim import InputError, load_model, make_model
-from hdsim.model.file import read_model_file, write_model_file
+from hdsim.model.file import VERSION, read_model_file, write_model_file
 
 
 @pytest.fixture(scope="module")
@@ -33,6 +33,16 @@ def test_a_saved_model_comes_back_whole(method, bits, make_windows, tmp_path):
     assert np.array_equal(pickle.loads(pickle.dumps(loaded)).predict(X), model.predict(X))
 
 
+@pytest.mark.parametrize("kind", ["M8[D]", "M8[ns]", "m8[s]", "S3", "f4"])
+def test_labels_and_domains_of_any_type_come_back(kind, make_windows, tmp_path):
+    X, y, domains = make_windows()
+    model = make_model("baseline", dim=32).fit(X, y.astype(kind), domains.astype(kind))
+    model.save(tmp_path / "m")
+    loaded = load_model(tmp_path / "m")
+    assert np.array_equal(loaded.domains_, np.unique(domains).astype(kind))
+    assert np.array_equal(loaded.predict(X), model.predict(X))
+
+
 @settings(max_examples=300)
 @given(st.floats(0, 1, exclude_max=True), st.integers(0, 8))
 def test_damage_is_refused_or_harmless(saved, where, bit):
@@ -48,9 +58,10 @@ def test_damage_is_refused_or_harmless(saved, where, bit):
 @pytest.mark.parametrize(
     ("header", "arrays", "message"),
     [
-        ({"version": 2}, {}, "upgrade hdsim"),
+        ({"version": VERSION + 1}, {}, "upgrade hdsim"),
         ({"classes": [0, 1]}, {}, "damaged"),
         ({}, {"encoder.switch": np.full((16, 3), 32, np.int32)}, "damaged"),
+        ({}, {"health.flat": np.zeros(2, np.float32)}, "damaged"),
         ({}, {"class.code": np.zeros((16, 2), np.int32)}, "damaged"),
     ],
 )

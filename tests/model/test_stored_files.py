@@ -25,6 +25,14 @@ def test_a_model_keeps_its_scores_when_opened_and_saved_again(release, name, tmp
 
 
 @each_release
+def test_saving_again_drops_the_windows_own_hypervectors(release, tmp_path):
+    load_model(release / "baseline.hdsim").save(tmp_path / "again.hdsim")
+    old, new = (np.load(path) for path in (release / "baseline.hdsim", tmp_path / "again.hdsim"))
+    windows = old["recall.H"][old.get("recall.own", slice(None))]
+    assert not set(map(bytes, windows)) & set(map(bytes, new["recall.H"]))
+
+
+@each_release
 def test_a_campaign_opens_whole(release):
     stored = json.loads((release / "campaign.json").read_text())
     opened = Campaign.load(release / "campaign.json").to_dict()
