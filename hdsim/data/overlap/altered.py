@@ -39,7 +39,10 @@ def altered_overlap(X: np.ndarray, y: np.ndarray, distinct: np.ndarray, ends: np
     after[:, -1] = best[:, -3]  # the last shift has as many rivals as the others
     fits = (best < _BETTER * rival) & (best < before) & (best < after)
     votes = fits.sum(axis=0)
-    fits &= votes >= np.median(votes) + len(probes) / 6 + _CHANCE_FITS
+    # If all begin at one phase, whole periods fit as well as no shift does, and win by chance half the time.
+    in_phase = np.median(best[:, 0]) < np.median(best) / 2
+    by_chance = len(probes) / 2 if in_phase else np.median(votes)
+    fits &= votes >= by_chance + len(probes) / 6 + _CHANCE_FITS
     if not fits.any():  # no hop is common to all, or every shift is a multiple of it
         fits = best < _FAR_BETTER * rival
         if fits.any(axis=1).sum() < len(probes) / 2 + _CHANCE_FITS:
