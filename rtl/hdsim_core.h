@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #define HDSIM_ID                         0x48440001u
-#define HDSIM_BUILD                      0x3494AEA0u
+#define HDSIM_BUILD                      0x45D067DFu
 #define HDSIM_SAMPLES_PER_BEAT           2u
 #define HDSIM_SAMPLE_SLOT_BITS           16u
 #define HDSIM_BEATS_PER_CHANNEL          64u
@@ -14,8 +14,12 @@
 #define HDSIM_RESULT_BITS                32u
 #define HDSIM_RESULT_WORDS               8u
 
+#define HDSIM_VERDICT_CLASS              0x0FFu /* The bits of a result's last word that are its class. */
+#define HDSIM_VERDICT_OOD                0x100u /* The window is out of distribution (SMORE). */
+#define HDSIM_VERDICT_BAD                0x200u /* The model is damaged or unfinished: distrust the result. */
+
 #define HDSIM_REG_ID                     0x00u /* 0x48440001. */
-#define HDSIM_REG_BUILD                  0x04u /* A checksum of the configuration. Load only models that have the same one. */
+#define HDSIM_REG_BUILD                  0x04u /* A checksum of the design and its ports. Load only models that have the same one. */
 #define HDSIM_REG_STATUS                 0x08u /* Bit 0 is set while a window, a result or a command is in progress. */
 #define HDSIM_REG_ERRORS                 0x0Cu /* A bit for each error since it was last cleared. Write ones to clear. */
 #define HDSIM_REG_COMMAND                0x10u /* Starts a command. Reads as the last one accepted. */
@@ -33,7 +37,7 @@
 #define HDSIM_ERROR_SHORT_FRAME          1u /* tlast came early. The frame was dropped. */
 #define HDSIM_ERROR_LONG_FRAME           2u /* tlast came late. The frame was dropped, up to its tlast. */
 #define HDSIM_ERROR_LABEL                4u /* A training window's class or domain was out of range. The frame was dropped. */
-#define HDSIM_ERROR_COMMAND              8u /* A command was unknown, out of order, or lacked what it needs. It was ignored. */
+#define HDSIM_ERROR_COMMAND              8u /* A command was unknown, lacked what it needs, or would spoil the model. It was ignored. */
 #define HDSIM_ERROR_ACCESS               16u /* An access had no such register or memory word, or wrote part of a word. It was ignored. */
 #define HDSIM_ERROR_BUSY                 32u /* A write (other than to ERRORS) or a read of DATA came while busy. It was ignored. */
 

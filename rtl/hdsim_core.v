@@ -132,17 +132,17 @@ module hdsim_core(s_axis_tuser, s_axis_tlast, s_axis_tvalid, m_axis_tready, s_ax
     .bvalid(bvalid),
     .core_clk(clk),
     .core_rst(resetting),
-    .\port$1902$0 (\$8 ),
+    .\port$1904$0 (\$8 ),
     .rdata(s_axil_rdata),
     .rready(s_axil_rready),
     .rvalid(rvalid),
     .tdata(s_axis_tdata),
     .tlast(s_axis_tlast),
     .tready(tready),
-    .\tready$107 (m_axis_tready),
+    .\tready$109 (m_axis_tready),
     .tuser(s_axis_tuser),
     .tvalid(\tvalid$38 ),
-    .\tvalid$101 (s_axis_tvalid),
+    .\tvalid$103 (s_axis_tvalid),
     .wdata(s_axil_wdata),
     .wstrb(s_axil_wstrb),
     .wvalid(s_axil_wvalid)
@@ -174,18 +174,18 @@ module hdsim_core(s_axis_tuser, s_axis_tlast, s_axis_tvalid, m_axis_tready, s_ax
   assign s_axil_rresp = s_axil_bresp;
 endmodule
 
-module \hdsim_core.core (tuser, tlast, \tvalid$101 , \tready$107 , awaddr, awvalid, wdata, wstrb, wvalid, bready, araddr, arvalid, rready, core_clk, tready, core_rst, awready, arready, bvalid, rvalid, bresp
-, rdata, tvalid, \port$1902$0 , tdata);
+module \hdsim_core.core (tuser, tlast, \tvalid$103 , \tready$109 , awaddr, awvalid, wdata, wstrb, wvalid, bready, araddr, arvalid, rready, core_clk, tready, core_rst, awready, arready, bvalid, rvalid, bresp
+, rdata, tvalid, \port$1904$0 , tdata);
   reg time_zero;
   initial time_zero = 0;
   input [15:0] tuser;
   wire [15:0] tuser;
   input tlast;
   wire tlast;
-  input \tvalid$101 ;
-  wire \tvalid$101 ;
-  input \tready$107 ;
-  wire \tready$107 ;
+  input \tvalid$103 ;
+  wire \tvalid$103 ;
+  input \tready$109 ;
+  wire \tready$109 ;
   input [7:0] awaddr;
   wire [7:0] awaddr;
   input awvalid;
@@ -224,25 +224,29 @@ module \hdsim_core.core (tuser, tlast, \tvalid$101 , \tready$107 , awaddr, awval
   wire [31:0] rdata;
   output tvalid;
   wire tvalid;
-  output [25:0] \port$1902$0 ;
-  wire [25:0] \port$1902$0 ;
+  output [25:0] \port$1904$0 ;
+  wire [25:0] \port$1904$0 ;
   input [31:0] tdata;
   wire [31:0] tdata;
   wire \$1 ;
+  wire \$10 ;
+  wire [2:0] \$11 ;
+  reg [2:0] events__saturated__bad__corrected__next;
   reg [2:0] events__saturated__bad__corrected = 3'h0;
   reg busy__next;
   reg trace__next;
-  wire [7:0] \$13 ;
-  wire [12:0] \$14 ;
-  wire [25:0] \$15 ;
+  reg distrust__next;
+  wire [7:0] \$17 ;
+  wire [12:0] \$18 ;
+  wire [25:0] \$19 ;
   wire \$2 ;
   wire \$3 ;
   wire \$4 ;
   wire \$5 ;
   wire \$6 ;
   wire \$7 ;
-  wire [2:0] \$8 ;
-  reg [2:0] events__saturated__bad__corrected__next;
+  wire \$8 ;
+  wire \$9 ;
   wire abort;
   wire \abort$43 ;
   wire accepted;
@@ -266,8 +270,8 @@ module \hdsim_core.core (tuser, tlast, \tvalid$101 , \tready$107 , awaddr, awval
   wire \access__write$17 ;
   wire [2:0] bad;
   reg busy = 1'h0;
-  wire \busy$75 ;
-  wire \busy$76 ;
+  wire \busy$77 ;
+  wire \busy$78 ;
   wire [31:0] calibration_memory__peeked;
   wire calibration_memory__poke;
   wire [8:0] calibration_memory__row;
@@ -281,6 +285,7 @@ module \hdsim_core.core (tuser, tlast, \tvalid$101 , \tready$107 , awaddr, awval
   wire column;
   wire [4:0] command;
   wire [2:0] corrected;
+  reg distrust = 1'h0;
   wire [26:0] elements__payload;
   wire [26:0] \elements__payload$25 ;
   wire signed [7:0] \elements__payload$25.element ;
@@ -326,6 +331,8 @@ module \hdsim_core.core (tuser, tlast, \tvalid$101 , \tready$107 , awaddr, awval
   wire \poke.calibration ;
   wire \poke.class ;
   wire \poke.encoder ;
+  (* init = 1'h0 *)
+  wire read_bad_word;
   wire [2:0] result__payload;
   wire [2:0] \result__payload$37 ;
   wire [2:0] \result__payload$37.label ;
@@ -355,20 +362,23 @@ module \hdsim_core.core (tuser, tlast, \tvalid$101 , \tready$107 , awaddr, awval
   wire \scores__ready$33 ;
   wire scores__valid;
   wire \scores__valid$35 ;
-  wire [31:0] \tdata$105 ;
-  wire \tlast$106 ;
+  wire [31:0] \tdata$107 ;
+  wire \tlast$108 ;
   reg trace = 1'h0;
   wire wready;
-  assign \$1  = \busy$75  | \busy$76 ;
+  assign \$1  = \busy$77  | \busy$78 ;
   assign \$2  = \$1  | tvalid;
   assign \$4  = command == 1'h1;
   assign \$5  = | saturated;
+  assign \$10  = \busy$78  & \$9 ;
   always @(posedge core_clk)
     events__saturated__bad__corrected <= events__saturated__bad__corrected__next;
   always @(posedge core_clk)
     busy <= busy__next;
   always @(posedge core_clk)
     trace <= trace__next;
+  always @(posedge core_clk)
+    distrust <= distrust__next;
   \hdsim_core.core.bridge  bridge (
     .access__address(access__address),
     .access__data(access__data),
@@ -415,8 +425,8 @@ module \hdsim_core.core (tuser, tlast, \tvalid$101 , \tready$107 , awaddr, awval
     .pause(\pause$46 ),
     .\peeked$28 (peeked),
     .poke(poke),
-    .\port$1123$0 (\$8 ),
-    .\port$1127$0 (events__saturated__bad__corrected),
+    .\port$1125$0 (\$11 ),
+    .\port$1129$0 (events__saturated__bad__corrected),
     .row(row),
     .step7_finish(access__done)
   );
@@ -425,16 +435,16 @@ module \hdsim_core.core (tuser, tlast, \tvalid$101 , \tready$107 , awaddr, awval
     .\access__column$37 (column),
     .access__row(row[8:0]),
     .access__word(access__data),
-    .busy(\busy$76 ),
+    .busy(\busy$78 ),
     .class_memory__peeked(class_memory__peeked),
     .core_clk(core_clk),
     .core_rst(core_rst),
     .elements__payload(elements__payload),
     .\elements__ready$102 (elements__ready),
     .elements__valid(elements__valid),
-    .\port$1242$0 (poke),
-    .\port$1352$0 (\$13 ),
-    .\port$1354$0 (\$14 ),
+    .\port$1246$0 (poke),
+    .\port$1354$0 (\$17 ),
+    .\port$1356$0 (\$18 ),
     .result__payload(result__payload),
     .result__ready(result__ready),
     .result__valid(result__valid),
@@ -449,7 +459,7 @@ module \hdsim_core.core (tuser, tlast, \tvalid$101 , \tready$107 , awaddr, awval
   \hdsim_core.core.framer  framer (
     .abort(abort),
     .accepted(accepted),
-    .busy(\busy$75 ),
+    .busy(\busy$77 ),
     .core_clk(core_clk),
     .core_rst(core_rst),
     .faults(faults),
@@ -461,16 +471,17 @@ module \hdsim_core.core (tuser, tlast, \tvalid$101 , \tready$107 , awaddr, awval
     .tlast(tlast),
     .tready(tready),
     .tuser(tuser),
-    .tvalid(\tvalid$101 )
+    .tvalid(\tvalid$103 )
   );
   \hdsim_core.core.reporter  reporter (
     .core_clk(core_clk),
     .core_rst(core_rst),
+    .distrust(distrust),
     .elements__payload(elements__payload),
     .elements__ready(elements__ready),
     .elements__valid(elements__valid),
-    .o__payload(\$15 ),
-    .o__ready(\tready$107 ),
+    .o__payload(\$19 ),
+    .o__ready(\tready$109 ),
     .result__payload(result__payload),
     .result__ready(result__ready),
     .result__valid(result__valid),
@@ -503,6 +514,13 @@ module \hdsim_core.core (tuser, tlast, \tvalid$101 , \tready$107 , awaddr, awval
       trace__next = 1'h0;
     end
   end
+  always @* begin
+    if (time_zero) begin end
+    distrust__next = \$10 ;
+    if (core_rst) begin
+      distrust__next = 1'h0;
+    end
+  end
   assign \access__address$1  = access__address;
   assign \access__data$3  = access__data;
   assign \access__done$5  = access__done;
@@ -529,15 +547,16 @@ module \hdsim_core.core (tuser, tlast, \tvalid$101 , \tready$107 , awaddr, awval
   assign learning_busy = 1'h0;
   assign \faults$49  = faults;
   assign in_order = 1'h1;
-  assign events = { events__saturated__bad__corrected, \$8  };
+  assign events = { events__saturated__bad__corrected, \$11  };
+  assign read_bad_word = distrust;
   assign encoder_memory__row = row[8:0];
   assign encoder_memory__poke = poke[0];
   assign encoder_memory__word = access__data;
-  assign encoder_memory__peeked = { 24'h000000, \$13  };
+  assign encoder_memory__peeked = { 24'h000000, \$17  };
   assign calibration_memory__row = row[8:0];
   assign calibration_memory__poke = poke[1];
   assign calibration_memory__word = access__data;
-  assign calibration_memory__peeked = { 19'h00000, \$14  };
+  assign calibration_memory__peeked = { 19'h00000, \$18  };
   assign class_memory__row = row[8:0];
   assign class_memory__column = column;
   assign class_memory__poke = poke[2];
@@ -546,9 +565,9 @@ module \hdsim_core.core (tuser, tlast, \tvalid$101 , \tready$107 , awaddr, awval
   assign corrected = 3'h0;
   assign wready = awready;
   assign rresp = bresp;
-  assign \tdata$105  = { \$15 [24], \$15 [24], \$15 [24], \$15 [24], \$15 [24], \$15 [24], \$15 [24], \$15 [24:0] };
-  assign \tlast$106  = \$15 [25];
-  assign \port$1902$0  = \$15 ;
+  assign \tdata$107  = { \$19 [24], \$19 [24], \$19 [24], \$19 [24], \$19 [24], \$19 [24], \$19 [24], \$19 [24:0] };
+  assign \tlast$108  = \$19 [25];
+  assign \port$1904$0  = \$19 ;
   assign \samples__payload[0]  = samples__payload[11:0];
   assign \samples__payload[1]  = samples__payload[23:12];
   assign \samples__payload$19[0]  = samples__payload[11:0];
@@ -569,9 +588,9 @@ module \hdsim_core.core (tuser, tlast, \tvalid$101 , \tready$107 , awaddr, awval
   assign \faults$49.short  = faults[0];
   assign \faults$49.long  = faults[1];
   assign \faults$49.label  = faults[2];
-  assign \events.windows  = \$8 [0];
-  assign \events.dropped  = \$8 [1];
-  assign \events.cycles  = \$8 [2];
+  assign \events.windows  = \$11 [0];
+  assign \events.dropped  = \$11 [1];
+  assign \events.cycles  = \$11 [2];
   assign \events.saturated  = events__saturated__bad__corrected[0];
   assign \events.bad  = events__saturated__bad__corrected[1];
   assign \events.corrected  = events__saturated__bad__corrected[2];
@@ -584,15 +603,17 @@ module \hdsim_core.core (tuser, tlast, \tvalid$101 , \tready$107 , awaddr, awval
   assign \saturated.features  = saturated[0];
   assign \saturated.element  = saturated[1];
   assign peeked[95:64] = class_memory__peeked;
-  assign peeked[63:32] = { 19'h00000, \$14  };
-  assign peeked[31:0] = { 24'h000000, \$13  };
-  assign \$8 [2] = busy;
-  assign \$8 [1] = abort;
-  assign \$8 [0] = accepted;
+  assign peeked[63:32] = { 19'h00000, \$18  };
+  assign peeked[31:0] = { 24'h000000, \$17  };
+  assign \$11 [2] = busy;
+  assign \$11 [1] = abort;
+  assign \$11 [0] = accepted;
   assign pause = \pause$46 ;
   assign \$3  = \$2 ;
   assign \$6  = 1'h0;
   assign \$7  = 1'h0;
+  assign \$8  = 1'h0;
+  assign \$9  = distrust;
 endmodule
 
 module \hdsim_core.core.bridge (awvalid, wdata, wstrb, wvalid, bready, araddr, arvalid, rready, core_clk, core_rst, access__start, awready, arready, access__write, access__address, access__data, access__whole, access__empty, bvalid, rvalid, response
@@ -926,16 +947,16 @@ module \hdsim_core.core.bridge (awvalid, wdata, wstrb, wvalid, bready, araddr, a
   assign rresp = response;
 endmodule
 
-module \hdsim_core.core.control (core_rst, \port$1123$0 , \port$1127$0 , \peeked$28 , busy, access__start, access__write, access__address, access__data, access__whole, access__empty, pause, access__refused, step7_finish, row, column, command, poke, access__value, faults, core_clk
+module \hdsim_core.core.control (core_rst, \port$1125$0 , \port$1129$0 , \peeked$28 , busy, access__start, access__write, access__address, access__data, access__whole, access__empty, pause, access__refused, step7_finish, row, column, command, poke, access__value, faults, core_clk
 );
   reg time_zero;
   initial time_zero = 0;
   input core_rst;
   wire core_rst;
-  input [2:0] \port$1123$0 ;
-  wire [2:0] \port$1123$0 ;
-  input [2:0] \port$1127$0 ;
-  wire [2:0] \port$1127$0 ;
+  input [2:0] \port$1125$0 ;
+  wire [2:0] \port$1125$0 ;
+  input [2:0] \port$1129$0 ;
+  wire [2:0] \port$1129$0 ;
   input [95:0] \peeked$28 ;
   wire [95:0] \peeked$28 ;
   input busy;
@@ -1136,7 +1157,7 @@ module \hdsim_core.core.control (core_rst, \port$1123$0 , \port$1127$0 , \peeked
   wire [9:0] \$244 ;
   wire [30:0] \$245 ;
   wire [30:0] \$246 ;
-  wire [29:0] \$247 ;
+  wire [30:0] \$247 ;
   wire [30:0] \$248 ;
   wire \$249 ;
   wire \$25 ;
@@ -1212,10 +1233,10 @@ module \hdsim_core.core.control (core_rst, \port$1123$0 , \port$1127$0 , \peeked
   reg [4:0] command__next;
   reg selected__next;
   reg [2:0] poke__next;
-  reg [31:0] windows__next;
-  reg [31:0] dropped__next;
-  reg [31:0] cycles__next;
-  reg [31:0] saturated__next;
+  reg [31:0] windows_count__next;
+  reg [31:0] dropped_count__next;
+  reg [31:0] cycles_count__next;
+  reg [31:0] saturated_count__next;
   reg [31:0] access__value__next;
   wire \$32 ;
   wire \$33 ;
@@ -1308,10 +1329,10 @@ module \hdsim_core.core.control (core_rst, \port$1123$0 , \port$1127$0 , \peeked
   reg at_saturated = 1'h0;
   reg at_status = 1'h0;
   reg at_windows = 1'h0;
-  wire [31:0] bad;
-  wire [31:0] corrected;
-  reg [31:0] cycles = 32'd0;
-  reg [31:0] dropped = 32'd0;
+  wire [31:0] bad_count;
+  wire [31:0] corrected_count;
+  reg [31:0] cycles_count = 32'd0;
+  reg [31:0] dropped_count = 32'd0;
   reg [5:0] errors = 6'h00;
   wire [5:0] events;
   wire \events.bad ;
@@ -1340,7 +1361,7 @@ module \hdsim_core.core.control (core_rst, \port$1123$0 , \port$1127$0 , \peeked
   wire \poke.encoder ;
   reg [2:0] refusals = 3'h0;
   reg row_end = 1'h0;
-  reg [31:0] saturated = 32'd0;
+  reg [31:0] saturated_count = 32'd0;
   reg selected = 1'h0;
   wire start;
   reg step1_do = 1'h0;
@@ -1349,7 +1370,7 @@ module \hdsim_core.core.control (core_rst, \port$1123$0 , \port$1127$0 , \peeked
   reg step4_test = 1'h0;
   reg [5:0] step5_wait = 6'h00;
   reg step6_do = 1'h0;
-  reg [31:0] windows = 32'd0;
+  reg [31:0] windows_count = 32'd0;
   assign \$1  = ! access__address;
   assign \$2  = ~ access__empty;
   assign \$3  = \$1  & \$2 ;
@@ -1579,10 +1600,10 @@ module \hdsim_core.core.control (core_rst, \port$1123$0 , \port$1127$0 , \peeked
   assign \$233  = column + 1'h1;
   assign \$234  = row_end ? 2'h0 : \$233 ;
   assign \$235  = row + row_end;
-  assign \$236  = windows + 1'h1;
-  assign \$237  = dropped + 1'h1;
-  assign \$238  = cycles + 1'h1;
-  assign \$239  = saturated + 1'h1;
+  assign \$236  = windows_count + 1'h1;
+  assign \$237  = dropped_count + 1'h1;
+  assign \$238  = cycles_count + 1'h1;
+  assign \$239  = saturated_count + 1'h1;
   assign \$240  = at_memory ? memory : 4'h0;
   assign \$241  = at_row ? row : 10'h000;
   assign \$242  = { 6'h00, \$240  } | \$241 ;
@@ -1590,8 +1611,8 @@ module \hdsim_core.core.control (core_rst, \port$1123$0 , \port$1127$0 , \peeked
   assign \$244  = \$242  | { 9'h000, \$243  };
   assign \$245  = at_id ? 31'h48440001 : 31'h00000000;
   assign \$246  = { 21'h000000, \$244  } | \$245 ;
-  assign \$247  = at_build ? 30'h3494aea0 : 30'h00000000;
-  assign \$248  = \$246  | { 1'h0, \$247  };
+  assign \$247  = at_build ? 31'h45d067df : 31'h00000000;
+  assign \$248  = \$246  | \$247 ;
   assign \$249  = at_status ? busy : 1'h0;
   assign \$250  = \$248  | { 30'h00000000, \$249  };
   assign \$251  = at_errors ? errors : 6'h00;
@@ -1602,13 +1623,13 @@ module \hdsim_core.core.control (core_rst, \port$1123$0 , \port$1127$0 , \peeked
   assign \$256  = \$252  | { 22'h000000, \$255  };
   assign \$257  = at_data ? peeked : 32'd0;
   assign \$258  = { 1'h0, \$256  } | \$257 ;
-  assign \$259  = at_windows ? windows : 32'd0;
+  assign \$259  = at_windows ? windows_count : 32'd0;
   assign \$260  = \$258  | \$259 ;
-  assign \$261  = at_dropped ? dropped : 32'd0;
+  assign \$261  = at_dropped ? dropped_count : 32'd0;
   assign \$262  = \$260  | \$261 ;
-  assign \$263  = at_cycles ? cycles : 32'd0;
+  assign \$263  = at_cycles ? cycles_count : 32'd0;
   assign \$264  = \$262  | \$263 ;
-  assign \$265  = at_saturated ? saturated : 32'd0;
+  assign \$265  = at_saturated ? saturated_count : 32'd0;
   assign \$266  = \$264  | \$265 ;
   assign \$271  = access__refused | access__write;
   assign \$272  = step7_finish & access__write;
@@ -1696,13 +1717,13 @@ module \hdsim_core.core.control (core_rst, \port$1123$0 , \port$1127$0 , \peeked
   always @(posedge core_clk)
     poke <= poke__next;
   always @(posedge core_clk)
-    windows <= windows__next;
+    windows_count <= windows_count__next;
   always @(posedge core_clk)
-    dropped <= dropped__next;
+    dropped_count <= dropped_count__next;
   always @(posedge core_clk)
-    cycles <= cycles__next;
+    cycles_count <= cycles_count__next;
   always @(posedge core_clk)
-    saturated <= saturated__next;
+    saturated_count <= saturated_count__next;
   always @(posedge core_clk)
     access__value <= access__value__next;
   always @* begin
@@ -2038,42 +2059,42 @@ module \hdsim_core.core.control (core_rst, \port$1123$0 , \port$1127$0 , \peeked
   end
   always @* begin
     if (time_zero) begin end
-    windows__next = windows;
-    if (\port$1123$0 [0]) begin
-      windows__next = \$236 [31:0];
+    windows_count__next = windows_count;
+    if (\port$1125$0 [0]) begin
+      windows_count__next = \$236 [31:0];
     end
     if (core_rst) begin
-      windows__next = 32'd0;
+      windows_count__next = 32'd0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    dropped__next = dropped;
-    if (\port$1123$0 [1]) begin
-      dropped__next = \$237 [31:0];
+    dropped_count__next = dropped_count;
+    if (\port$1125$0 [1]) begin
+      dropped_count__next = \$237 [31:0];
     end
     if (core_rst) begin
-      dropped__next = 32'd0;
+      dropped_count__next = 32'd0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    cycles__next = cycles;
-    if (\port$1123$0 [2]) begin
-      cycles__next = \$238 [31:0];
+    cycles_count__next = cycles_count;
+    if (\port$1125$0 [2]) begin
+      cycles_count__next = \$238 [31:0];
     end
     if (core_rst) begin
-      cycles__next = 32'd0;
+      cycles_count__next = 32'd0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    saturated__next = saturated;
-    if (\port$1127$0 [0]) begin
-      saturated__next = \$239 [31:0];
+    saturated_count__next = saturated_count;
+    if (\port$1129$0 [0]) begin
+      saturated_count__next = \$239 [31:0];
     end
     if (core_rst) begin
-      saturated__next = 32'd0;
+      saturated_count__next = 32'd0;
     end
   end
   always @* begin
@@ -2091,9 +2112,9 @@ module \hdsim_core.core.control (core_rst, \port$1123$0 , \port$1127$0 , \peeked
   end
   assign in_order = 1'h1;
   assign access__done = step7_finish;
-  assign events = { \port$1127$0 , \port$1123$0  };
-  assign bad = 32'd0;
-  assign corrected = 32'd0;
+  assign events = { \port$1129$0 , \port$1125$0  };
+  assign bad_count = 32'd0;
+  assign corrected_count = 32'd0;
   assign \peeked$28.encoder  = \peeked$28 [31:0];
   assign \peeked$28.calibration  = \peeked$28 [63:32];
   assign \peeked$28.class  = \peeked$28 [95:64];
@@ -2103,12 +2124,12 @@ module \hdsim_core.core.control (core_rst, \port$1123$0 , \port$1127$0 , \peeked
   assign \poke.encoder  = poke[0];
   assign \poke.calibration  = poke[1];
   assign \poke.class  = poke[2];
-  assign \events.windows  = \port$1123$0 [0];
-  assign \events.dropped  = \port$1123$0 [1];
-  assign \events.cycles  = \port$1123$0 [2];
-  assign \events.saturated  = \port$1127$0 [0];
-  assign \events.bad  = \port$1127$0 [1];
-  assign \events.corrected  = \port$1127$0 [2];
+  assign \events.windows  = \port$1125$0 [0];
+  assign \events.dropped  = \port$1125$0 [1];
+  assign \events.cycles  = \port$1125$0 [2];
+  assign \events.saturated  = \port$1129$0 [0];
+  assign \events.bad  = \port$1129$0 [1];
+  assign \events.corrected  = \port$1129$0 [2];
   assign \$68  = column;
   assign \$79 [8] = 1'h0;
   assign { \$79 [32:9], \$79 [7:0] } = { 1'h0, access__data[31:9], access__data[7:0] };
@@ -2123,7 +2144,7 @@ module \hdsim_core.core.control (core_rst, \port$1123$0 , \port$1127$0 , \peeked
   assign \$270  = \$266 ;
 endmodule
 
-module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__valid, scores__payload, \elements__ready$102 , scores__ready, result__ready, core_rst, access__word, access__row, \access__column$37 , \port$1242$0 , abort, saturated, busy, samples__ready, \port$1352$0 , \port$1354$0 , class_memory__peeked, elements__payload, result__payload
+module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__valid, scores__payload, \elements__ready$102 , scores__ready, result__ready, core_rst, access__word, access__row, \access__column$37 , \port$1246$0 , abort, saturated, busy, samples__ready, \port$1354$0 , \port$1356$0 , class_memory__peeked, elements__payload, result__payload
 , result__valid, scores__valid, core_clk);
   reg time_zero;
   initial time_zero = 0;
@@ -2149,8 +2170,8 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   wire [8:0] access__row;
   input \access__column$37 ;
   wire \access__column$37 ;
-  input [2:0] \port$1242$0 ;
-  wire [2:0] \port$1242$0 ;
+  input [2:0] \port$1246$0 ;
+  wire [2:0] \port$1246$0 ;
   input abort;
   wire abort;
   output [1:0] saturated;
@@ -2159,10 +2180,10 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   wire busy;
   output samples__ready;
   wire samples__ready;
-  output [7:0] \port$1352$0 ;
-  wire [7:0] \port$1352$0 ;
-  output [12:0] \port$1354$0 ;
-  wire [12:0] \port$1354$0 ;
+  output [7:0] \port$1354$0 ;
+  wire [7:0] \port$1354$0 ;
+  output [12:0] \port$1356$0 ;
+  wire [12:0] \port$1356$0 ;
   output [31:0] class_memory__peeked;
   wire [31:0] class_memory__peeked;
   output [26:0] elements__payload;
@@ -2443,7 +2464,7 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
     classify <= classify__next;
   \hdsim_core.core.datapath.calibration_store  calibration_store (
     .abort(abort),
-    .access__poke(\port$1242$0 [1]),
+    .access__poke(\port$1246$0 [1]),
     .access__word(access__word),
     .address(\address$140 ),
     .busy(busy),
@@ -2458,7 +2479,7 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
     .abort(abort),
     .access__column(\access__column$37 ),
     .access__peeked(class_memory__peeked),
-    .access__poke(\port$1242$0 [2]),
+    .access__poke(\port$1246$0 [2]),
     .access__word(access__word),
     .address(\address$143 ),
     .busy(busy),
@@ -2473,18 +2494,18 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
     .beat(beat),
     .core_clk(core_clk),
     .core_rst(core_rst),
-    .\port$1291$0 (tick_valid_at2),
-    .\port$1295$0 (tick_first_at2),
-    .\port$1299$0 (tick_last_at2),
-    .\port$1303$0 (tick_index_at2),
-    .\port$1307$0 (tick_step_at2),
-    .\port$1568$0 (\$21 ),
+    .\port$1293$0 (tick_valid_at2),
+    .\port$1297$0 (tick_first_at2),
+    .\port$1301$0 (tick_last_at2),
+    .\port$1305$0 (tick_index_at2),
+    .\port$1309$0 (tick_step_at2),
+    .\port$1570$0 (\$21 ),
     .\port$604$0 (\$20 ),
     .row(row)
   );
   \hdsim_core.core.datapath.encoder_store  encoder_store (
     .abort(abort),
-    .access__poke(\port$1242$0 [0]),
+    .access__poke(\port$1246$0 [0]),
     .access__word(access__word),
     .address(tick[11:3]),
     .busy(busy),
@@ -2512,7 +2533,7 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
     .core_rst(core_rst),
     .enable(\enable$139 ),
     .\erased$47 (\erased$79 ),
-    .\port$1568$0 (\$21 ),
+    .\port$1570$0 (\$21 ),
     .\port$604$0 (\$20 ),
     .results__payload(elements__payload),
     .results__ready(results__ready),
@@ -2660,8 +2681,8 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   assign encoder_memory__data = 8'h00;
   assign encoder_memory__peeked = { 24'h000000, \$18  };
   assign access__peeked = { 24'h000000, \$18  };
-  assign access__poke = \port$1242$0 [0];
-  assign encoder_memory__poke = \port$1242$0 [0];
+  assign access__poke = \port$1246$0 [0];
+  assign encoder_memory__poke = \port$1246$0 [0];
   assign encoder_memory__row = access__row;
   assign encoder_memory__word = access__word;
   assign access__write = 1'h0;
@@ -2671,8 +2692,8 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   assign calibration_memory__data = 13'h0000;
   assign calibration_memory__peeked = { 19'h00000, \$19  };
   assign \access__peeked$27  = { 19'h00000, \$19  };
-  assign \access__poke$28  = \port$1242$0 [1];
-  assign calibration_memory__poke = \port$1242$0 [1];
+  assign \access__poke$28  = \port$1246$0 [1];
+  assign calibration_memory__poke = \port$1246$0 [1];
   assign \access__row$30  = access__row;
   assign calibration_memory__row = access__row;
   assign \access__word$32  = access__word;
@@ -2684,8 +2705,8 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   assign \access__data$39  = 56'h00000000000000;
   assign class_memory__data = 56'h00000000000000;
   assign \access__peeked$42  = class_memory__peeked;
-  assign \access__poke$43  = \port$1242$0 [2];
-  assign class_memory__poke = \port$1242$0 [2];
+  assign \access__poke$43  = \port$1246$0 [2];
+  assign class_memory__poke = \port$1246$0 [2];
   assign \access__row$45  = access__row;
   assign class_memory__row = access__row;
   assign \access__word$47  = access__word;
@@ -2725,8 +2746,8 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   assign \classify$137  = 1'h1;
   assign \erased$142  = 1'h0;
   assign \erased$145  = 2'h0;
-  assign \port$1352$0  = \$18 ;
-  assign \port$1354$0  = \$19 ;
+  assign \port$1354$0  = \$18 ;
+  assign \port$1356$0  = \$19 ;
   assign \samples__payload[0]  = samples__payload[11:0];
   assign \samples__payload[1]  = samples__payload[23:12];
   assign \samples__payload$1[0]  = samples__payload[11:0];
@@ -2943,7 +2964,7 @@ module \hdsim_core.core.datapath.class_store (core_rst, access__word, ram_write_
   assign \$7  = \$6 ;
 endmodule
 
-module \hdsim_core.core.datapath.encoder (\port$604$0 , core_rst, abort, \port$1291$0 , \port$1295$0 , \port$1299$0 , \port$1303$0 , \port$1307$0 , beat, row, \port$1568$0 , core_clk);
+module \hdsim_core.core.datapath.encoder (\port$604$0 , core_rst, abort, \port$1293$0 , \port$1297$0 , \port$1301$0 , \port$1305$0 , \port$1309$0 , beat, row, \port$1570$0 , core_clk);
   reg time_zero;
   initial time_zero = 0;
   output \port$604$0 ;
@@ -2952,22 +2973,22 @@ module \hdsim_core.core.datapath.encoder (\port$604$0 , core_rst, abort, \port$1
   wire core_rst;
   input abort;
   wire abort;
-  input \port$1291$0 ;
-  wire \port$1291$0 ;
-  input \port$1295$0 ;
-  wire \port$1295$0 ;
-  input \port$1299$0 ;
-  wire \port$1299$0 ;
-  input [8:0] \port$1303$0 ;
-  wire [8:0] \port$1303$0 ;
-  input [5:0] \port$1307$0 ;
-  wire [5:0] \port$1307$0 ;
+  input \port$1293$0 ;
+  wire \port$1293$0 ;
+  input \port$1297$0 ;
+  wire \port$1297$0 ;
+  input \port$1301$0 ;
+  wire \port$1301$0 ;
+  input [8:0] \port$1305$0 ;
+  wire [8:0] \port$1305$0 ;
+  input [5:0] \port$1309$0 ;
+  wire [5:0] \port$1309$0 ;
   input [32:0] beat;
   wire [32:0] beat;
   input [7:0] row;
   wire [7:0] row;
-  output [7:0] \port$1568$0 ;
-  wire [7:0] \port$1568$0 ;
+  output [7:0] \port$1570$0 ;
+  wire [7:0] \port$1570$0 ;
   input core_clk;
   wire core_clk;
   wire [7:0] \$1 ;
@@ -3408,7 +3429,7 @@ module \hdsim_core.core.datapath.encoder (\port$604$0 , core_rst, abort, \port$1
   always @(posedge core_clk)
     tap0_start <= channel0_start;
   always @(posedge core_clk)
-    tick_step_at1 <= \port$1307$0 ;
+    tick_step_at1 <= \port$1309$0 ;
   always @(posedge core_clk)
     tick_step_at2 <= tick_step_at1;
   always @(posedge core_clk)
@@ -3668,7 +3689,7 @@ module \hdsim_core.core.datapath.encoder (\port$604$0 , core_rst, abort, \port$1
   always @(posedge core_clk)
     longest <= longest__next;
   always @(posedge core_clk)
-    tick_first_at1 <= \port$1295$0 ;
+    tick_first_at1 <= \port$1297$0 ;
   always @(posedge core_clk)
     tick_first_at2 <= tick_first_at1;
   always @(posedge core_clk)
@@ -3811,8 +3832,8 @@ module \hdsim_core.core.datapath.encoder (\port$604$0 , core_rst, abort, \port$1
     .near3_at5(offsets__2),
     .nonzero1(offsets__0),
     .other_at5(channels__1),
-    .\port$1303$0 (\port$1303$0 ),
-    .\port$1351$0 (row),
+    .\port$1305$0 (\port$1305$0 ),
+    .\port$1353$0 (row),
     .ramp_foot(foot),
     .ramp_width_at5(width)
   );
@@ -3829,12 +3850,12 @@ module \hdsim_core.core.datapath.encoder (\port$604$0 , core_rst, abort, \port$1
     .core_clk(core_clk),
     .core_rst(core_rst),
     .part(beat[23:0]),
-    .\port$1350$30 (beat[31:30]),
+    .\port$1352$30 (beat[31:30]),
     .reading(reading)
   );
   always @* begin
     if (time_zero) begin end
-    tick_valid_at1__next = \port$1291$0 ;
+    tick_valid_at1__next = \port$1293$0 ;
     if (abort) begin
       tick_valid_at1__next = 1'h0;
     end
@@ -3956,8 +3977,8 @@ module \hdsim_core.core.datapath.encoder (\port$604$0 , core_rst, abort, \port$1
   assign valid = beat[30];
   assign last = beat[31];
   assign loaded = beat[32];
-  assign word = { \port$1303$0 , row };
-  assign tick = { \port$1307$0 , \port$1303$0 , \port$1299$0 , \port$1295$0 , \port$1291$0  };
+  assign word = { \port$1305$0 , row };
+  assign tick = { \port$1309$0 , \port$1305$0 , \port$1301$0 , \port$1297$0 , \port$1293$0  };
   assign tap0_address_at12 = addresses__0;
   assign words__0 = tap0_samples;
   assign tap1_rest = \$1 [0];
@@ -3982,7 +4003,7 @@ module \hdsim_core.core.datapath.encoder (\port$604$0 , core_rst, abort, \port$1
   assign count = \$9 [1:0];
   assign raw = { \$10 , share[7:0] };
   assign \port$604$0  = \$10 ;
-  assign \port$1568$0  = share[7:0];
+  assign \port$1570$0  = share[7:0];
   assign \beat.samples  = beat[23:0];
   assign \beat.samples[0]  = beat[11:0];
   assign \beat.samples[1]  = beat[23:12];
@@ -3990,28 +4011,28 @@ module \hdsim_core.core.datapath.encoder (\port$604$0 , core_rst, abort, \port$1
   assign \beat.valid  = beat[30];
   assign \beat.last  = beat[31];
   assign \beat.final  = beat[32];
-  assign \tick.valid  = \port$1291$0 ;
-  assign \tick.first  = \port$1295$0 ;
-  assign \tick.last  = \port$1299$0 ;
-  assign \tick.index  = \port$1303$0 ;
-  assign \tick.step  = \port$1307$0 ;
+  assign \tick.valid  = \port$1293$0 ;
+  assign \tick.first  = \port$1297$0 ;
+  assign \tick.last  = \port$1301$0 ;
+  assign \tick.index  = \port$1305$0 ;
+  assign \tick.step  = \port$1309$0 ;
   assign reading[3] = tick_valid_at9;
   assign reading[2] = tick_valid_at10;
   assign reading[1] = tick_valid_at9;
   assign reading[0] = tick_valid_at12;
 endmodule
 
-module \hdsim_core.core.datapath.encoder.pattern (level, core_rst, abort, \port$1303$0 , \port$1351$0 , nonzero1, ramp_foot, near2_at5, near3_at5, first_at5, other_at5, choice_negate_at5, gating_at5, ramp_width_at5, core_clk);
+module \hdsim_core.core.datapath.encoder.pattern (level, core_rst, abort, \port$1305$0 , \port$1353$0 , nonzero1, ramp_foot, near2_at5, near3_at5, first_at5, other_at5, choice_negate_at5, gating_at5, ramp_width_at5, core_clk);
   output level;
   wire level;
   input core_rst;
   wire core_rst;
   input abort;
   wire abort;
-  input [8:0] \port$1303$0 ;
-  wire [8:0] \port$1303$0 ;
-  input [7:0] \port$1351$0 ;
-  wire [7:0] \port$1351$0 ;
+  input [8:0] \port$1305$0 ;
+  wire [8:0] \port$1305$0 ;
+  input [7:0] \port$1353$0 ;
+  wire [7:0] \port$1353$0 ;
   output [6:0] nonzero1;
   reg [6:0] nonzero1 = 7'h00;
   output signed [14:0] ramp_foot;
@@ -4475,7 +4496,7 @@ module \hdsim_core.core.datapath.encoder.pattern (level, core_rst, abort, \port$
     ramp_width_at4 <= ramp_width;
   always @(posedge core_clk)
     ramp_width_at5 <= ramp_width_at4;
-  assign word = { \port$1303$0 , \port$1351$0  };
+  assign word = { \port$1305$0 , \port$1353$0  };
   assign offset1 = scaled_offset1[14:8];
   assign octave = scaled_octave[6:4];
   assign offset2 = scaled_offset2[14:8];
@@ -4492,114 +4513,114 @@ module \hdsim_core.core.datapath.encoder.pattern (level, core_rst, abort, \port$
   assign width = ramp_width_at5;
   assign foot = ramp_foot;
   assign { \$1 [16:9], \$1 [7], \$1 [5], \$1 [2:1] } = 12'h000;
-  assign { \$1 [8], \$1 [6], \$1 [4:3], \$1 [0] } = { \port$1303$0 [0], \port$1351$0 [6], \port$1351$0 [4:3], \port$1351$0 [0] };
+  assign { \$1 [8], \$1 [6], \$1 [4:3], \$1 [0] } = { \port$1305$0 [0], \port$1353$0 [6], \port$1353$0 [4:3], \port$1353$0 [0] };
   assign { \$3 [15:14], \$3 [12:10], \$3 [6:4] } = 8'h00;
-  assign { \$3 [16], \$3 [13], \$3 [9:7], \$3 [3:0] } = { \port$1303$0 [8], \port$1303$0 [5], \port$1303$0 [1:0], \port$1351$0 [7], \port$1351$0 [3:0] };
+  assign { \$3 [16], \$3 [13], \$3 [9:7], \$3 [3:0] } = { \port$1305$0 [8], \port$1305$0 [5], \port$1305$0 [1:0], \port$1353$0 [7], \port$1353$0 [3:0] };
   assign { \$5 [15], \$5 [13:12], \$5 [8], \$5 [6], \$5 [4], \$5 [2:1] } = 8'h00;
-  assign { \$5 [16], \$5 [14], \$5 [11:9], \$5 [7], \$5 [5], \$5 [3], \$5 [0] } = { \port$1303$0 [8], \port$1303$0 [6], \port$1303$0 [3:1], \port$1351$0 [7], \port$1351$0 [5], \port$1351$0 [3], \port$1351$0 [0] };
+  assign { \$5 [16], \$5 [14], \$5 [11:9], \$5 [7], \$5 [5], \$5 [3], \$5 [0] } = { \port$1305$0 [8], \port$1305$0 [6], \port$1305$0 [3:1], \port$1353$0 [7], \port$1353$0 [5], \port$1353$0 [3], \port$1353$0 [0] };
   assign { \$7 [16:15], \$7 [11], \$7 [6:4], \$7 [2] } = 7'h00;
-  assign { \$7 [14:12], \$7 [10:7], \$7 [3], \$7 [1:0] } = { \port$1303$0 [6:4], \port$1303$0 [2:0], \port$1351$0 [7], \port$1351$0 [3], \port$1351$0 [1:0] };
+  assign { \$7 [14:12], \$7 [10:7], \$7 [3], \$7 [1:0] } = { \port$1305$0 [6:4], \port$1305$0 [2:0], \port$1353$0 [7], \port$1353$0 [3], \port$1353$0 [1:0] };
   assign { \$9 [8], \$9 [5:1] } = 6'h00;
-  assign { \$9 [16:9], \$9 [7:6], \$9 [0] } = { \port$1303$0 [8:1], \port$1351$0 [7:6], \port$1351$0 [0] };
+  assign { \$9 [16:9], \$9 [7:6], \$9 [0] } = { \port$1305$0 [8:1], \port$1353$0 [7:6], \port$1353$0 [0] };
   assign { \$11 [16], \$11 [10], \$11 [7:6], \$11 [4], \$11 [1:0] } = 7'h00;
-  assign { \$11 [15:11], \$11 [9:8], \$11 [5], \$11 [3:2] } = { \port$1303$0 [7:3], \port$1303$0 [1:0], \port$1351$0 [5], \port$1351$0 [3:2] };
+  assign { \$11 [15:11], \$11 [9:8], \$11 [5], \$11 [3:2] } = { \port$1305$0 [7:3], \port$1305$0 [1:0], \port$1353$0 [5], \port$1353$0 [3:2] };
   assign { \$13 [13], \$13 [11:10], \$13 [7], \$13 [5] } = 5'h00;
-  assign { \$13 [16:14], \$13 [12], \$13 [9:8], \$13 [6], \$13 [4:0] } = { \port$1303$0 [8:6], \port$1303$0 [4], \port$1303$0 [1:0], \port$1351$0 [6], \port$1351$0 [4:0] };
+  assign { \$13 [16:14], \$13 [12], \$13 [9:8], \$13 [6], \$13 [4:0] } = { \port$1305$0 [8:6], \port$1305$0 [4], \port$1305$0 [1:0], \port$1353$0 [6], \port$1353$0 [4:0] };
   assign { \$15 [16:14], \$15 [11], \$15 [8], \$15 [6], \$15 [4:2] } = 9'h000;
-  assign { \$15 [13:12], \$15 [10:9], \$15 [7], \$15 [5], \$15 [1:0] } = { \port$1303$0 [5:4], \port$1303$0 [2:1], \port$1351$0 [7], \port$1351$0 [5], \port$1351$0 [1:0] };
+  assign { \$15 [13:12], \$15 [10:9], \$15 [7], \$15 [5], \$15 [1:0] } = { \port$1305$0 [5:4], \port$1305$0 [2:1], \port$1353$0 [7], \port$1353$0 [5], \port$1353$0 [1:0] };
   assign { \$17 [16:11], \$17 [9], \$17 [5], \$17 [2:1] } = 10'h000;
-  assign { \$17 [10], \$17 [8:6], \$17 [4:3], \$17 [0] } = { \port$1303$0 [2], \port$1303$0 [0], \port$1351$0 [7:6], \port$1351$0 [4:3], \port$1351$0 [0] };
+  assign { \$17 [10], \$17 [8:6], \$17 [4:3], \$17 [0] } = { \port$1305$0 [2], \port$1305$0 [0], \port$1353$0 [7:6], \port$1353$0 [4:3], \port$1353$0 [0] };
   assign { \$19 [15:11], \$19 [7:5], \$19 [3], \$19 [1:0] } = 11'h000;
-  assign { \$19 [16], \$19 [10:8], \$19 [4], \$19 [2] } = { \port$1303$0 [8], \port$1303$0 [2:0], \port$1351$0 [4], \port$1351$0 [2] };
+  assign { \$19 [16], \$19 [10:8], \$19 [4], \$19 [2] } = { \port$1305$0 [8], \port$1305$0 [2:0], \port$1353$0 [4], \port$1353$0 [2] };
   assign { \$21 [16:14], \$21 [12:11], \$21 [8], \$21 [4], \$21 [1:0] } = 9'h000;
-  assign { \$21 [13], \$21 [10:9], \$21 [7:5], \$21 [3:2] } = { \port$1303$0 [5], \port$1303$0 [2:1], \port$1351$0 [7:5], \port$1351$0 [3:2] };
+  assign { \$21 [13], \$21 [10:9], \$21 [7:5], \$21 [3:2] } = { \port$1305$0 [5], \port$1305$0 [2:1], \port$1353$0 [7:5], \port$1353$0 [3:2] };
   assign { \$23 [13:11], \$23 [9:8], \$23 [5], \$23 [3:1] } = 9'h000;
-  assign { \$23 [16:14], \$23 [10], \$23 [7:6], \$23 [4], \$23 [0] } = { \port$1303$0 [8:6], \port$1303$0 [2], \port$1351$0 [7:6], \port$1351$0 [4], \port$1351$0 [0] };
+  assign { \$23 [16:14], \$23 [10], \$23 [7:6], \$23 [4], \$23 [0] } = { \port$1305$0 [8:6], \port$1305$0 [2], \port$1353$0 [7:6], \port$1353$0 [4], \port$1353$0 [0] };
   assign { \$25 [15], \$25 [12:10], \$25 [8], \$25 [6:3] } = 9'h000;
-  assign { \$25 [16], \$25 [14:13], \$25 [9], \$25 [7], \$25 [2:0] } = { \port$1303$0 [8], \port$1303$0 [6:5], \port$1303$0 [1], \port$1351$0 [7], \port$1351$0 [2:0] };
+  assign { \$25 [16], \$25 [14:13], \$25 [9], \$25 [7], \$25 [2:0] } = { \port$1305$0 [8], \port$1305$0 [6:5], \port$1305$0 [1], \port$1353$0 [7], \port$1353$0 [2:0] };
   assign { \$27 [15], \$27 [12], \$27 [10], \$27 [7], \$27 [3:2], \$27 [0] } = 7'h00;
-  assign { \$27 [16], \$27 [14:13], \$27 [11], \$27 [9:8], \$27 [6:4], \$27 [1] } = { \port$1303$0 [8], \port$1303$0 [6:5], \port$1303$0 [3], \port$1303$0 [1:0], \port$1351$0 [6:4], \port$1351$0 [1] };
+  assign { \$27 [16], \$27 [14:13], \$27 [11], \$27 [9:8], \$27 [6:4], \$27 [1] } = { \port$1305$0 [8], \port$1305$0 [6:5], \port$1305$0 [3], \port$1305$0 [1:0], \port$1353$0 [6:4], \port$1353$0 [1] };
   assign { \$29 [16], \$29 [14:13], \$29 [10], \$29 [8], \$29 [6:5], \$29 [3:0] } = 11'h000;
-  assign { \$29 [15], \$29 [12:11], \$29 [9], \$29 [7], \$29 [4] } = { \port$1303$0 [7], \port$1303$0 [4:3], \port$1303$0 [1], \port$1351$0 [7], \port$1351$0 [4] };
+  assign { \$29 [15], \$29 [12:11], \$29 [9], \$29 [7], \$29 [4] } = { \port$1305$0 [7], \port$1305$0 [4:3], \port$1305$0 [1], \port$1353$0 [7], \port$1353$0 [4] };
   assign { \$31 [13:10], \$31 [8], \$31 [6], \$31 [2] } = 7'h00;
-  assign { \$31 [16:14], \$31 [9], \$31 [7], \$31 [5:3], \$31 [1:0] } = { \port$1303$0 [8:6], \port$1303$0 [1], \port$1351$0 [7], \port$1351$0 [5:3], \port$1351$0 [1:0] };
+  assign { \$31 [16:14], \$31 [9], \$31 [7], \$31 [5:3], \$31 [1:0] } = { \port$1305$0 [8:6], \port$1305$0 [1], \port$1353$0 [7], \port$1353$0 [5:3], \port$1353$0 [1:0] };
   assign { \$33 [16:14], \$33 [12:10], \$33 [8:7], \$33 [5], \$33 [3] } = 10'h000;
-  assign { \$33 [13], \$33 [9], \$33 [6], \$33 [4], \$33 [2:0] } = { \port$1303$0 [5], \port$1303$0 [1], \port$1351$0 [6], \port$1351$0 [4], \port$1351$0 [2:0] };
+  assign { \$33 [13], \$33 [9], \$33 [6], \$33 [4], \$33 [2:0] } = { \port$1305$0 [5], \port$1305$0 [1], \port$1353$0 [6], \port$1353$0 [4], \port$1353$0 [2:0] };
   assign { \$35 [16], \$35 [13], \$35 [9], \$35 [7:6], \$35 [4:0] } = 10'h000;
-  assign { \$35 [15:14], \$35 [12:10], \$35 [8], \$35 [5] } = { \port$1303$0 [7:6], \port$1303$0 [4:2], \port$1303$0 [0], \port$1351$0 [5] };
+  assign { \$35 [15:14], \$35 [12:10], \$35 [8], \$35 [5] } = { \port$1305$0 [7:6], \port$1305$0 [4:2], \port$1305$0 [0], \port$1353$0 [5] };
   assign { \$37 [16], \$37 [14:12], \$37 [9:8], \$37 [6], \$37 [3:2], \$37 [0] } = 10'h000;
-  assign { \$37 [15], \$37 [11:10], \$37 [7], \$37 [5:4], \$37 [1] } = { \port$1303$0 [7], \port$1303$0 [3:2], \port$1351$0 [7], \port$1351$0 [5:4], \port$1351$0 [1] };
+  assign { \$37 [15], \$37 [11:10], \$37 [7], \$37 [5:4], \$37 [1] } = { \port$1305$0 [7], \port$1305$0 [3:2], \port$1353$0 [7], \port$1353$0 [5:4], \port$1353$0 [1] };
   assign { \$39 [13], \$39 [7:6], \$39 [4] } = 4'h0;
-  assign { \$39 [16:14], \$39 [12:8], \$39 [5], \$39 [3:0] } = { \port$1303$0 [8:6], \port$1303$0 [4:0], \port$1351$0 [5], \port$1351$0 [3:0] };
+  assign { \$39 [16:14], \$39 [12:8], \$39 [5], \$39 [3:0] } = { \port$1305$0 [8:6], \port$1305$0 [4:0], \port$1353$0 [5], \port$1353$0 [3:0] };
   assign { \$41 [16], \$41 [10:7], \$41 [5], \$41 [3:2] } = 8'h00;
-  assign { \$41 [15:11], \$41 [6], \$41 [4], \$41 [1:0] } = { \port$1303$0 [7:3], \port$1351$0 [6], \port$1351$0 [4], \port$1351$0 [1:0] };
+  assign { \$41 [15:11], \$41 [6], \$41 [4], \$41 [1:0] } = { \port$1305$0 [7:3], \port$1353$0 [6], \port$1353$0 [4], \port$1353$0 [1:0] };
   assign { \$43 [16], \$43 [14], \$43 [11:10], \$43 [8], \$43 [6], \$43 [2] } = 7'h00;
-  assign { \$43 [15], \$43 [13:12], \$43 [9], \$43 [7], \$43 [5:3], \$43 [1:0] } = { \port$1303$0 [7], \port$1303$0 [5:4], \port$1303$0 [1], \port$1351$0 [7], \port$1351$0 [5:3], \port$1351$0 [1:0] };
+  assign { \$43 [15], \$43 [13:12], \$43 [9], \$43 [7], \$43 [5:3], \$43 [1:0] } = { \port$1305$0 [7], \port$1305$0 [5:4], \port$1305$0 [1], \port$1353$0 [7], \port$1353$0 [5:3], \port$1353$0 [1:0] };
   assign { \$45 [16], \$45 [12:0] } = 14'h0000;
-  assign \$45 [15:13] = \port$1303$0 [7:5];
+  assign \$45 [15:13] = \port$1305$0 [7:5];
   assign { \$47 [12:8], \$47 [6:5], \$47 [3], \$47 [1:0] } = 10'h000;
-  assign { \$47 [16:13], \$47 [7], \$47 [4], \$47 [2] } = { \port$1303$0 [8:5], \port$1351$0 [7], \port$1351$0 [4], \port$1351$0 [2] };
+  assign { \$47 [16:13], \$47 [7], \$47 [4], \$47 [2] } = { \port$1305$0 [8:5], \port$1353$0 [7], \port$1353$0 [4], \port$1353$0 [2] };
   assign { \$49 [16], \$49 [14], \$49 [9], \$49 [7], \$49 [4:2] } = 7'h00;
-  assign { \$49 [15], \$49 [13:10], \$49 [8], \$49 [6:5], \$49 [1:0] } = { \port$1303$0 [7], \port$1303$0 [5:2], \port$1303$0 [0], \port$1351$0 [6:5], \port$1351$0 [1:0] };
+  assign { \$49 [15], \$49 [13:10], \$49 [8], \$49 [6:5], \$49 [1:0] } = { \port$1305$0 [7], \port$1305$0 [5:2], \port$1305$0 [0], \port$1353$0 [6:5], \port$1353$0 [1:0] };
   assign { \$51 [14:13], \$51 [9:6], \$51 [4:0] } = 11'h000;
-  assign { \$51 [16:15], \$51 [12:10], \$51 [5] } = { \port$1303$0 [8:7], \port$1303$0 [4:2], \port$1351$0 [5] };
+  assign { \$51 [16:15], \$51 [12:10], \$51 [5] } = { \port$1305$0 [8:7], \port$1305$0 [4:2], \port$1353$0 [5] };
   assign { \$53 [16], \$53 [8], \$53 [6], \$53 [3:2] } = 5'h00;
-  assign { \$53 [15:9], \$53 [7], \$53 [5:4], \$53 [1:0] } = { \port$1303$0 [7:1], \port$1351$0 [7], \port$1351$0 [5:4], \port$1351$0 [1:0] };
+  assign { \$53 [15:9], \$53 [7], \$53 [5:4], \$53 [1:0] } = { \port$1305$0 [7:1], \port$1353$0 [7], \port$1353$0 [5:4], \port$1353$0 [1:0] };
   assign { \$55 [16:15], \$55 [13], \$55 [11:7], \$55 [5:3], \$55 [1:0] } = 13'h0000;
-  assign { \$55 [14], \$55 [12], \$55 [6], \$55 [2] } = { \port$1303$0 [6], \port$1303$0 [4], \port$1351$0 [6], \port$1351$0 [2] };
+  assign { \$55 [14], \$55 [12], \$55 [6], \$55 [2] } = { \port$1305$0 [6], \port$1305$0 [4], \port$1353$0 [6], \port$1353$0 [2] };
   assign { \$57 [15:12], \$57 [10:8], \$57 [4], \$57 [2:0] } = 11'h000;
-  assign { \$57 [16], \$57 [11], \$57 [7:5], \$57 [3] } = { \port$1303$0 [8], \port$1303$0 [3], \port$1351$0 [7:5], \port$1351$0 [3] };
+  assign { \$57 [16], \$57 [11], \$57 [7:5], \$57 [3] } = { \port$1305$0 [8], \port$1305$0 [3], \port$1353$0 [7:5], \port$1353$0 [3] };
   assign { \$59 [15:11], \$59 [8], \$59 [4:3], \$59 [1] } = 9'h000;
-  assign { \$59 [16], \$59 [10:9], \$59 [7:5], \$59 [2], \$59 [0] } = { \port$1303$0 [8], \port$1303$0 [2:1], \port$1351$0 [7:5], \port$1351$0 [2], \port$1351$0 [0] };
+  assign { \$59 [16], \$59 [10:9], \$59 [7:5], \$59 [2], \$59 [0] } = { \port$1305$0 [8], \port$1305$0 [2:1], \port$1353$0 [7:5], \port$1353$0 [2], \port$1353$0 [0] };
   assign { \$61 [16], \$61 [13], \$61 [6:2], \$61 [0] } = 8'h00;
-  assign { \$61 [15:14], \$61 [12:7], \$61 [1] } = { \port$1303$0 [7:6], \port$1303$0 [4:0], \port$1351$0 [7], \port$1351$0 [1] };
+  assign { \$61 [15:14], \$61 [12:7], \$61 [1] } = { \port$1305$0 [7:6], \port$1305$0 [4:0], \port$1353$0 [7], \port$1353$0 [1] };
   assign { \$63 [16:13], \$63 [9:8], \$63 [4], \$63 [2:1] } = 9'h000;
-  assign { \$63 [12:10], \$63 [7:5], \$63 [3], \$63 [0] } = { \port$1303$0 [4:2], \port$1351$0 [7:5], \port$1351$0 [3], \port$1351$0 [0] };
+  assign { \$63 [12:10], \$63 [7:5], \$63 [3], \$63 [0] } = { \port$1305$0 [4:2], \port$1353$0 [7:5], \port$1353$0 [3], \port$1353$0 [0] };
   assign { \$65 [14:13], \$65 [11], \$65 [5], \$65 [1] } = 5'h00;
-  assign { \$65 [16:15], \$65 [12], \$65 [10:6], \$65 [4:2], \$65 [0] } = { \port$1303$0 [8:7], \port$1303$0 [4], \port$1303$0 [2:0], \port$1351$0 [7:6], \port$1351$0 [4:2], \port$1351$0 [0] };
+  assign { \$65 [16:15], \$65 [12], \$65 [10:6], \$65 [4:2], \$65 [0] } = { \port$1305$0 [8:7], \port$1305$0 [4], \port$1305$0 [2:0], \port$1353$0 [7:6], \port$1353$0 [4:2], \port$1353$0 [0] };
   assign { \$67 [16], \$67 [14:13], \$67 [11], \$67 [9:4], \$67 [1:0] } = 12'h000;
-  assign { \$67 [15], \$67 [12], \$67 [10], \$67 [3:2] } = { \port$1303$0 [7], \port$1303$0 [4], \port$1303$0 [2], \port$1351$0 [3:2] };
+  assign { \$67 [15], \$67 [12], \$67 [10], \$67 [3:2] } = { \port$1305$0 [7], \port$1305$0 [4], \port$1305$0 [2], \port$1353$0 [3:2] };
   assign { \$69 [14], \$69 [10:8], \$69 [6], \$69 [4:0] } = 10'h000;
-  assign { \$69 [16:15], \$69 [13:11], \$69 [7], \$69 [5] } = { \port$1303$0 [8:7], \port$1303$0 [5:3], \port$1351$0 [7], \port$1351$0 [5] };
+  assign { \$69 [16:15], \$69 [13:11], \$69 [7], \$69 [5] } = { \port$1305$0 [8:7], \port$1305$0 [5:3], \port$1353$0 [7], \port$1353$0 [5] };
   assign { \$71 [12], \$71 [10:9], \$71 [6], \$71 [3], \$71 [1:0] } = 7'h00;
-  assign { \$71 [16:13], \$71 [11], \$71 [8:7], \$71 [5:4], \$71 [2] } = { \port$1303$0 [8:5], \port$1303$0 [3], \port$1303$0 [0], \port$1351$0 [7], \port$1351$0 [5:4], \port$1351$0 [2] };
+  assign { \$71 [16:13], \$71 [11], \$71 [8:7], \$71 [5:4], \$71 [2] } = { \port$1305$0 [8:5], \port$1305$0 [3], \port$1305$0 [0], \port$1353$0 [7], \port$1353$0 [5:4], \port$1353$0 [2] };
   assign { \$73 [12], \$73 [10:9], \$73 [4], \$73 [2] } = 5'h00;
-  assign { \$73 [16:13], \$73 [11], \$73 [8:5], \$73 [3], \$73 [1:0] } = { \port$1303$0 [8:5], \port$1303$0 [3], \port$1303$0 [0], \port$1351$0 [7:5], \port$1351$0 [3], \port$1351$0 [1:0] };
+  assign { \$73 [16:13], \$73 [11], \$73 [8:5], \$73 [3], \$73 [1:0] } = { \port$1305$0 [8:5], \port$1305$0 [3], \port$1305$0 [0], \port$1353$0 [7:5], \port$1353$0 [3], \port$1353$0 [1:0] };
   assign { \$75 [16:15], \$75 [13], \$75 [10:9], \$75 [6:5], \$75 [3:1] } = 10'h000;
-  assign { \$75 [14], \$75 [12:11], \$75 [8:7], \$75 [4], \$75 [0] } = { \port$1303$0 [6], \port$1303$0 [4:3], \port$1303$0 [0], \port$1351$0 [7], \port$1351$0 [4], \port$1351$0 [0] };
+  assign { \$75 [14], \$75 [12:11], \$75 [8:7], \$75 [4], \$75 [0] } = { \port$1305$0 [6], \port$1305$0 [4:3], \port$1305$0 [0], \port$1353$0 [7], \port$1353$0 [4], \port$1353$0 [0] };
   assign { \$77 [15:12], \$77 [9:3], \$77 [0] } = 12'h000;
-  assign { \$77 [16], \$77 [11:10], \$77 [2:1] } = { \port$1303$0 [8], \port$1303$0 [3:2], \port$1351$0 [2:1] };
+  assign { \$77 [16], \$77 [11:10], \$77 [2:1] } = { \port$1305$0 [8], \port$1305$0 [3:2], \port$1353$0 [2:1] };
   assign { \$79 [14], \$79 [12:10], \$79 [8:7], \$79 [5], \$79 [2], \$79 [0] } = 9'h000;
-  assign { \$79 [16:15], \$79 [13], \$79 [9], \$79 [6], \$79 [4:3], \$79 [1] } = { \port$1303$0 [8:7], \port$1303$0 [5], \port$1303$0 [1], \port$1351$0 [6], \port$1351$0 [4:3], \port$1351$0 [1] };
+  assign { \$79 [16:15], \$79 [13], \$79 [9], \$79 [6], \$79 [4:3], \$79 [1] } = { \port$1305$0 [8:7], \port$1305$0 [5], \port$1305$0 [1], \port$1353$0 [6], \port$1353$0 [4:3], \port$1353$0 [1] };
   assign { \$81 [16:14], \$81 [12:11], \$81 [9:7] } = 8'h00;
-  assign { \$81 [13], \$81 [10], \$81 [6:0] } = { \port$1303$0 [5], \port$1303$0 [2], \port$1351$0 [6:0] };
+  assign { \$81 [13], \$81 [10], \$81 [6:0] } = { \port$1305$0 [5], \port$1305$0 [2], \port$1353$0 [6:0] };
   assign { \$83 [14], \$83 [12:11], \$83 [9], \$83 [7:6], \$83 [2], \$83 [0] } = 8'h00;
-  assign { \$83 [16:15], \$83 [13], \$83 [10], \$83 [8], \$83 [5:3], \$83 [1] } = { \port$1303$0 [8:7], \port$1303$0 [5], \port$1303$0 [2], \port$1303$0 [0], \port$1351$0 [5:3], \port$1351$0 [1] };
+  assign { \$83 [16:15], \$83 [13], \$83 [10], \$83 [8], \$83 [5:3], \$83 [1] } = { \port$1305$0 [8:7], \port$1305$0 [5], \port$1305$0 [2], \port$1305$0 [0], \port$1353$0 [5:3], \port$1353$0 [1] };
   assign { \$85 [14:13], \$85 [9:6], \$85 [4], \$85 [1] } = 8'h00;
-  assign { \$85 [16:15], \$85 [12:10], \$85 [5], \$85 [3:2], \$85 [0] } = { \port$1303$0 [8:7], \port$1303$0 [4:2], \port$1351$0 [5], \port$1351$0 [3:2], \port$1351$0 [0] };
+  assign { \$85 [16:15], \$85 [12:10], \$85 [5], \$85 [3:2], \$85 [0] } = { \port$1305$0 [8:7], \port$1305$0 [4:2], \port$1353$0 [5], \port$1353$0 [3:2], \port$1353$0 [0] };
   assign { \$87 [16], \$87 [12:11], \$87 [9], \$87 [7], \$87 [4:3], \$87 [1] } = 8'h00;
-  assign { \$87 [15:13], \$87 [10], \$87 [8], \$87 [6:5], \$87 [2], \$87 [0] } = { \port$1303$0 [7:5], \port$1303$0 [2], \port$1303$0 [0], \port$1351$0 [6:5], \port$1351$0 [2], \port$1351$0 [0] };
+  assign { \$87 [15:13], \$87 [10], \$87 [8], \$87 [6:5], \$87 [2], \$87 [0] } = { \port$1305$0 [7:5], \port$1305$0 [2], \port$1305$0 [0], \port$1353$0 [6:5], \port$1353$0 [2], \port$1353$0 [0] };
   assign { \$89 [14:13], \$89 [10:9], \$89 [7:5], \$89 [3:2], \$89 [0] } = 10'h000;
-  assign { \$89 [16:15], \$89 [12:11], \$89 [8], \$89 [4], \$89 [1] } = { \port$1303$0 [8:7], \port$1303$0 [4:3], \port$1303$0 [0], \port$1351$0 [4], \port$1351$0 [1] };
+  assign { \$89 [16:15], \$89 [12:11], \$89 [8], \$89 [4], \$89 [1] } = { \port$1305$0 [8:7], \port$1305$0 [4:3], \port$1305$0 [0], \port$1353$0 [4], \port$1353$0 [1] };
   assign { \$91 [16:15], \$91 [11:8], \$91 [5:3], \$91 [1] } = 10'h000;
-  assign { \$91 [14:12], \$91 [7:6], \$91 [2], \$91 [0] } = { \port$1303$0 [6:4], \port$1351$0 [7:6], \port$1351$0 [2], \port$1351$0 [0] };
+  assign { \$91 [14:12], \$91 [7:6], \$91 [2], \$91 [0] } = { \port$1305$0 [6:4], \port$1353$0 [7:6], \port$1353$0 [2], \port$1353$0 [0] };
   assign { \$93 [14], \$93 [12:11], \$93 [8:3], \$93 [1:0] } = 11'h000;
-  assign { \$93 [16:15], \$93 [13], \$93 [10:9], \$93 [2] } = { \port$1303$0 [8:7], \port$1303$0 [5], \port$1303$0 [2:1], \port$1351$0 [2] };
+  assign { \$93 [16:15], \$93 [13], \$93 [10:9], \$93 [2] } = { \port$1305$0 [8:7], \port$1305$0 [5], \port$1305$0 [2:1], \port$1353$0 [2] };
   assign { \$95 [12:9], \$95 [6], \$95 [3] } = 6'h00;
-  assign { \$95 [16:13], \$95 [8:7], \$95 [5:4], \$95 [2:0] } = { \port$1303$0 [8:5], \port$1303$0 [0], \port$1351$0 [7], \port$1351$0 [5:4], \port$1351$0 [2:0] };
+  assign { \$95 [16:13], \$95 [8:7], \$95 [5:4], \$95 [2:0] } = { \port$1305$0 [8:5], \port$1305$0 [0], \port$1353$0 [7], \port$1353$0 [5:4], \port$1353$0 [2:0] };
   assign { \$97 [11:9], \$97 [6:4], \$97 [2], \$97 [0] } = 8'h00;
-  assign { \$97 [16:12], \$97 [8:7], \$97 [3], \$97 [1] } = { \port$1303$0 [8:4], \port$1303$0 [0], \port$1351$0 [7], \port$1351$0 [3], \port$1351$0 [1] };
+  assign { \$97 [16:12], \$97 [8:7], \$97 [3], \$97 [1] } = { \port$1305$0 [8:4], \port$1305$0 [0], \port$1353$0 [7], \port$1353$0 [3], \port$1353$0 [1] };
   assign { \$99 [14:13], \$99 [10], \$99 [7], \$99 [4:2], \$99 [0] } = 8'h00;
-  assign { \$99 [16:15], \$99 [12:11], \$99 [9:8], \$99 [6:5], \$99 [1] } = { \port$1303$0 [8:7], \port$1303$0 [4:3], \port$1303$0 [1:0], \port$1351$0 [6:5], \port$1351$0 [1] };
+  assign { \$99 [16:15], \$99 [12:11], \$99 [9:8], \$99 [6:5], \$99 [1] } = { \port$1305$0 [8:7], \port$1305$0 [4:3], \port$1305$0 [1:0], \port$1353$0 [6:5], \port$1353$0 [1] };
   assign { \$101 [16:15], \$101 [13:5], \$101 [3], \$101 [0] } = 13'h0000;
-  assign { \$101 [14], \$101 [4], \$101 [2:1] } = { \port$1303$0 [6], \port$1351$0 [4], \port$1351$0 [2:1] };
+  assign { \$101 [14], \$101 [4], \$101 [2:1] } = { \port$1305$0 [6], \port$1353$0 [4], \port$1353$0 [2:1] };
   assign { \$103 [12], \$103 [10], \$103 [8], \$103 [6], \$103 [4:3], \$103 [0] } = 7'h00;
-  assign { \$103 [16:13], \$103 [11], \$103 [9], \$103 [7], \$103 [5], \$103 [2:1] } = { \port$1303$0 [8:5], \port$1303$0 [3], \port$1303$0 [1], \port$1351$0 [7], \port$1351$0 [5], \port$1351$0 [2:1] };
+  assign { \$103 [16:13], \$103 [11], \$103 [9], \$103 [7], \$103 [5], \$103 [2:1] } = { \port$1305$0 [8:5], \port$1305$0 [3], \port$1305$0 [1], \port$1353$0 [7], \port$1353$0 [5], \port$1353$0 [2:1] };
   assign \$125  = choice_level;
   assign level = choice_level_at5;
 endmodule
 
-module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \port$1350$30 , reading, addresses__0, addresses__1, addresses__2, addresses__3, copy0_word, copy1_word, copy2_word, copy3_word, core_clk);
+module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \port$1352$30 , reading, addresses__0, addresses__1, addresses__2, addresses__3, copy0_word, copy1_word, copy2_word, copy3_word, core_clk);
   reg time_zero;
   initial time_zero = 0;
   input core_rst;
@@ -4608,8 +4629,8 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
   wire abort;
   input [23:0] part;
   wire [23:0] part;
-  input [1:0] \port$1350$30 ;
-  wire [1:0] \port$1350$30 ;
+  input [1:0] \port$1352$30 ;
+  wire [1:0] \port$1352$30 ;
   input [3:0] reading;
   wire [3:0] reading;
   input [8:0] addresses__0;
@@ -4698,9 +4719,9 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
   wire [23:0] words__2;
   (* init = 24'h000000 *)
   wire [23:0] words__3;
-  assign \$1  = \port$1350$30 [1] | slot;
-  assign \$2  = \port$1350$30 [0] & \$1 ;
-  assign \$3  = \port$1350$30 [1] ? 1'h1 : slot;
+  assign \$1  = \port$1352$30 [1] | slot;
+  assign \$2  = \port$1352$30 [0] & \$1 ;
+  assign \$3  = \port$1352$30 [1] ? 1'h1 : slot;
   assign \$4  = row == 9'h17f;
   assign \$5  = row + 1'h1;
   assign \$6  = \$4  ? 10'h000 : \$5 ;
@@ -4788,7 +4809,7 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
   always @* begin
     if (time_zero) begin end
     slot__next = slot;
-    if (\port$1350$30 [0]) begin
+    if (\port$1352$30 [0]) begin
       slot__next = \$3 ;
     end
     if (abort) begin
@@ -4811,8 +4832,8 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
       row__next = 9'h000;
     end
   end
-  assign valid = \port$1350$30 [0];
-  assign last = \port$1350$30 [1];
+  assign valid = \port$1352$30 [0];
+  assign last = \port$1352$30 [1];
   assign copy0_read_en = copy0_reading;
   assign copy0_read_addr = copy0_address;
   assign copy0_write_addr = copy0_address;
@@ -5104,7 +5125,7 @@ module \hdsim_core.core.datapath.loader (samples__payload, samples__valid, \rele
   assign beat[23:0] = beat_samples;
 endmodule
 
-module \hdsim_core.core.datapath.scale (results__ready, \port$604$0 , core_rst, abort, \erased$47 , start, \row$44 , \port$1568$0 , row, saturated, enable, results__payload, tick, results__valid, core_clk);
+module \hdsim_core.core.datapath.scale (results__ready, \port$604$0 , core_rst, abort, \erased$47 , start, \row$44 , \port$1570$0 , row, saturated, enable, results__payload, tick, results__valid, core_clk);
   reg time_zero;
   initial time_zero = 0;
   input results__ready;
@@ -5121,8 +5142,8 @@ module \hdsim_core.core.datapath.scale (results__ready, \port$604$0 , core_rst, 
   wire start;
   input [12:0] \row$44 ;
   wire [12:0] \row$44 ;
-  input [7:0] \port$1568$0 ;
-  wire [7:0] \port$1568$0 ;
+  input [7:0] \port$1570$0 ;
+  wire [7:0] \port$1570$0 ;
   output [8:0] row;
   reg [8:0] row = 9'h000;
   output saturated;
@@ -5288,7 +5309,7 @@ module \hdsim_core.core.datapath.scale (results__ready, \port$604$0 , core_rst, 
   always @(posedge core_clk)
     enable <= enable__next;
   always @(posedge core_clk)
-    raw_at26 <= { \port$604$0 , \port$1568$0  };
+    raw_at26 <= { \port$604$0 , \port$1570$0  };
   always @(posedge core_clk)
     raw_at27 <= raw_at26;
   always @(posedge core_clk)
@@ -5303,8 +5324,8 @@ module \hdsim_core.core.datapath.scale (results__ready, \port$604$0 , core_rst, 
     .core_clk(core_clk),
     .core_rst(core_rst),
     .erased(erased),
-    .\port$1353$0 (\row$44 ),
-    .\port$1568$0 (\port$1568$0 ),
+    .\port$1355$0 (\row$44 ),
+    .\port$1570$0 (\port$1570$0 ),
     .\port$604$0 (\port$604$0 ),
     .scaled(element)
   );
@@ -5576,11 +5597,11 @@ module \hdsim_core.core.datapath.scale (results__ready, \port$604$0 , core_rst, 
     end
   end
   assign tick_last_at23 = enable;
-  assign raw = { \port$604$0 , \port$1568$0  };
+  assign raw = { \port$604$0 , \port$1570$0  };
   assign \start$39  = start;
   assign \tick$40  = tick;
   assign address = row;
-  assign \raw$42  = { \port$604$0 , \port$1568$0  };
+  assign \raw$42  = { \port$604$0 , \port$1570$0  };
   assign centre = \row$44 [8:0];
   assign shift = \row$44 [12:9];
   assign \erased$48  = 1'h0;
@@ -5614,7 +5635,7 @@ module \hdsim_core.core.datapath.scale (results__ready, \port$604$0 , core_rst, 
   assign erased = \erased$47 ;
 endmodule
 
-module \hdsim_core.core.datapath.scale.scaler (\port$604$0 , erased, core_rst, abort, \port$1353$0 , \port$1568$0 , scaled, clipped, core_clk);
+module \hdsim_core.core.datapath.scale.scaler (\port$604$0 , erased, core_rst, abort, \port$1355$0 , \port$1570$0 , scaled, clipped, core_clk);
   input \port$604$0 ;
   wire \port$604$0 ;
   input erased;
@@ -5623,10 +5644,10 @@ module \hdsim_core.core.datapath.scale.scaler (\port$604$0 , erased, core_rst, a
   wire core_rst;
   input abort;
   wire abort;
-  input [12:0] \port$1353$0 ;
-  wire [12:0] \port$1353$0 ;
-  input [7:0] \port$1568$0 ;
-  wire [7:0] \port$1568$0 ;
+  input [12:0] \port$1355$0 ;
+  wire [12:0] \port$1355$0 ;
+  input [7:0] \port$1570$0 ;
+  wire [7:0] \port$1570$0 ;
   output signed [7:0] scaled;
   reg signed [7:0] scaled = 8'h00;
   output clipped;
@@ -5673,7 +5694,7 @@ module \hdsim_core.core.datapath.scale.scaler (\port$604$0 , erased, core_rst, a
   reg [3:0] shift_at1 = 4'h0;
   reg [3:0] shift_at2 = 4'h0;
   reg signed [17:0] whole = 18'h00000;
-  assign centred__next = $signed({ \port$604$0 , \port$1568$0  }) - $signed(\port$1353$0 [8:0]);
+  assign centred__next = $signed({ \port$604$0 , \port$1570$0  }) - $signed(\port$1355$0 [8:0]);
   assign coarse__next = $signed({ centred, 8'h00 }) >>> { shift_at1[3:2], 2'h0 };
   assign halves__next = $signed(coarse) >>> shift_at2[1:0];
   assign \$4  = $signed(halves) + $signed(2'h1);
@@ -5699,7 +5720,7 @@ module \hdsim_core.core.datapath.scale.scaler (\port$604$0 , erased, core_rst, a
   always @(posedge core_clk)
     centred <= centred__next;
   always @(posedge core_clk)
-    shift_at1 <= \port$1353$0 [12:9];
+    shift_at1 <= \port$1355$0 [12:9];
   always @(posedge core_clk)
     coarse <= coarse__next;
   always @(posedge core_clk)
@@ -5720,9 +5741,9 @@ module \hdsim_core.core.datapath.scale.scaler (\port$604$0 , erased, core_rst, a
     scaled <= scaled__next;
   always @(posedge core_clk)
     clipped <= clipped__next;
-  assign raw = { \port$604$0 , \port$1568$0  };
-  assign centre = \port$1353$0 [8:0];
-  assign shift = \port$1353$0 [12:9];
+  assign raw = { \port$604$0 , \port$1570$0  };
+  assign centre = \port$1355$0 [8:0];
+  assign shift = \port$1355$0 [12:9];
   assign element = scaled;
   assign saturated = clipped;
 endmodule
@@ -7656,26 +7677,22 @@ module \hdsim_core.core.framer (tuser, tlast, tvalid, core_clk, pause, samples__
   wire \$116 ;
   wire \$117 ;
   wire \$118 ;
-  wire \$119 ;
-  wire \$12 ;
-  wire \$120 ;
-  wire \$121 ;
   reg full__next;
+  wire \$12 ;
   reg last__next;
   reg [15:0] tag__next;
-  reg in_range__next;
   reg turn__next;
-  reg [23:0] held__next;
-  reg [23:0] \$128 ;
+  reg [23:0] held0__next;
+  reg [23:0] held1__next;
   reg accepted__next;
-  wire \$13 ;
   reg abort__next;
   reg [2:0] faults__next;
   reg [8:0] beat__next;
-  reg \$133 ;
-  reg \$134 ;
+  reg \$129 ;
+  wire \$13 ;
+  reg \$130 ;
   reg discarding__next;
-  reg [15:0] \$136 ;
+  reg [15:0] \$132 ;
   wire \$14 ;
   wire \$15 ;
   wire \$16 ;
@@ -7761,10 +7778,10 @@ module \hdsim_core.core.framer (tuser, tlast, tvalid, core_clk, pause, samples__
   wire \$89 ;
   wire \$9 ;
   wire \$90 ;
-  wire \$91 ;
+  wire [9:0] \$91 ;
   wire \$92 ;
   wire \$93 ;
-  wire [9:0] \$94 ;
+  wire \$94 ;
   wire \$95 ;
   wire \$96 ;
   wire \$97 ;
@@ -7777,9 +7794,9 @@ module \hdsim_core.core.framer (tuser, tlast, tvalid, core_clk, pause, samples__
   wire \faults.short ;
   reg \final  = 1'h0;
   reg full = 1'h0;
-  reg [23:0] held = 24'h000000;
-  reg [23:0] \held$13  = 24'h000000;
-  reg in_range = 1'h0;
+  reg [23:0] held0 = 24'h000000;
+  reg [23:0] held1 = 24'h000000;
+  wire in_range;
   reg \inside  = 1'h0;
   wire labelled;
   reg last = 1'h0;
@@ -7793,115 +7810,108 @@ module \hdsim_core.core.framer (tuser, tlast, tvalid, core_clk, pause, samples__
   wire [7:0] \tag.label ;
   reg turn = 1'h0;
   assign \$1  = tready & tvalid;
-  assign \$2  = tuser[7:0] < 3'h7;
-  assign \$3  = tuser[15:8] < 3'h4;
-  assign \$4  = \$2  & \$3 ;
-  assign \$5  = ~ turn;
-  assign \$6  = ! turn;
-  assign \$8  = ~ discarding;
-  assign \$9  = full & \$8 ;
-  assign \$10  = ~ abort;
-  assign \$11  = \$9  & \$10 ;
-  assign \$12  = ~ pause;
-  assign \$13  = \inside  | \$12 ;
-  assign \$14  = \$11  & \$13 ;
-  assign \$15  = \$14  & samples__ready;
-  assign \$16  = last == \final ;
-  assign \$17  = ~ in_range;
-  assign \$22  = \$15  & \$21 ;
-  assign \$23  = \$22  & last;
-  assign \$24  = ~ discarding;
-  assign \$25  = full & \$24 ;
-  assign \$26  = ~ abort;
-  assign \$27  = \$25  & \$26 ;
-  assign \$28  = ~ pause;
-  assign \$29  = \inside  | \$28 ;
-  assign \$30  = \$27  & \$29 ;
-  assign \$31  = \$30  & samples__ready;
-  assign \$32  = last == \final ;
-  assign \$33  = ~ in_range;
-  assign \$38  = ~ \$37 ;
-  assign \$39  = \$31  & \$38 ;
-  assign \$40  = ~ discarding;
-  assign \$41  = full & \$40 ;
-  assign \$42  = ~ abort;
-  assign \$43  = \$41  & \$42 ;
-  assign \$44  = ~ pause;
-  assign \$45  = \inside  | \$44 ;
-  assign \$46  = \$43  & \$45 ;
-  assign \$47  = \$46  & samples__ready;
-  assign \$48  = \$47  & last;
-  assign \$49  = ~ \final ;
-  assign \$50  = \$48  & \$49 ;
-  assign \$51  = ~ discarding;
-  assign \$52  = full & \$51 ;
-  assign \$53  = ~ abort;
-  assign \$54  = \$52  & \$53 ;
-  assign \$55  = ~ pause;
-  assign \$56  = \inside  | \$55 ;
-  assign \$57  = \$54  & \$56 ;
-  assign \$58  = \$57  & samples__ready;
-  assign \$59  = ~ last;
-  assign \$60  = \$58  & \$59 ;
-  assign \$61  = \$60  & \final ;
-  assign \$62  = ~ discarding;
-  assign \$63  = full & \$62 ;
-  assign \$64  = ~ abort;
-  assign \$65  = \$63  & \$64 ;
-  assign \$66  = ~ pause;
-  assign \$67  = \inside  | \$66 ;
-  assign \$68  = \$65  & \$67 ;
-  assign \$69  = \$68  & samples__ready;
-  assign \$70  = \$69  & last;
-  assign \$71  = \$70  & \final ;
-  assign \$72  = ~ in_range;
-  assign \$75  = ~ discarding;
-  assign \$76  = full & \$75 ;
-  assign \$77  = ~ abort;
-  assign \$78  = \$76  & \$77 ;
-  assign \$79  = ~ pause;
-  assign \$80  = \inside  | \$79 ;
-  assign \$81  = \$78  & \$80 ;
-  assign \$82  = \$81  & samples__ready;
-  assign \$83  = last | \final ;
-  assign \$84  = \$82  & \$83 ;
-  assign \$85  = ~ discarding;
-  assign \$86  = full & \$85 ;
-  assign \$87  = ~ abort;
-  assign \$88  = \$86  & \$87 ;
-  assign \$89  = ~ pause;
-  assign \$90  = \inside  | \$89 ;
-  assign \$91  = \$88  & \$90 ;
-  assign \$92  = \$91  & samples__ready;
-  assign \$93  = ~ last;
-  assign \$94  = beat + 1'h1;
-  assign \$95  = beat == 9'h17e;
-  assign \$96  = discarding & full;
-  assign \$97  = \$96  & last;
-  assign samples__payload = turn ? held : \held$13 ;
-  assign \$98  = ~ discarding;
-  assign \$99  = full & \$98 ;
-  assign \$100  = ~ abort;
-  assign \$101  = \$99  & \$100 ;
-  assign \$102  = ~ pause;
-  assign \$103  = \inside  | \$102 ;
-  assign \$104  = \$101  & \$103 ;
-  assign \$105  = last == \final ;
-  assign \$106  = ~ in_range;
-  assign samples__valid = \$104  & \$110 ;
-  assign \$111  = ~ full;
-  assign \$112  = \$111  | discarding;
-  assign \$113  = ~ discarding;
-  assign \$114  = full & \$113 ;
-  assign \$115  = ~ abort;
-  assign \$116  = \$114  & \$115 ;
-  assign \$117  = ~ pause;
-  assign \$118  = \inside  | \$117 ;
-  assign \$119  = \$116  & \$118 ;
-  assign \$120  = \$119  & samples__ready;
-  assign tready = \$112  | \$120 ;
-  assign \$121  = full | \inside ;
-  assign busy = \$121  | discarding;
+  assign \$2  = ~ turn;
+  assign \$3  = ! turn;
+  assign \$5  = ~ discarding;
+  assign \$6  = full & \$5 ;
+  assign \$7  = ~ abort;
+  assign \$8  = \$6  & \$7 ;
+  assign \$9  = ~ pause;
+  assign \$10  = \inside  | \$9 ;
+  assign \$11  = \$8  & \$10 ;
+  assign \$12  = \$11  & samples__ready;
+  assign \$13  = last == \final ;
+  assign \$19  = \$12  & \$18 ;
+  assign \$20  = \$19  & last;
+  assign \$21  = ~ discarding;
+  assign \$22  = full & \$21 ;
+  assign \$23  = ~ abort;
+  assign \$24  = \$22  & \$23 ;
+  assign \$25  = ~ pause;
+  assign \$26  = \inside  | \$25 ;
+  assign \$27  = \$24  & \$26 ;
+  assign \$28  = \$27  & samples__ready;
+  assign \$29  = last == \final ;
+  assign \$35  = ~ \$34 ;
+  assign \$36  = \$28  & \$35 ;
+  assign \$37  = ~ discarding;
+  assign \$38  = full & \$37 ;
+  assign \$39  = ~ abort;
+  assign \$40  = \$38  & \$39 ;
+  assign \$41  = ~ pause;
+  assign \$42  = \inside  | \$41 ;
+  assign \$43  = \$40  & \$42 ;
+  assign \$44  = \$43  & samples__ready;
+  assign \$45  = \$44  & last;
+  assign \$46  = ~ \final ;
+  assign \$47  = \$45  & \$46 ;
+  assign \$48  = ~ discarding;
+  assign \$49  = full & \$48 ;
+  assign \$50  = ~ abort;
+  assign \$51  = \$49  & \$50 ;
+  assign \$52  = ~ pause;
+  assign \$53  = \inside  | \$52 ;
+  assign \$54  = \$51  & \$53 ;
+  assign \$55  = \$54  & samples__ready;
+  assign \$56  = ~ last;
+  assign \$57  = \$55  & \$56 ;
+  assign \$58  = \$57  & \final ;
+  assign \$59  = ~ discarding;
+  assign \$60  = full & \$59 ;
+  assign \$61  = ~ abort;
+  assign \$62  = \$60  & \$61 ;
+  assign \$63  = ~ pause;
+  assign \$64  = \inside  | \$63 ;
+  assign \$65  = \$62  & \$64 ;
+  assign \$66  = \$65  & samples__ready;
+  assign \$67  = \$66  & last;
+  assign \$68  = \$67  & \final ;
+  assign \$72  = ~ discarding;
+  assign \$73  = full & \$72 ;
+  assign \$74  = ~ abort;
+  assign \$75  = \$73  & \$74 ;
+  assign \$76  = ~ pause;
+  assign \$77  = \inside  | \$76 ;
+  assign \$78  = \$75  & \$77 ;
+  assign \$79  = \$78  & samples__ready;
+  assign \$80  = last | \final ;
+  assign \$81  = \$79  & \$80 ;
+  assign \$82  = ~ discarding;
+  assign \$83  = full & \$82 ;
+  assign \$84  = ~ abort;
+  assign \$85  = \$83  & \$84 ;
+  assign \$86  = ~ pause;
+  assign \$87  = \inside  | \$86 ;
+  assign \$88  = \$85  & \$87 ;
+  assign \$89  = \$88  & samples__ready;
+  assign \$90  = ~ last;
+  assign \$91  = beat + 1'h1;
+  assign \$92  = beat == 9'h17e;
+  assign \$93  = discarding & full;
+  assign \$94  = \$93  & last;
+  assign samples__payload = turn ? held0 : held1;
+  assign \$95  = ~ discarding;
+  assign \$96  = full & \$95 ;
+  assign \$97  = ~ abort;
+  assign \$98  = \$96  & \$97 ;
+  assign \$99  = ~ pause;
+  assign \$100  = \inside  | \$99 ;
+  assign \$101  = \$98  & \$100 ;
+  assign \$102  = last == \final ;
+  assign samples__valid = \$101  & \$107 ;
+  assign \$108  = ~ full;
+  assign \$109  = \$108  | discarding;
+  assign \$110  = ~ discarding;
+  assign \$111  = full & \$110 ;
+  assign \$112  = ~ abort;
+  assign \$113  = \$111  & \$112 ;
+  assign \$114  = ~ pause;
+  assign \$115  = \inside  | \$114 ;
+  assign \$116  = \$113  & \$115 ;
+  assign \$117  = \$116  & samples__ready;
+  assign tready = \$109  | \$117 ;
+  assign \$118  = full | \inside ;
+  assign busy = \$118  | discarding;
   always @(posedge core_clk)
     full <= full__next;
   always @(posedge core_clk)
@@ -7909,13 +7919,11 @@ module \hdsim_core.core.framer (tuser, tlast, tvalid, core_clk, pause, samples__
   always @(posedge core_clk)
     tag <= tag__next;
   always @(posedge core_clk)
-    in_range <= in_range__next;
-  always @(posedge core_clk)
     turn <= turn__next;
   always @(posedge core_clk)
-    held <= held__next;
+    held0 <= held0__next;
   always @(posedge core_clk)
-    \held$13  <= \$128 ;
+    held1 <= held1__next;
   always @(posedge core_clk)
     accepted <= accepted__next;
   always @(posedge core_clk)
@@ -7925,13 +7933,13 @@ module \hdsim_core.core.framer (tuser, tlast, tvalid, core_clk, pause, samples__
   always @(posedge core_clk)
     beat <= beat__next;
   always @(posedge core_clk)
-    \final  <= \$133 ;
+    \final  <= \$129 ;
   always @(posedge core_clk)
-    \inside  <= \$134 ;
+    \inside  <= \$130 ;
   always @(posedge core_clk)
     discarding <= discarding__next;
   always @(posedge core_clk)
-    \tag$24  <= \$136 ;
+    \tag$24  <= \$132 ;
   always @* begin
     if (time_zero) begin end
     full__next = full;
@@ -7964,19 +7972,9 @@ module \hdsim_core.core.framer (tuser, tlast, tvalid, core_clk, pause, samples__
   end
   always @* begin
     if (time_zero) begin end
-    in_range__next = in_range;
-    if (\$1 ) begin
-      in_range__next = \$4 ;
-    end
-    if (core_rst) begin
-      in_range__next = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
     turn__next = turn;
     if (\$1 ) begin
-      turn__next = \$5 ;
+      turn__next = \$2 ;
     end
     if (core_rst) begin
       turn__next = 1'h0;
@@ -7984,37 +7982,37 @@ module \hdsim_core.core.framer (tuser, tlast, tvalid, core_clk, pause, samples__
   end
   always @* begin
     if (time_zero) begin end
-    held__next = held;
-    if (\$6 ) begin
-      held__next = { tdata[27:16], tdata[11:0] };
+    held0__next = held0;
+    if (\$3 ) begin
+      held0__next = { tdata[27:16], tdata[11:0] };
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$128  = \held$13 ;
-    if (\$7 ) begin
-      \$128  = { tdata[27:16], tdata[11:0] };
+    held1__next = held1;
+    if (\$4 ) begin
+      held1__next = { tdata[27:16], tdata[11:0] };
     end
   end
   always @* begin
     if (time_zero) begin end
-    accepted__next = \$23 ;
+    accepted__next = \$20 ;
     if (core_rst) begin
       accepted__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    abort__next = \$39 ;
+    abort__next = \$36 ;
     if (core_rst) begin
       abort__next = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    faults__next[0] = \$50 ;
-    faults__next[1] = \$61 ;
-    faults__next[2] = \$74 ;
+    faults__next[0] = \$47 ;
+    faults__next[1] = \$58 ;
+    faults__next[2] = \$71 ;
     if (core_rst) begin
       faults__next = 3'h0;
     end
@@ -8022,10 +8020,10 @@ module \hdsim_core.core.framer (tuser, tlast, tvalid, core_clk, pause, samples__
   always @* begin
     if (time_zero) begin end
     beat__next = beat;
-    if (\$84 ) begin
+    if (\$81 ) begin
       beat__next = 9'h000;
-    end else if (\$92 ) begin
-      beat__next = \$94 [8:0];
+    end else if (\$89 ) begin
+      beat__next = \$91 [8:0];
     end
     if (core_rst) begin
       beat__next = 9'h000;
@@ -8033,35 +8031,35 @@ module \hdsim_core.core.framer (tuser, tlast, tvalid, core_clk, pause, samples__
   end
   always @* begin
     if (time_zero) begin end
-    \$133  = \final ;
-    if (\$84 ) begin
-      \$133  = 1'h0;
-    end else if (\$92 ) begin
-      \$133  = \$95 ;
+    \$129  = \final ;
+    if (\$81 ) begin
+      \$129  = 1'h0;
+    end else if (\$89 ) begin
+      \$129  = \$92 ;
     end
     if (core_rst) begin
-      \$133  = 1'h0;
+      \$129  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    \$134  = \inside ;
-    if (\$84 ) begin
-      \$134  = 1'h0;
-    end else if (\$92 ) begin
-      \$134  = 1'h1;
+    \$130  = \inside ;
+    if (\$81 ) begin
+      \$130  = 1'h0;
+    end else if (\$89 ) begin
+      \$130  = 1'h1;
     end
     if (core_rst) begin
-      \$134  = 1'h0;
+      \$130  = 1'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
     discarding__next = discarding;
-    if (\$84 ) begin
-      discarding__next = \$93 ;
+    if (\$81 ) begin
+      discarding__next = \$90 ;
     end
-    if (\$97 ) begin
+    if (\$94 ) begin
       discarding__next = 1'h0;
     end
     if (core_rst) begin
@@ -8070,15 +8068,16 @@ module \hdsim_core.core.framer (tuser, tlast, tvalid, core_clk, pause, samples__
   end
   always @* begin
     if (time_zero) begin end
-    \$136  = \tag$24 ;
-    if (\$84 ) begin
-      \$136  = tag;
+    \$132  = \tag$24 ;
+    if (\$81 ) begin
+      \$132  = tag;
     end
     if (core_rst) begin
-      \$136  = 16'h0000;
+      \$132  = 16'h0000;
     end
   end
   assign labelled = 1'h0;
+  assign in_range = 1'h0;
   assign \tag.label  = tag[7:0];
   assign \tag.domain  = tag[15:8];
   assign \faults.short  = faults[0];
@@ -8088,24 +8087,28 @@ module \hdsim_core.core.framer (tuser, tlast, tvalid, core_clk, pause, samples__
   assign \tag$24.domain  = \tag$24 [15:8];
   assign \samples__payload[0]  = samples__payload[11:0];
   assign \samples__payload[1]  = samples__payload[23:12];
-  assign \$7  = turn;
-  assign \$18  = 1'h0;
-  assign \$19  = 1'h0;
-  assign \$20  = 1'h1;
-  assign \$21  = \$16 ;
-  assign \$34  = 1'h0;
-  assign \$35  = 1'h0;
-  assign \$36  = 1'h1;
-  assign \$37  = \$32 ;
-  assign \$73  = 1'h0;
-  assign \$74  = 1'h0;
-  assign \$107  = 1'h0;
-  assign \$108  = 1'h0;
-  assign \$109  = 1'h1;
-  assign \$110  = \$105 ;
+  assign \$4  = turn;
+  assign \$14  = 1'h1;
+  assign \$15  = 1'h0;
+  assign \$16  = 1'h0;
+  assign \$17  = 1'h1;
+  assign \$18  = \$13 ;
+  assign \$30  = 1'h1;
+  assign \$31  = 1'h0;
+  assign \$32  = 1'h0;
+  assign \$33  = 1'h1;
+  assign \$34  = \$29 ;
+  assign \$69  = 1'h1;
+  assign \$70  = 1'h0;
+  assign \$71  = 1'h0;
+  assign \$103  = 1'h1;
+  assign \$104  = 1'h0;
+  assign \$105  = 1'h0;
+  assign \$106  = 1'h1;
+  assign \$107  = \$102 ;
 endmodule
 
-module \hdsim_core.core.reporter (core_clk, elements__valid, scores__payload, elements__ready, scores__ready, result__ready, core_rst, trace, elements__payload, result__payload, result__valid, scores__valid, tvalid, o__payload, o__ready);
+module \hdsim_core.core.reporter (core_clk, elements__valid, scores__payload, elements__ready, scores__ready, result__ready, core_rst, trace, distrust, elements__payload, result__payload, result__valid, scores__valid, tvalid, o__payload, o__ready);
   reg time_zero;
   initial time_zero = 0;
   input core_clk;
@@ -8124,6 +8127,8 @@ module \hdsim_core.core.reporter (core_clk, elements__valid, scores__payload, el
   wire core_rst;
   input trace;
   wire trace;
+  input distrust;
+  wire distrust;
   input [26:0] elements__payload;
   wire [26:0] elements__payload;
   input [2:0] result__payload;
@@ -8138,14 +8143,16 @@ module \hdsim_core.core.reporter (core_clk, elements__valid, scores__payload, el
   wire [25:0] o__payload;
   input o__ready;
   wire o__ready;
-  wire \$1 ;
+  wire [9:0] \$1 ;
   wire \$10 ;
   wire \$11 ;
   wire \$12 ;
   wire \$13 ;
   wire \$14 ;
   wire \$15 ;
-  wire \$2 ;
+  wire \$16 ;
+  wire \$17 ;
+  wire [9:0] \$2 ;
   wire \$3 ;
   wire \$4 ;
   wire \$5 ;
@@ -8155,17 +8162,16 @@ module \hdsim_core.core.reporter (core_clk, elements__valid, scores__payload, el
   wire \$9 ;
   wire closing;
   reg earlier;
-  wire [7:0] element;
   wire signed [7:0] \elements__payload.element ;
   wire [8:0] \elements__payload.index ;
   wire \elements__payload.last ;
   wire signed [8:0] \elements__payload.raw ;
+  wire [7:0] elements_slot;
   reg [25:0] i__payload;
   wire \i__payload.last ;
   wire signed [24:0] \i__payload.word ;
   wire i__ready;
   wire i__valid;
-  wire [7:0] label;
   wire mute;
   wire \o__payload.last ;
   wire signed [24:0] \o__payload.word ;
@@ -8174,21 +8180,23 @@ module \hdsim_core.core.reporter (core_clk, elements__valid, scores__payload, el
   wire [31:0] tdata;
   wire tlast;
   wire tready;
-  assign \$1  = ~ trace;
-  assign elements__ready = i__ready | \$1 ;
-  assign \$2  = elements__valid & trace;
-  assign \$3  = scores__valid | result__valid;
-  assign i__valid = earlier | \$5 ;
-  assign \$6  = ~ scores__valid;
-  assign \$7  = result__valid & \$6 ;
-  assign \$8  = ~ earlier;
-  assign \$9  = \$7  & \$8 ;
-  assign \$11  = ~ earlier;
-  assign scores__ready = i__ready & \$11 ;
-  assign \$12  = ~ scores__valid;
-  assign \$13  = i__ready & \$12 ;
-  assign \$14  = ~ earlier;
-  assign \$15  = \$13  & \$14 ;
+  assign \$1  = distrust ? 10'h200 : 10'h000;
+  assign \$2  = { 7'h00, result__payload } | \$1 ;
+  assign \$3  = ~ trace;
+  assign elements__ready = i__ready | \$3 ;
+  assign \$4  = elements__valid & trace;
+  assign \$5  = scores__valid | result__valid;
+  assign i__valid = earlier | \$7 ;
+  assign \$8  = ~ scores__valid;
+  assign \$9  = result__valid & \$8 ;
+  assign \$10  = ~ earlier;
+  assign \$11  = \$9  & \$10 ;
+  assign \$13  = ~ earlier;
+  assign scores__ready = i__ready & \$13 ;
+  assign \$14  = ~ scores__valid;
+  assign \$15  = i__ready & \$14 ;
+  assign \$16  = ~ earlier;
+  assign \$17  = \$15  & \$16 ;
   \hdsim_core.core.reporter.buffer  buffer (
     .core_clk(core_clk),
     .core_rst(core_rst),
@@ -8201,21 +8209,21 @@ module \hdsim_core.core.reporter (core_clk, elements__valid, scores__payload, el
   );
   always @* begin
     if (time_zero) begin end
-    i__payload[24:0] = { 22'h000000, result__payload };
+    i__payload[24:0] = { 15'h0000, \$2  };
     if (scores__valid) begin
       i__payload[24:0] = scores__payload;
     end
-    if (\$2 ) begin
+    if (\$4 ) begin
       i__payload[24:0] = { elements__payload[17], elements__payload[17], elements__payload[17], elements__payload[17], elements__payload[17], elements__payload[17], elements__payload[17], elements__payload[17], elements__payload[17:9], elements__payload[25:18] };
     end
     begin
-        i__payload[25] = \$10 ;
+        i__payload[25] = \$12 ;
     end
   end
   always @* begin
     if (time_zero) begin end
     earlier = 1'h0;
-    if (\$2 ) begin
+    if (\$4 ) begin
       earlier = 1'h1;
     end
   end
@@ -8223,23 +8231,22 @@ module \hdsim_core.core.reporter (core_clk, elements__valid, scores__payload, el
   assign tlast = o__payload[25];
   assign o__valid = tvalid;
   assign tready = o__ready;
-  assign label = { 5'h00, result__payload };
-  assign element = elements__payload[25:18];
+  assign elements_slot = elements__payload[25:18];
   assign mute = 1'h0;
   assign closing = 1'h1;
   assign \o__payload.word  = o__payload[24:0];
   assign \o__payload.last  = o__payload[25];
-  assign \result__payload.label  = result__payload;
   assign \i__payload.word  = i__payload[24:0];
   assign \i__payload.last  = i__payload[25];
+  assign \result__payload.label  = result__payload;
   assign \elements__payload.index  = elements__payload[8:0];
   assign \elements__payload.raw  = elements__payload[17:9];
   assign \elements__payload.element  = elements__payload[25:18];
   assign \elements__payload.last  = elements__payload[26];
-  assign \$4  = 1'h1;
-  assign \$5  = \$3 ;
-  assign \$10  = \$9 ;
-  assign result__ready = \$15 ;
+  assign \$6  = 1'h1;
+  assign \$7  = \$5 ;
+  assign \$12  = \$11 ;
+  assign result__ready = \$17 ;
 endmodule
 
 module \hdsim_core.core.reporter.buffer (core_clk, i__valid, i__ready, core_rst, i__payload, o__valid, o__payload, o__ready);

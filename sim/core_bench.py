@@ -85,6 +85,21 @@ def counters(core):
     assert (counted[Register.CORRECTED] > 0) == (config.protect == "secded")
 
 
+def bad_words(core):
+    """A word beyond correction, at either end of any memory, marks the results until it is mended."""
+    images, _, X = loaded(core)
+    flips = {"none": 0, "parity": 1, "secded": 2}[core.config.protect]
+    for name, image in images.items() if flips else ():
+        for row, bits in ((0, slice(flips)), (-1, slice(-flips, None))):
+            damaged = image.copy()
+            damaged[row, bits] ^= 1
+            core.load({name: damaged})
+            assert core.classify(X[:2]).bad.all(), (name, row)
+        damaged[row, -1] ^= 1  # What is left, if anything, can be corrected.
+        core.load({name: damaged})
+        assert not core.classify(X[:1]).bad.any(), name
+
+
 def bad_frames(core):
     images, model, X = loaded(core)
     good = frames.sample_frames(core.config, core.hardware, X)[0]
@@ -161,5 +176,5 @@ def resets(core):
 
 
 def run_all(core):
-    for scenario in (counters, inference, bad_frames, bad_accesses, resets):
+    for scenario in (counters, inference, bad_words, bad_frames, bad_accesses, resets):
         scenario(core)

@@ -7,7 +7,7 @@ pytestmark = pytest.mark.parametrize("design", [name for name in LEARNING if LEA
 
 def test_descriptors_start_from_zero_and_set_the_threshold(bench):
     engine, windows, rows = bench.engine, bench.windows, bench.rows
-    for some in (rows[3:], rows[:4]):
+    for some in (rows[1:], rows[::2]):
         engine.describe(windows, some, bench.config.bundle_step(2))
     engine.set_threshold(12345)
     bench.check()

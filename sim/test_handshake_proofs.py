@@ -4,8 +4,7 @@ import pytest
 from amaranth import Cat, Fragment, Module, Mux, Signal
 from amaranth.back import rtlil
 from amaranth.lib import wiring
-from core_designs import INFERENCE, LEARNING
-from datapath_bench import design
+from core_designs import INFERENCE, LEARNING, learning
 from mutants import mutated
 
 from hdsim.rtl.bus import axi, framing, results
@@ -55,7 +54,9 @@ def result_buffer(module):
     """The result stream obeys the rule, and is a queue: nothing is lost, repeated or reordered."""
     proof = Proof(block := module.SkidBuffer(8))
     m, put, got = proof.m, block.i.valid & block.i.ready, block.o.valid & block.o.ready
-    count, first, second = Signal(2), Signal(8), Signal(8)
+    count = Signal(2)
+    first = Signal(8)
+    second = Signal(8)
     m.d.sync += count.eq(count + put - got)
     with m.If(got):
         m.d.sync += first.eq(second)
@@ -99,7 +100,7 @@ def register_bus(module):
 
 def sample_stream(module):
     """Whatever the frames, the datapath gets their beats unchanged, and a whole window only of a good one."""
-    config, hardware = design("ngram", 2, 1, channels=1, samples=4, input_bits=8, domains=2)
+    config, hardware = learning("ngram", 2, 1, channels=1, samples=4, input_bits=8, domains=2)
     proof = Proof(b := module.Framer(config, hardware))
     m, inner, beats = proof.m, proof.inner, config.samples
     arrived, passed = b.tvalid & b.tready, b.samples.valid & b.samples.ready

@@ -9,7 +9,7 @@ from hdsim.cosim.comparison import Tally
 from hdsim.cosim.lockstep import Lockstep
 from hdsim.model.config import VIEW_BITS
 from hdsim.model.trained import InputScaling
-from hdsim.rtl.bus.registers import Register
+from hdsim.rtl.bus.registers import Command, Register
 
 #: Each is a file of hdsim/rtl, whose bench in test_NAME.py takes only the `bench` fixture.
 BLOCKS = ("drawing", "calibration", "learner", "regression", "ranking", "ensemble", "descriptor", "ordering")
@@ -38,6 +38,7 @@ class Bench:
         core.stall = 0.2
         core.transport.wait(1, reset=True)
         core.load(golden.model().images())
+        core.command(Command.UNLOCK)
         core.write_memory("accumulators", np.zeros(core.regions["accumulators"][1:]))
 
     def check(self):

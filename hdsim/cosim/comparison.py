@@ -18,6 +18,7 @@ _STAGES = {
     "ood": None,
     "score": "class",
     "class": None,
+    "bad": None,
 }
 
 
@@ -48,8 +49,12 @@ class Tally:
     ) -> None:
         """`axes` names the arrays' axes, the first of which is numbered from `start`."""
         golden, rtl = np.asarray(golden), np.asarray(rtl)
+        if golden.ndim != rtl.ndim:
+            return self.compare(f"{stage} (its axes)", np.array(golden.ndim), np.array(rtl.ndim), ())
         if golden.shape != rtl.shape:
-            return self.compare(f"{stage} (its size)", np.array(golden.size), np.array(rtl.size), ())
+            return self.compare(
+                f"{stage} (its shape)", np.array(golden.shape), np.array(rtl.shape), ("axis",)
+            )
         differing = np.argwhere(golden != rtl)
         self.compared, self.mismatches = self.compared + golden.size, self.mismatches + len(differing)
         if len(differing):
@@ -66,11 +71,12 @@ class Tally:
 def compare_inference(core: Driver, model: Model, X: np.ndarray, tally: Tally) -> None:
     """Compare every stage on the windows `X`, on a core that holds `model`."""
     predictor, config = Predictor(model), model.config
+    damaged = any(table.erased_rows().any() for table in model.tables.values())
     for part in batches(len(X), max(X[0].size, config.dim)):
         golden = predictor.trace(X[part])
         results = core.classify(golden["input"], trace=True)
-        golden["feature"] = golden["front"]
-        rtl = results.stages | {"score": results.scores, "class": results.labels}
+        golden |= {"feature": golden["front"], "bad": np.full(len(golden["class"]), damaged)}
+        rtl = results.stages | {"score": results.scores, "class": results.labels, "bad": results.bad}
         if results.similarities is not None and results.ood is not None:
             rtl |= {"similarity": results.similarities, "ood": results.ood}
         for stage, axis in _STAGES.items():

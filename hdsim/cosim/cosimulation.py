@@ -146,8 +146,9 @@ def _infer(core: Driver, model: Model, X: np.ndarray, tally: Tally) -> int:
     core.command(Command.CLASSIFY)
     core.stall, before, predictor = 0, core.get(Register.CYCLES), Predictor(model)
     words = core.send(predictor.samples(X[:1]), reply=result_words(model.config))
-    scores = parse_results(model.config, words).scores
-    tally.compare("score", predictor.infer(X[:1]).scores, scores, ("window", "class"))
+    results, scores = parse_results(model.config, words), predictor.infer(X[:1]).scores
+    tally.compare("score", scores, results.scores, ("window", "class"))
+    tally.compare("class", scores.argmax(axis=1), results.labels, ("window",))
     return (core.get(Register.CYCLES) - before) % 2**32
 
 

@@ -28,7 +28,7 @@ class Driver:
         self.transport, self.config, self.hardware, self.stall = transport, config, hardware, stall
         self.regions = regions(config, hardware)
         self._window_cycles = cycles(config, hardware)
-        if self.get(Register.BUILD) != checksum(config):
+        if self.get(Register.BUILD) != checksum(config, hardware):
             raise CoreError("the core was built for another configuration")
 
     def _check(self, register: Register, refused: int) -> None:
@@ -79,7 +79,7 @@ class Driver:
         limit = 4 * self._window_cycles + 100 * (words + 10) * (config.dim + 10)
         while self.get(Register.STATUS):
             if waited > limit:
-                raise CoreError(f"the core was still busy after {waited} cycles")
+                raise CoreError(f"the core hung: it was still busy after {waited} cycles")
             self.transport.wait(pause)
             waited, pause = waited + pause, min(pause + pause // 2, _BATCH_CYCLES)
 

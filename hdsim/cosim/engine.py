@@ -19,7 +19,7 @@ class StreamedWindows(NamedTuple):
 
 
 class RtlEngine:
-    """Implements `hdsim.engine.protocol.Engine` on a learning core that is fresh from power-up."""
+    """Implements `hdsim.engine.protocol.Engine` on a learning core, whose model it replaces."""
 
     def __init__(self, driver: Driver, scaling: InputScaling) -> None:
         self.driver, self.config, self.scaling = driver, driver.config, scaling
@@ -47,6 +47,7 @@ class RtlEngine:
             self._send(windows, rows)
 
     def prepare(self, windows: StreamedWindows, rows: np.ndarray) -> None:
+        self._command(Command.UNLOCK)
         if "features" in self.config.memories:
             self._measure(windows, rows)
             self._command(Command.PREPARE)

@@ -50,7 +50,7 @@ class NativeTransport:
     def _access(self, write: bool, address: int, words: np.ndarray) -> int:
         refused = self._library.bench_access(self._bench, write, address, words, len(words))
         if refused < 0:
-            raise CoreError(f"the core did not answer an access to 0x{address:02X}")
+            raise CoreError(f"the core hung: it did not answer an access to 0x{address:02X}")
         return refused
 
     def write(self, address: int, words: np.ndarray) -> int:
@@ -69,7 +69,7 @@ class NativeTransport:
             self._library.bench_stream(self._bench, *sent, words, lasts, words.size, stall, patience)
             != words.size
         ):
-            raise CoreError(f"the streams stood still for {patience} cycles")
+            raise CoreError(f"the core hung: its streams stood still for {patience} cycles")
         if (lasts != (np.arange(reply) == reply - 1)).any():
             raise CoreError(f"a result frame was not {reply} words long")
         return words

@@ -4,8 +4,10 @@ from typing import Protocol
 
 import numpy as np
 
+from hdsim.core.errors import ToolError
 
-class CoreError(RuntimeError):
+
+class CoreError(ToolError):
     """The simulated core hung, refused something, or broke its protocol."""
 
 

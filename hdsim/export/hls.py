@@ -5,7 +5,7 @@ from hdsim.export.vectors import WINDOWS
 from hdsim.model.config import COSINE_BITS, DESCRIPTOR_BITS, Config
 from hdsim.model.encoders import rbf, taps
 from hdsim.model.trained import Model
-from hdsim.rtl.bus.frames import TAG_SLOT, result_words
+from hdsim.rtl.bus import frames
 from hdsim.rtl.hardware import Hardware
 
 _COMMON = ("hdsim_top.h", "hdsim_top.cpp", "tables.h", "scale.h", "similarity.h", "bench.cpp", "run_hls.tcl")
@@ -33,12 +33,12 @@ def files(model: Model, hardware: Hardware, windows: int) -> dict[str, str]:
         "lanes": hardware.lanes,
         "windows": windows,
         "notes": notes(config),
-        "result_words": result_words(config),
+        "result_words": frames.result_words(config),
         "rbf": rbf,
         "taps": taps,
         "COSINE_BITS": COSINE_BITS,
         "DESCRIPTOR_BITS": DESCRIPTOR_BITS,
-        "TAG_SLOT": TAG_SLOT,
+        "frames": frames,
     }
     names = (*_COMMON, f"{config.encoder.name}.h", "Makefile", "README.md")
     return {name: render(f"hls/{name}", **values) for name in names} | {

@@ -8,7 +8,7 @@ import numpy as np
 from hdsim.engine.predictor import Predictor
 from hdsim.export.templating import hex_lines
 from hdsim.model.trained import Model
-from hdsim.rtl.bus.frames import TAG_SLOT
+from hdsim.rtl.bus.frames import VERDICT_OOD
 
 WINDOWS = 16
 MOST_WINDOWS, MOST_VALUES = 4096, 1 << 24
@@ -36,7 +36,7 @@ def make_vectors(model: Model, X: np.ndarray) -> Vectors:
     predictor = Predictor(model)
     scores, similarities, ood = predictor.infer(X)
     labels = scores.argmax(axis=1)
-    verdicts = labels if ood is None else labels + ood * (1 << TAG_SLOT)
+    verdicts = labels if ood is None else labels + ood * VERDICT_OOD
     frame = [part for part in (scores, similarities, verdicts) if part is not None]
     return Vectors(
         X.astype(np.float32), predictor.samples(X), np.column_stack(frame).astype(np.int64), labels

@@ -43,7 +43,7 @@ def files(model: Model, hardware: Hardware, windows: int) -> dict[str, str]:
         "registers": registers,
         "regions": registers.regions(config, hardware),
         "result_words": frames.result_words(config),
-        "TAG_SLOT": frames.TAG_SLOT,
+        "build": registers.checksum(config, hardware),
     }
     names = ("hdsim_bench.v", "hdsim_images.h", "check_host.c", "Makefile", "README.md")
     return {

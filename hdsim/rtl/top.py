@@ -101,12 +101,19 @@ class Core(wiring.Component):
             events.bad.eq(path.bad.any()),
             events.corrected.eq(path.corrected.any()),
         ]
+        read_bad_word = Signal()
+        m.d.sync += read_bad_word.eq(path.busy & (read_bad_word | path.bad.any()))
+        m.d.comb += reporter.distrust.eq(read_bad_word)
         for name, port in path.memories.items():
             m.d.comb += [port.row.eq(control.row), port.column.eq(control.column)]
             m.d.comb += [port.poke.eq(control.poke[name]), port.word.eq(bridge.access.data)]
             m.d.comb += control.peeked[name].eq(port.peeked)
         if self._hardware.learning:
-            m.d.comb += learning_busy.eq(self._attach_learning(m, control).busy)
+            learning = self._attach_learning(m, control)
+            m.d.comb += [
+                learning_busy.eq(learning.busy),
+                reporter.distrust.eq(read_bad_word | learning.unfinished),
+            ]
         return m
 
     def _attach_learning(self, m: Module, control: Control) -> LearningLogic:
@@ -138,6 +145,7 @@ class Core(wiring.Component):
             writer = getattr(learning, f"{name}_memory")
             m.d.comb += [port.write.eq(writer.write), port.data.eq(writer.data)]
             m.d.comb += port.row.eq(Mux(learning.busy, writer.row, control.row))
+            m.d.comb += learning.loaded[name].eq(control.poke[name])
         return learning
 
 

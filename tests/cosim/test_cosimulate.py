@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -8,10 +9,11 @@ from hdsim import Accord, BaselineHD, Domino, InputError, Smore, load_data
 from hdsim.cli import main
 from hdsim.core.kinds import WAVEFORM
 from hdsim.cosim import cosimulate, run_images
+from hdsim.cosim.comparison import Tally
 from hdsim.cosim.driver import Driver
 from hdsim.cosim.engine import RtlEngine
 from hdsim.engine.predictor import Predictor
-from hdsim.rtl.top import cycles
+from hdsim.rtl.top import core_verilog, cycles
 
 ESTIMATORS = {
     "baseline": BaselineHD(dim=12, epochs=2),
@@ -100,6 +102,23 @@ def test_a_mismatch_in_training_names_the_operation(require, model, data, monkey
     result = cosimulate(model, data, simulator=require("native"), train=True)
     assert result.mismatches > 0
     assert result.first_mismatch.stage == "accumulators after normalise (operation 5)"
+
+
+@pytest.mark.parametrize("simulator", ["icarus", "native"])
+def test_a_core_that_hangs_gives_one_line(require, command, model, monkeypatch, simulator):
+    def mute(*design):
+        return re.sub(r"assign m_axis_tvalid = .*", "assign m_axis_tvalid = 0;", core_verilog(*design))
+
+    monkeypatch.setattr("hdsim.cosim.driver.core_verilog", mute)
+    status, _, errors = command(model, "--simulator", require(simulator), "--windows", 1)
+    assert status == 1 and re.fullmatch(r"hdsim: the core hung: .* cycles\n", errors)
+
+
+@pytest.mark.parametrize(("golden", "rtl"), [((4, 1), (4,)), ((2, 3), (3, 2)), ((1,), ()), ((0, 2), (0, 3))])
+def test_arrays_of_different_shapes_do_not_match(golden, rtl):
+    tally = Tally()
+    tally.compare("score", np.zeros(golden), np.zeros(rtl), ("window", "class"))
+    assert tally.mismatches and tally.first.stage.startswith("score (its ")
 
 
 def test_channels_are_taken_by_name(require, model, data, monkeypatch):

@@ -84,6 +84,11 @@ def test_the_bench_fails_on_anything_wrong(check, trained, flip, tmp_path):
     status, output = check()
     assert status and "word 0" in output
 
+    similarity = tmp_path / "similarity.h"
+    similarity.write_text(similarity.read_text().replace("beat.last = last", "beat.last = !last"))
+    status, output = check()
+    assert status and "TLAST" in output
+
     (tmp_path / "vectors/results.hex").write_text("")
     status, output = check()
     assert status and "ends early" in output
@@ -93,6 +98,30 @@ def test_the_vitis_script_names_files_that_exist(trained, tmp_path):
     export_model(trained(), tmp_path, "hls")
     named = re.findall(r"^add_files (?:-tb )?(\S+)", (tmp_path / "run_hls.tcl").read_text(), re.MULTILINE)
     assert len(named) == 3 and all((tmp_path / name).exists() for name in named)
+
+
+@pytest.mark.parametrize(
+    ("installed", "setting", "expected"),
+    [
+        (["vitis-run"], [], "vitis-run --mode hls --tcl run_hls.tcl"),
+        (["vitis-run", "vitis_hls"], [], "vitis-run --mode hls --tcl run_hls.tcl"),
+        (["vitis_hls"], [], "vitis_hls -f run_hls.tcl"),
+        (["vitis-run", "vitis_hls"], ["VITIS_HLS=vitis_hls"], "vitis_hls -f run_hls.tcl"),
+        ([], [], "Vitis is not on the PATH: source its settings64.sh"),
+    ],
+)
+def test_make_calls_the_vitis_that_is_there(
+    make, trained, tmp_path, monkeypatch, installed, setting, expected
+):
+    export_model(trained(), tmp_path, "hls")
+    (tools := tmp_path / "tools").mkdir()
+    (tools / "make").symlink_to(shutil.which("make"))
+    for name in installed:
+        (tools / name).write_text(f'#!/bin/sh\necho {name} "$@"\n')
+        (tools / name).chmod(0o755)
+    monkeypatch.setenv("PATH", str(tools))
+    status, output = make(tmp_path, "vitis", *setting)
+    assert output.splitlines()[0] == expected and (status == 0) == bool(installed)
 
 
 @pytest.mark.verify

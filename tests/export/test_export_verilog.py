@@ -125,6 +125,15 @@ def test_a_wrong_bit_fails_the_bench_even_if_protection_corrects_it(check, simul
     check(trained(datapath={"protect": "secded"}), windows=2)
     flip(tmp_path / "images/class.hex", 0)
     assert failed(simulate("icarus", tmp_path), "CORRECTED")
+    flip(tmp_path / "images/class.hex", 0, 1)
+    assert failed(simulate("icarus", tmp_path), "marks its result as bad")
+
+
+def test_a_core_that_hides_a_bad_word_fails_the_bench(check, simulate, trained, tmp_path):
+    check(trained(datapath={"protect": "parity"}), windows=1)
+    core = tmp_path / "hdsim_core.v"
+    core.write_text(re.sub(r"\.distrust\(.*\)", ".distrust(1'b0)", core.read_text()))
+    assert failed(simulate("icarus", tmp_path), "does not mark")
 
 
 def test_the_host_code_is_checked(make, trained, flip, tmp_path):

@@ -50,7 +50,7 @@ class Control(wiring.Component):
                 "events": In(data.StructLayout({r.name.lower(): 1 for r in self._counters})),
                 **{"start": Out(1), "command": Out(COMMAND_BITS), "selected": Out(1), "in_order": In(1)},
                 **{"argument": Out(32), "seed": Out(32)},
-                **{"row": Out(range(rows + 1)), "column": Out(range(columns))},
+                **{"row": Out(range(rows + 1)), "column": Out(range(max(columns, 2)))},
                 "poke": Out(data.StructLayout(dict.fromkeys(self._regions, 1))),
                 "peeked": In(data.StructLayout(dict.fromkeys(self._regions, 32))),
             }
@@ -130,7 +130,7 @@ class Control(wiring.Component):
 
         values = stored | {
             Register.ID: IDENTITY,
-            Register.BUILD: checksum(self._config),
+            Register.BUILD: checksum(self._config, self._hardware),
             Register.STATUS: self.busy,
             Register.ERRORS: errors,
             Register.COMMAND: self.command | Mux(self.selected, SELECTED, 0),
@@ -138,7 +138,7 @@ class Control(wiring.Component):
         }
         protected = self._config.protect != "none"
         for r in self._counters:
-            values[r] = counter = Signal(32, name=r.name.lower())
+            values[r] = counter = Signal(32, name=f"{r.name.lower()}_count")
             if protected or r not in (Register.BAD, Register.CORRECTED):
                 with m.If(self.events[r.name.lower()]):
                     m.d.sync += counter.eq(counter + 1)

@@ -9,17 +9,23 @@ from hdsim.rtl.hardware import Hardware
 from hdsim.rtl.infer.similarity import score_bits
 
 ELEMENT_SLOT = 8  #: A traced word is its raw value times 2^8, plus its element's low 8 bits.
-TAG_SLOT = 8  #: `tuser` is the domain times 2^8, plus the class. The verdict is the OOD flag and the class.
+TAG_SLOT = 8  #: `tuser` is the domain times 2^8, plus the class.
+#: The parts of a result frame's last word, as masks.
+VERDICT_CLASS, VERDICT_OOD, VERDICT_BAD = (1 << TAG_SLOT) - 1, 1 << TAG_SLOT, 2 << TAG_SLOT
 
 
 class Results(NamedTuple):
-    """What the core reported, one row a window. `stages` holds traced values in the order computed."""
+    """What the core reported, one row a window. `stages` holds traced values in the order computed.
+
+    A result is `bad` if it came from a word that protection could not correct, or from an unfinished model.
+    """
 
     labels: np.ndarray
     scores: np.ndarray
     similarities: np.ndarray | None
     ood: np.ndarray | None
     stages: dict[str, np.ndarray]
+    bad: np.ndarray
 
 
 def sample_slot(config: Config) -> int:
@@ -66,10 +72,12 @@ def parse_results(config: Config, words: np.ndarray) -> Results:
     ):
         if part.size:
             stages |= {raw: part >> ELEMENT_SLOT, scaled: part.astype(np.int8)}
-    ood, labels = np.divmod(verdict[:, 0], 1 << TAG_SLOT)
+    # A bit that should be 0 stays in the label, where a comparison will see it.
+    flags = VERDICT_BAD | VERDICT_OOD * config.adaptive
+    labels, ood, bad = (verdict[:, 0] & mask for mask in (~flags, VERDICT_OOD, VERDICT_BAD))
     if config.adaptive:
-        return Results(labels, scores, similarities, ood != 0, stages)
-    return Results(labels, scores, None, None, stages)
+        return Results(labels, scores, similarities, ood != 0, stages, bad != 0)
+    return Results(labels, scores, None, None, stages, bad != 0)
 
 
 def image_words(image: np.ndarray) -> np.ndarray:

@@ -24,6 +24,7 @@ class Framer(wiring.Component):
 
     def __init__(self, config: Config, hardware: Hardware) -> None:
         self._config, self._beats = config, config.channels * hardware.beats(config)
+        self._learning = hardware.learning
         beat = data.ArrayLayout(signed(config.input_bits), hardware.samples_per_beat)
         super().__init__(
             {
@@ -53,17 +54,18 @@ class Framer(wiring.Component):
         with m.If(self.tready & self.tvalid):
             given = TAG(self.tuser)
             m.d.sync += [last.eq(self.tlast), tag.eq(given)]
-            m.d.sync += in_range.eq((given.label < config.classes) & (given.domain < config.domains))
+            if self._learning:
+                m.d.sync += in_range.eq((given.label < config.classes) & (given.domain < config.domains))
             m.d.sync += turn.eq(~turn)
         # Two registers take turns to listen to the bus, so that the handshake need not reach a whole beat.
         size, slots = config.input_bits, range(0, len(self.tdata), sample_slot(config))
-        held = [Signal.like(samples.payload.as_value(), name="held", reset_less=True) for _ in range(2)]
+        held = [Signal.like(samples.payload.as_value(), name=f"held{i}", reset_less=True) for i in range(2)]
         for number, register in enumerate(held):
             with m.If(turn == number):
                 m.d.sync += register.eq(Cat(self.tdata[slot : slot + size] for slot in slots))
         m.d.comb += samples.payload.eq(Mux(turn, held[0], held[1]))
 
-        beat = Signal(range(self._beats))
+        beat = Signal(range(max(self._beats, 2)))
         inside = Signal()
         discarding = Signal()
         final = Signal(init=self._beats == 1)

@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from dataclasses import asdict
 from enum import Enum, IntEnum, IntFlag
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ class Register(Enum):
     """32 bits each. Those from ARGUMENT on exist only in a learning build."""
 
     ID = 0x00, "r", f"0x{IDENTITY:08X}."
-    BUILD = 0x04, "r", "A checksum of the configuration. Load only models that have the same one."
+    BUILD = 0x04, "r", "A checksum of the design and its ports. Load only models that have the same one."
     STATUS = 0x08, "r", "Bit 0 is set while a window, a result or a command is in progress."
     ERRORS = 0x0C, "rw", "A bit for each error since it was last cleared. Write ones to clear."
     COMMAND = 0x10, "rw", "Starts a command. Reads as the last one accepted."
@@ -72,14 +73,24 @@ class Command(IntEnum):
     STORE_DESCRIPTORS = 16
     SURVEY = 17
     SET_THRESHOLD = 18
+    UNLOCK = 19
 
 
 COMMAND_BITS = max(Command).bit_length()
+#: The command that writes each memory of a model.
+WRITERS = {
+    "features": Command.PREPARE,
+    "encoder": Command.REGENERATE,
+    "calibration": Command.CALIBRATE,
+    "class": Command.QUANTIZE,
+    "descriptor": Command.STORE_DESCRIPTORS,
+    "threshold": Command.SET_THRESHOLD,
+}
 ERROR_MEANINGS = {
     Error.SHORT_FRAME: "`tlast` came early. The frame was dropped.",
     Error.LONG_FRAME: "`tlast` came late. The frame was dropped, up to its `tlast`.",
     Error.LABEL: "A training window's class or domain was out of range. The frame was dropped.",
-    Error.COMMAND: "A command was unknown, out of order, or lacked what it needs. It was ignored.",
+    Error.COMMAND: "A command was unknown, lacked what it needs, or would spoil the model. It was ignored.",
     Error.ACCESS: "An access had no such register or memory word, or wrote part of a word. It was ignored.",
     Error.BUSY: "A write (other than to ERRORS) or a read of DATA came while busy. It was ignored.",
 }
@@ -103,6 +114,7 @@ COMMAND_MEANINGS = {
     Command.STORE_DESCRIPTORS: "After DESCRIBE, writes the `descriptor` memory.",
     Command.SURVEY: f"Notes each window's highest similarity, for at most {SAMPLE_WINDOWS} windows (SMORE).",
     Command.SET_THRESHOLD: "After SURVEY, writes the `threshold` that flags at most ARGUMENT of them.",
+    Command.UNLOCK: "Gives up the present model, so that PREPARE, REGENERATE and CALIBRATE may change it.",
 }
 #: The value of MEMORY for each memory is its place here.
 MEMORIES = (
@@ -154,6 +166,16 @@ def regions(config: Config, hardware: Hardware) -> dict[str, Region]:
     return {name: Region(MEMORIES.index(name), *shape) for name, shape in shapes.items()}
 
 
-def checksum(config: Config) -> int:
-    """The value of BUILD. Like the memory images, it does not depend on lanes."""
-    return zlib.crc32(json.dumps(config.to_dict(), sort_keys=True, default=float).encode())
+def checksum(config: Config, hardware: Hardware) -> int:
+    """The value of BUILD. Cores that share it take the same words and give the same results, at any lanes."""
+    names = ["channels", "samples", "classes", "dim", "bits", "adaptive", "deployed_models", "protect"]
+    names += ["input_bits", "element_bits", "element_rounding"]
+    if config.protect != "none":
+        names += ["word_bits"]
+    if hardware.learning:
+        names += ["domains", "element_range", "accumulator_bits", "update_rounding"]
+    settings = {name: getattr(config, name) for name in names}
+    settings |= {config.encoder.name: asdict(config.encoder), "samples_per_beat": hardware.samples_per_beat}
+    # Reading every number back as a float makes 4 the same as 4.0.
+    numbers = json.loads(json.dumps(settings, default=float), parse_int=float)
+    return zlib.crc32(json.dumps(numbers, sort_keys=True).encode())

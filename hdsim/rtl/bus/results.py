@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Signal, signed
+from amaranth import Cat, Module, Mux, Signal, signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from hdsim.model.config import Config
-from hdsim.rtl.bus.frames import ELEMENT_SLOT, TAG_SLOT, result_bits, word_bits
+from hdsim.rtl.bus.frames import ELEMENT_SLOT, VERDICT_BAD, VERDICT_OOD, result_bits, word_bits
 
 
 class SkidBuffer(wiring.Component):
@@ -36,7 +36,8 @@ class Reporter(wiring.Component):
     """Joins the datapath's streams, whose payloads have the given `shapes`, into frames of signed words.
 
     A frame holds the features and elements (only if `trace`), the scores, SMORE's similarities and the
-    verdict. If `mute`, every item is taken and none is sent. The modes change only between frames.
+    verdict, marked as bad if `distrust`. If `mute`, every item is taken and none is sent. The modes
+    change only between frames.
     """
 
     def __init__(self, config: Config, shapes: dict[str, Any]) -> None:
@@ -46,7 +47,7 @@ class Reporter(wiring.Component):
         super().__init__(
             {
                 **{name: In(stream.Signature(shape)) for name, shape in shapes.items()},
-                **{"trace": In(1), "mute": In(1), "tdata": Out(result_bits(config))},
+                **{"trace": In(1), "mute": In(1), "distrust": In(1), "tdata": Out(result_bits(config))},
                 **{"tlast": Out(1), "tvalid": Out(1), "tready": In(1)},
             }
         )
@@ -59,13 +60,13 @@ class Reporter(wiring.Component):
         out, result = buffer.i, self.result
 
         # Later assignments win, so what comes first in a frame is written last.
-        label = Signal(TAG_SLOT)
+        verdict = result.payload.label | Mux(self.distrust, VERDICT_BAD, 0)
         closing = Signal(init=1)
-        m.d.comb += [label.eq(result.payload.label), out.payload.word.eq(label)]
+        m.d.comb += out.payload.word.eq(verdict)
         if self._config.adaptive:
             domain = Signal(range(self._config.domains + 1))
             m.d.comb += closing.eq(domain == self._config.domains)
-            m.d.comb += out.payload.word.eq(Cat(label, result.payload.ood))
+            m.d.comb += out.payload.word.eq(verdict | Mux(result.payload.ood, VERDICT_OOD, 0))
             with m.If(~closing):
                 m.d.comb += out.payload.word.eq(result.payload.similarities[domain])
         waiting = self.scores.valid
@@ -74,7 +75,7 @@ class Reporter(wiring.Component):
         earlier = Signal()
         for name in reversed(self._traced):
             items = getattr(self, name)
-            element = Signal(ELEMENT_SLOT)
+            element = Signal(ELEMENT_SLOT, name=f"{name}_slot")
             m.d.comb += [element.eq(items.payload.element), items.ready.eq(out.ready | ~self.trace)]
             with m.If(items.valid & self.trace):
                 m.d.comb += [earlier.eq(1), out.payload.word.eq(Cat(element, items.payload.raw).as_signed())]

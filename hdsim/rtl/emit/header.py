@@ -1,7 +1,14 @@
 """The register map as a C header."""
 
 from hdsim.model.config import Config
-from hdsim.rtl.bus.frames import result_bits, result_words, sample_slot
+from hdsim.rtl.bus.frames import (
+    VERDICT_BAD,
+    VERDICT_CLASS,
+    VERDICT_OOD,
+    result_bits,
+    result_words,
+    sample_slot,
+)
 from hdsim.rtl.bus.registers import (
     COMMAND_MEANINGS,
     ERROR_MEANINGS,
@@ -48,7 +55,7 @@ def c_header(config: Config, hardware: Hardware) -> str:
     """The text of `hdsim_core.h` for one build."""
     sizes = {
         "id": f"0x{IDENTITY:08X}",
-        "build": f"0x{checksum(config):08X}",
+        "build": f"0x{checksum(config, hardware):08X}",
         "samples_per_beat": hardware.samples_per_beat,
         "sample_slot_bits": sample_slot(config),
         "beats_per_channel": hardware.beats(config),
@@ -58,6 +65,19 @@ def c_header(config: Config, hardware: Hardware) -> str:
     }
     groups = [
         [_define(name, value) for name, value in sizes.items()],
+        [
+            _define(
+                "verdict_class",
+                f"0x{VERDICT_CLASS:03X}",
+                "The bits of a result's last word that are its class.",
+            ),
+            _define("verdict_ood", f"0x{VERDICT_OOD:03X}", "The window is out of distribution (SMORE)."),
+            _define(
+                "verdict_bad",
+                f"0x{VERDICT_BAD:03X}",
+                "The model is damaged or unfinished: distrust the result.",
+            ),
+        ],
         [_define(f"reg_{r.name}", f"0x{r.offset:02X}", r.meaning) for r in registers(hardware)],
         [_define(f"error_{error.name}", int(error), meaning) for error, meaning in ERROR_MEANINGS.items()],
         [_define(f"command_{c.name}", int(c), COMMAND_MEANINGS[c]) for c in commands(config, hardware)]

@@ -2,14 +2,15 @@
 
 from typing import Any, cast
 
-from amaranth import Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from hdsim.model.config import Config
+from hdsim.model.config import STEP_LIMIT, Config
 from hdsim.model.encoders.rbf import Rbf
 from hdsim.rtl.bus.framing import TAG
-from hdsim.rtl.bus.ordering import WINDOW_COUNT, Referee, among
+from hdsim.rtl.bus.ordering import OF_MODEL, OF_TRAINING, WINDOW_COUNT, Referee
+from hdsim.rtl.bus.provenance import ModelRecord, TrainingRecord, among, memory_flags
 from hdsim.rtl.bus.registers import COMMAND_BITS, Command, accumulator_rows
 from hdsim.rtl.learn.calibration import Calibrator
 from hdsim.rtl.learn.descriptor import Describer
@@ -20,7 +21,6 @@ from hdsim.rtl.learn.ranking import Ranker
 from hdsim.rtl.learn.threshold import Surveyor
 from hdsim.rtl.learn.workspace import Eraser, Unit, Workspace, request_layout, row_count
 from hdsim.rtl.lib.memory import row_writer
-from hdsim.rtl.lib.pipeline import registered
 from hdsim.rtl.lib.procedure import Procedure
 
 _MEMORIES = ("accumulators", "selection", "sizes")
@@ -36,7 +36,8 @@ class LearningLogic(wiring.Component):
 
     It watches the datapath's streams, whose payloads have the given `shapes`, and writes its memories.
     `listening` says that windows are for it and give no results. `in_order` judges the command in `word`.
-    The host reaches its own memories by `row`, `column`, `poke` and `peeked` while it is not `busy`.
+    The host reaches its own memories by `row`, `column`, `poke` and `peeked` while it is not `busy`, and
+    `loaded` pulses when it writes one of the model's. `unfinished` says that those do not make a model.
     """
 
     def __init__(self, config: Config, shapes: dict[str, Any]) -> None:
@@ -51,14 +52,16 @@ class LearningLogic(wiring.Component):
             }
             | {"accepted": In(1), "tag": In(TAG), "encoding": In(1), "busy": Out(1), "in_order": Out(1)}
             | {"labelled": Out(1), "listening": Out(1), "classify": Out(1, init=1)}
+            | {"loaded": In(memory_flags(config)), "unfinished": Out(1)}
             | {"events": Out(data.StructLayout({"updates": 1, "regenerated": 1, "overflows": 1}))}
-            | {"row": In(range(row_count(config))), "column": In(range(max(config.dim, config.domains)))}
+            | {"row": In(range(row_count(config))), "column": In(range(max(config.dim, config.domains, 2)))}
             | {"word": In(32), "poke": In(data.StructLayout(dict.fromkeys(_MEMORIES, 1)))}
             | {"peeked": Out(data.StructLayout(dict.fromkeys(_MEMORIES, 32)))}
             | {name: In(stream.Signature(shape, always_ready=True)) for name, shape in shapes.items()}
             | {f"{name}_memory": Out(row_writer(layout)) for name, layout in config.memories.items()}
         )
         self._windows = Signal(WINDOW_COUNT, name="windows")
+        self._commanded = Signal(name="commanded")
 
     def _is(self, *commands: Command) -> Any:
         return among(self.command, *commands)
@@ -109,14 +112,13 @@ class LearningLogic(wiring.Component):
             "descriptor": (Command.STORE_DESCRIPTORS,),
             "threshold": (Command.SET_THRESHOLD,),
         }
-        commanded = Signal()
         p = Procedure(m, self.start, "command_step")
         for name, commands in stages.items():
             if name in units:
                 with p.when(self._is(*commands)):
                     p.call(units[name])
         p.do(self._windows.eq(0))
-        p.finish(commanded)
+        p.finish(self._commanded)
 
         learned = Signal()
         p = Procedure(m, self.accepted & self.listening, "window_step")
@@ -127,25 +129,48 @@ class LearningLogic(wiring.Component):
             p.call(units["learner"])
         p.finish(learned)
         m.d.sync += [
-            self.busy.eq(self.start | self.accepted & self.listening | self.busy & ~commanded & ~learned),
+            self.busy.eq(
+                self.start | self.accepted & self.listening | self.busy & ~self._commanded & ~learned
+            ),
             self.labelled.eq(self._is(*_LABELLED)),
             self.listening.eq(self._is(*_LABELLED, *_CALIBRATING, Command.SURVEY)),
             self.classify.eq(~self._is(*_LABELLED, *_CALIBRATING)),
         ]
 
     def _referee(self, m: Module, units: dict[str, Any]) -> None:
-        m.submodules.referee = referee = Referee()
+        m.submodules.referee = referee = Referee(self._config)
         m.d.comb += [
             referee.command.eq(self.command),
             referee.proposed.eq(self.word),
             referee.argument.eq(self.argument),
             referee.windows.eq(self._windows),
-            referee.sized.eq(units["averager"].sizes.as_value().any()),
             self.in_order.eq(referee.in_order),
         ]
         for unit in units.values():
             if isinstance(unit, Calibrator):
                 m.d.comb += [unit.log_windows.eq(referee.log_windows), unit.command.eq(self.command)]
+
+        m.submodules.model_record = model = ModelRecord(self._config)
+        m.submodules.training_record = training = TrainingRecord(self._config)
+        for record, findings in ((model, OF_MODEL), (training, OF_TRAINING)):
+            for name in ("command", "selected", "start", "loaded"):
+                m.d.comb += getattr(record, name).eq(getattr(self, name))
+            m.d.comb += [getattr(referee, name).eq(getattr(record, name)) for name in findings]
+        m.d.comb += [
+            model.done.eq(self._commanded),
+            training.accepted.eq(self.accepted),
+            training.tag.eq(self.tag),
+        ]
+        m.d.sync += [
+            self.unfinished.eq(model.stale.as_value().any() | model.redrawn),
+            training.stepping.eq((self.argument & STEP_LIMIT).any()),
+            training.sized.eq(Cat(size.any() for size in units["averager"].sizes)),
+            training.poke.valid.eq(self.poke.accumulators),
+            training.poke.row.eq(self.row),
+            training.poke.first.eq(self.column == 0),
+            training.poke.last.eq(self.column == self._config.dim - 1),
+            training.poke.nonzero.eq(self.word.any()),
+        ]
 
     def _wire(self, m: Module, units: dict[str, Any]) -> None:
         learner, drawer, ranker = units["learner"], units["drawer"], units["ranker"]
@@ -156,11 +181,11 @@ class LearningLogic(wiring.Component):
             *(drawer.seed.eq(self.seed), drawer.generation.eq(self.argument)),
             *(unit.present.eq(units["census"].present) for unit in (ranker, units["class"])),
             ranker.count.eq(self.argument),
-            ranker.disagreement.eq(registered(m, "by_disagreement", self._is(Command.RANK_DISAGREEMENT))),
             self.events.updates.eq(learner.updated),
             self.events.regenerated.eq(drawer.memory.write),
             self.events.overflows.eq(learner.clamped | units["normaliser"].clamped),
         ]
+        m.d.sync += ranker.disagreement.eq(self._is(Command.RANK_DISAGREEMENT))
         descriptors = self._is(Command.DESCRIBE, Command.STORE_DESCRIPTORS)
         ensemble = self._is(Command.ENSEMBLE)
         for unit in (units["eraser"], units["normaliser"]):
