@@ -43,10 +43,11 @@ _DATA: dict[str, dict[str, Any]] = {
 }
 _MODEL: dict[str, dict[str, Any]] = {
     "method": {
-        "type": click.Choice(list(METHODS), case_sensitive=False),
-        "help": f"[default: {DEFAULT_METHOD}]",
+        "type": str.lower,
+        "metavar": f"[{'|'.join(METHODS.built_in)}]",
+        "help": f"Or a plug-in's.  [default: {DEFAULT_METHOD}]",
     },
-    "encoder": {"metavar": "[ngram|rbf|taps]", "help": "[default: the method's own]"},
+    "encoder": {"metavar": "[ngram|rbf|taps]", "help": "Or a plug-in's.  [default: the method's own]"},
     "dim": {"type": int, "help": "Dimensions.  [default: the method's own]"},
     "bits": {"metavar": "N|float", "callback": _width, "help": "Class memory width, 1 to 16.  [default: 8]"},
     "seed": {"type": int, "help": "Seed of every random choice.  [default: 0]"},

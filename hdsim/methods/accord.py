@@ -1,7 +1,5 @@
 """accord: keep the dimensions on which domains agree."""
 
-from typing import Any
-
 import numpy as np
 
 from hdsim.core.checks import check_choice, check_int, check_real
@@ -25,30 +23,17 @@ class Accord(HDClassifier):
 
     method = "accord"
 
-    def __init__(
-        self,
-        *,
-        encoder: str = "taps",
-        dim: int = 512,
-        bits: int | None = 8,
-        quantizer: str = "trained",
-        rounds: int = 28,
-        regeneration_rate: float = 0.25,
-        regeneration: str = "agreement",
-        encoder_options: dict[str, Any] | None = None,
-        datapath: dict[str, Any] | None = None,
-        random_state: int | None = 0,
-    ) -> None:
-        self.encoder, self.dim, self.bits, self.quantizer = encoder, dim, bits, quantizer
-        self.encoder_options, self.datapath, self.random_state = encoder_options, datapath, random_state
-        self.rounds, self.regeneration_rate, self.regeneration = rounds, regeneration_rate, regeneration
+    quantizer: str = "trained"
+    rounds: int = 28
+    regeneration_rate: float = 0.25
+    regeneration: str = "agreement"
 
     def _streamed(self, training: Training) -> Training:
         rows = np.sort(balanced_rows(training, self.seed_)[:POOL_WINDOWS])
         labels = training.labels[rows]
         return Training(training.X[rows], labels, comparable_groups(labels, training.domains[rows]))
 
-    def _schedule(self, trainer: Trainer) -> None:
+    def schedule(self, trainer: Trainer) -> None:
         check_int("rounds", self.rounds, 0, 10_000)
         check_real("regeneration_rate", self.regeneration_rate, 0.001, 1)
         check_choice("regeneration", self.regeneration, ("agreement", "random", "none"))

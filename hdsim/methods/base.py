@@ -4,7 +4,8 @@ import copy
 import os
 import warnings
 from collections.abc import Callable
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -33,10 +34,19 @@ from hdsim.training.trainer import Trainer
 _WAITING = "adapt has changed nothing yet"
 
 
-class HDClassifier(TransformerMixin, WindowClassifier):
-    """An HDC model. Every method takes these parameters.
+@dataclass_transform(kw_only_default=True, eq_default=False)
+class _Parameters:
+    """A subclass's annotated attributes are its parameters, beside those that it inherits."""
 
-    encoder: "ngram", "rbf" or "taps".
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        dataclass(cls, kw_only=True, eq=False, repr=False)
+
+
+class HDClassifier(_Parameters, TransformerMixin, WindowClassifier):
+    """An HDC model. A method is a subclass with a name, `method`, and a `schedule`. All have these settings.
+
+    encoder: "ngram", "rbf", "taps", or the name of a registered one.
     dim: the number of dimensions.
     bits: the width of the deployed class memory, 1 to 16; None trains and runs the float reference.
     quantizer: "rounded" rounds the model that the schedule ends with. "trained" fits the class memory afresh
@@ -51,13 +61,17 @@ class HDClassifier(TransformerMixin, WindowClassifier):
     #: Whether training keeps a model for each domain.
     uses_domains: ClassVar[bool] = True
     _SAVED: ClassVar[tuple[str, ...]] = ("seed_", "history_", "saturations_")
-    encoder: str
-    dim: int
-    bits: int | None
-    quantizer: str
-    encoder_options: dict[str, Any] | None
-    datapath: dict[str, Any] | None
-    recall_: Recall
+    encoder: str = "taps"
+    dim: int = 512
+    bits: int | None = 8
+    quantizer: str = "rounded"
+    encoder_options: dict[str, Any] | None = None
+    datapath: dict[str, Any] | None = None
+    random_state: int | None = 0
+
+    def schedule(self, trainer: Trainer) -> None:
+        """Train, ending with the class memory written. `fit` calls this."""
+        raise NotImplementedError
 
     def fit_with(
         self,
@@ -160,10 +174,6 @@ class HDClassifier(TransformerMixin, WindowClassifier):
         """The windows that the engine learns from, with the model that each belongs to."""
         return training
 
-    def _schedule(self, trainer: Trainer) -> None:
-        """Train, ending with the class memory written."""
-        raise NotImplementedError
-
     def _fit(self, training: Training) -> None:
         self._run(CpuEngine, training)
 
@@ -179,7 +189,7 @@ class HDClassifier(TransformerMixin, WindowClassifier):
 
         engine = make_engine(config, scaling)
         trainer = Trainer(engine, streamed, self.seed_)
-        self._schedule(trainer)
+        self.schedule(trainer)
         self.history_ = trainer.history
         self.saturations_ = dict(engine.saturations.counts) if isinstance(engine, CpuEngine) else {}
 

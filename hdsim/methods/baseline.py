@@ -1,7 +1,5 @@
 """BaselineHD: one OnlineHD model over all domains."""
 
-from typing import Any
-
 from hdsim.core.checks import check_int, check_real
 from hdsim.core.progress import track
 from hdsim.methods.base import HDClassifier
@@ -18,24 +16,12 @@ class BaselineHD(HDClassifier):
     method = "baseline"
     uses_domains = False
 
-    def __init__(
-        self,
-        *,
-        encoder: str = "ngram",
-        dim: int = 4096,
-        bits: int | None = 8,
-        quantizer: str = "rounded",
-        epochs: int = 10,
-        learning_rate: float = 0.005,
-        encoder_options: dict[str, Any] | None = None,
-        datapath: dict[str, Any] | None = None,
-        random_state: int | None = 0,
-    ) -> None:
-        self.encoder, self.dim, self.bits, self.quantizer = encoder, dim, bits, quantizer
-        self.encoder_options, self.datapath, self.random_state = encoder_options, datapath, random_state
-        self.epochs, self.learning_rate = epochs, learning_rate
+    encoder: str = "ngram"
+    dim: int = 4096
+    epochs: int = 10
+    learning_rate: float = 0.005
 
-    def _schedule(self, trainer: Trainer) -> None:
+    def schedule(self, trainer: Trainer) -> None:
         train_epochs(trainer, self.epochs, self.learning_rate)
 
 

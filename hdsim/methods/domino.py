@@ -1,7 +1,6 @@
 """DOMINO: regenerate the dimensions on which domain models differ."""
 
 import math
-from typing import Any
 
 from hdsim.core.checks import check_choice, check_int, check_real
 from hdsim.core.progress import track
@@ -21,27 +20,13 @@ class Domino(HDClassifier):
 
     method = "domino"
 
-    def __init__(
-        self,
-        *,
-        encoder: str = "rbf",
-        dim: int = 512,
-        bits: int | None = 8,
-        quantizer: str = "rounded",
-        effective_dim: int | None = None,
-        regeneration_rate: float = 0.25,
-        learning_rate: float = 0.005,
-        regeneration: str = "variance",
-        encoder_options: dict[str, Any] | None = None,
-        datapath: dict[str, Any] | None = None,
-        random_state: int | None = 0,
-    ) -> None:
-        self.encoder, self.dim, self.bits, self.quantizer = encoder, dim, bits, quantizer
-        self.encoder_options, self.datapath, self.random_state = encoder_options, datapath, random_state
-        self.effective_dim, self.regeneration_rate = effective_dim, regeneration_rate
-        self.learning_rate, self.regeneration = learning_rate, regeneration
+    encoder: str = "rbf"
+    effective_dim: int | None = None
+    regeneration_rate: float = 0.25
+    learning_rate: float = 0.005
+    regeneration: str = "variance"
 
-    def _schedule(self, trainer: Trainer) -> None:
+    def schedule(self, trainer: Trainer) -> None:
         check_real("learning_rate", self.learning_rate, 0, 1)
         check_choice("regeneration", self.regeneration, ("variance", "random", "none"))
         rounds, count = regeneration_plan(self.dim, self.effective_dim, self.regeneration_rate)

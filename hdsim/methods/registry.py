@@ -3,35 +3,40 @@
 from __future__ import annotations
 
 import os
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from hdsim.core.checks import check_choice, check_keys
+from hdsim.core.checks import check_keys
 from hdsim.core.errors import InputError
+from hdsim.core.registry import Registry
 from hdsim.rivals import RIVALS
 
 if TYPE_CHECKING:
     from hdsim.methods.estimator import WindowClassifier
 
-METHODS = {
-    "accord": "hdsim.methods.accord:Accord",
-    "baseline": "hdsim.methods.baseline:BaselineHD",
-    "domino": "hdsim.methods.domino:Domino",
-    "smore": "hdsim.methods.smore:Smore",
-    **RIVALS,
-}
+METHODS: Registry[type[WindowClassifier]] = Registry(
+    "method",
+    {
+        "accord": "hdsim.methods.accord:Accord",
+        "baseline": "hdsim.methods.baseline:BaselineHD",
+        "domino": "hdsim.methods.domino:Domino",
+        "smore": "hdsim.methods.smore:Smore",
+        **RIVALS,
+    },
+)
+HDC_METHODS = tuple(name for name in METHODS.built_in if name not in RIVALS)
 DEFAULT_METHOD = "accord"
+Method = TypeVar("Method", bound="type[WindowClassifier]")
 
 
-def estimator_class(method: str) -> type[WindowClassifier]:
-    check_choice("method", method, METHODS)
-    module, name = METHODS[method].split(":")
-    return getattr(import_module(module), name)
+def register_method(estimator: Method) -> Method:
+    """Make an estimator known by its `method`, to commands, campaigns and `load_model`. A decorator."""
+    METHODS.register(getattr(estimator, "method", ""), estimator)
+    return estimator
 
 
 def make_model(method: str = DEFAULT_METHOD, **params: Any) -> WindowClassifier:
     """The untrained estimator of a method."""
-    model = estimator_class(method)()
+    model = METHODS[method]()
     check_keys(f"the {method} method", params, model.get_params())
     return model.set_params(**params)
 
@@ -42,7 +47,7 @@ def load_model(path: str | os.PathLike[str]) -> Any:
 
     header, arrays = read_model_file(path)
     try:
-        return estimator_class(header["method"]).restore(header, arrays)
+        return METHODS[header["method"]].restore(header, arrays)
     except InputError as error:
         raise InputError(f"{path} cannot be used: {error}") from None
     except (LookupError, TypeError, ValueError):

@@ -2,7 +2,7 @@
 
 import copy
 from dataclasses import replace
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -35,23 +35,11 @@ class Smore(HDClassifier):
 
     method = "smore"
 
-    def __init__(
-        self,
-        *,
-        encoder: str = "ngram",
-        dim: int = 4096,
-        bits: int | None = 8,
-        quantizer: str = "rounded",
-        threshold: float | None = None,
-        epochs: int = 10,
-        learning_rate: float = 0.005,
-        encoder_options: dict[str, Any] | None = None,
-        datapath: dict[str, Any] | None = None,
-        random_state: int | None = 0,
-    ) -> None:
-        self.encoder, self.dim, self.bits, self.quantizer = encoder, dim, bits, quantizer
-        self.encoder_options, self.datapath, self.random_state = encoder_options, datapath, random_state
-        self.threshold, self.epochs, self.learning_rate = threshold, epochs, learning_rate
+    encoder: str = "ngram"
+    dim: int = 4096
+    threshold: float | None = None
+    epochs: int = 10
+    learning_rate: float = 0.005
 
     @property
     def threshold_(self) -> float:
@@ -74,7 +62,7 @@ class Smore(HDClassifier):
         )
         return other
 
-    def _schedule(self, trainer: Trainer) -> None:
+    def schedule(self, trainer: Trainer) -> None:
         fixed = None if self.threshold is None else _as_cosine(self.threshold)
         if trainer.config.domains == 1:
             self.notes_.append("there is one domain, so there are no domain models to weigh")

@@ -5,7 +5,7 @@ from typing import Any
 
 from hdsim.core.checks import check_keys
 from hdsim.core.files import read_toml
-from hdsim.methods.registry import DEFAULT_METHOD, estimator_class, make_model
+from hdsim.methods.registry import DEFAULT_METHOD, METHODS, make_model
 
 
 def configured_model(path: str | os.PathLike[str] | None = None, **options: Any) -> Any:
@@ -18,7 +18,7 @@ def configured_model(path: str | os.PathLike[str] | None = None, **options: Any)
         settings = {"seed": settings.pop("random_state")} | settings
     settings |= options
     method = settings.pop("method", DEFAULT_METHOD)
-    known = {*estimator_class(method)().get_params(), "method", "seed"}
+    known = {*METHODS[method]().get_params(), "method", "seed"}
     check_keys(f"{path}: the {method} method" if path else f"the {method} method", settings, known)
     if "seed" in settings:
         settings["random_state"] = settings.pop("seed")
