@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #define HDSIM_ID                         0x48440001u
-#define HDSIM_BUILD                      0x45D067DFu
+#define HDSIM_BUILD                      0xB34FEFACu
 #define HDSIM_SAMPLES_PER_BEAT           2u
 #define HDSIM_SAMPLE_SLOT_BITS           16u
 #define HDSIM_BEATS_PER_CHANNEL          64u
@@ -30,7 +30,7 @@
 #define HDSIM_REG_WINDOWS                0x24u /* Counts windows accepted. */
 #define HDSIM_REG_DROPPED                0x28u /* Counts frames dropped. */
 #define HDSIM_REG_CYCLES                 0x2Cu /* Counts cycles in which STATUS was busy. */
-#define HDSIM_REG_SATURATED              0x30u /* Counts features and hypervector elements that were clamped. */
+#define HDSIM_REG_SATURATED              0x30u /* Counts features, hypervector elements and class sums that were clamped. */
 #define HDSIM_REG_BAD                    0x34u /* Counts cycles in which inference read a word that protection found bad. */
 #define HDSIM_REG_CORRECTED              0x38u /* Counts cycles in which inference read a word that protection corrected. */
 

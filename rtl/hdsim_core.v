@@ -353,9 +353,10 @@ module \hdsim_core.core (tuser, tlast, \tvalid$103 , \tready$109 , awaddr, awval
   wire \samples__ready$21 ;
   wire samples__valid;
   wire \samples__valid$23 ;
-  wire [1:0] saturated;
+  wire [2:0] saturated;
   wire \saturated.element ;
   wire \saturated.features ;
+  wire \saturated.score ;
   wire signed [24:0] scores__payload;
   wire signed [24:0] \scores__payload$31 ;
   wire scores__ready;
@@ -440,7 +441,7 @@ module \hdsim_core.core (tuser, tlast, \tvalid$103 , \tready$109 , awaddr, awval
     .core_clk(core_clk),
     .core_rst(core_rst),
     .elements__payload(elements__payload),
-    .\elements__ready$102 (elements__ready),
+    .\elements__ready$103 (elements__ready),
     .elements__valid(elements__valid),
     .\port$1246$0 (poke),
     .\port$1354$0 (\$17 ),
@@ -602,6 +603,7 @@ module \hdsim_core.core (tuser, tlast, \tvalid$103 , \tready$109 , awaddr, awval
   assign \peeked.class  = peeked[95:64];
   assign \saturated.features  = saturated[0];
   assign \saturated.element  = saturated[1];
+  assign \saturated.score  = saturated[2];
   assign peeked[95:64] = class_memory__peeked;
   assign peeked[63:32] = { 19'h00000, \$18  };
   assign peeked[31:0] = { 24'h000000, \$17  };
@@ -1157,17 +1159,17 @@ module \hdsim_core.core.control (core_rst, \port$1125$0 , \port$1129$0 , \peeked
   wire [9:0] \$244 ;
   wire [30:0] \$245 ;
   wire [30:0] \$246 ;
-  wire [30:0] \$247 ;
-  wire [30:0] \$248 ;
+  wire [31:0] \$247 ;
+  wire [31:0] \$248 ;
   wire \$249 ;
   wire \$25 ;
-  wire [30:0] \$250 ;
+  wire [31:0] \$250 ;
   wire [5:0] \$251 ;
-  wire [30:0] \$252 ;
+  wire [31:0] \$252 ;
   wire [8:0] \$253 ;
   wire [8:0] \$254 ;
   wire [8:0] \$255 ;
-  wire [30:0] \$256 ;
+  wire [31:0] \$256 ;
   wire [31:0] \$257 ;
   wire [31:0] \$258 ;
   wire [31:0] \$259 ;
@@ -1611,18 +1613,18 @@ module \hdsim_core.core.control (core_rst, \port$1125$0 , \port$1129$0 , \peeked
   assign \$244  = \$242  | { 9'h000, \$243  };
   assign \$245  = at_id ? 31'h48440001 : 31'h00000000;
   assign \$246  = { 21'h000000, \$244  } | \$245 ;
-  assign \$247  = at_build ? 31'h45d067df : 31'h00000000;
-  assign \$248  = \$246  | \$247 ;
+  assign \$247  = at_build ? 32'd3008360364 : 32'd0;
+  assign \$248  = { 1'h0, \$246  } | \$247 ;
   assign \$249  = at_status ? busy : 1'h0;
-  assign \$250  = \$248  | { 30'h00000000, \$249  };
+  assign \$250  = \$248  | { 31'h00000000, \$249  };
   assign \$251  = at_errors ? errors : 6'h00;
-  assign \$252  = \$250  | { 25'h0000000, \$251  };
+  assign \$252  = \$250  | { 26'h0000000, \$251  };
   assign \$253  = selected ? 9'h100 : 9'h000;
   assign \$254  = { 4'h0, command } | \$253 ;
   assign \$255  = at_command ? \$254  : 9'h000;
-  assign \$256  = \$252  | { 22'h000000, \$255  };
+  assign \$256  = \$252  | { 23'h000000, \$255  };
   assign \$257  = at_data ? peeked : 32'd0;
-  assign \$258  = { 1'h0, \$256  } | \$257 ;
+  assign \$258  = \$256  | \$257 ;
   assign \$259  = at_windows ? windows_count : 32'd0;
   assign \$260  = \$258  | \$259 ;
   assign \$261  = at_dropped ? dropped_count : 32'd0;
@@ -2144,7 +2146,7 @@ module \hdsim_core.core.control (core_rst, \port$1125$0 , \port$1129$0 , \peeked
   assign \$270  = \$266 ;
 endmodule
 
-module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__valid, scores__payload, \elements__ready$102 , scores__ready, result__ready, core_rst, access__word, access__row, \access__column$37 , \port$1246$0 , abort, saturated, busy, samples__ready, \port$1354$0 , \port$1356$0 , class_memory__peeked, elements__payload, result__payload
+module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__valid, scores__payload, \elements__ready$103 , scores__ready, result__ready, core_rst, access__word, access__row, \access__column$37 , \port$1246$0 , abort, saturated, busy, samples__ready, \port$1354$0 , \port$1356$0 , class_memory__peeked, elements__payload, result__payload
 , result__valid, scores__valid, core_clk);
   reg time_zero;
   initial time_zero = 0;
@@ -2156,8 +2158,8 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   wire elements__valid;
   output signed [24:0] scores__payload;
   wire signed [24:0] scores__payload;
-  input \elements__ready$102 ;
-  wire \elements__ready$102 ;
+  input \elements__ready$103 ;
+  wire \elements__ready$103 ;
   input scores__ready;
   wire scores__ready;
   input result__ready;
@@ -2174,8 +2176,8 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   wire [2:0] \port$1246$0 ;
   input abort;
   wire abort;
-  output [1:0] saturated;
-  wire [1:0] saturated;
+  output [2:0] saturated;
+  wire [2:0] saturated;
   output busy;
   wire busy;
   output samples__ready;
@@ -2234,8 +2236,8 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   wire \access__write$34 ;
   wire \access__write$49 ;
   wire [8:0] address;
-  wire [8:0] \address$140 ;
-  wire [8:0] \address$143 ;
+  wire [8:0] \address$141 ;
+  wire [8:0] \address$144 ;
   wire [2:0] bad;
   wire \bad$53 ;
   wire \bad$54 ;
@@ -2256,7 +2258,7 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   wire signed [11:0] \beat.samples[0] ;
   wire signed [11:0] \beat.samples[1] ;
   wire \beat.valid ;
-  wire \busy$107 ;
+  wire \busy$108 ;
   wire \busy$21 ;
   wire \busy$36 ;
   wire \busy$51 ;
@@ -2273,25 +2275,25 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   wire [31:0] class_memory__word;
   wire class_memory__write;
   reg classify = 1'h0;
-  wire \classify$137 ;
+  wire \classify$138 ;
   wire [2:0] corrected;
   wire \corrected$57 ;
   wire \corrected$58 ;
   wire \corrected$59 ;
-  wire [26:0] \elements__payload$103 ;
-  wire signed [7:0] \elements__payload$103.element ;
-  wire [8:0] \elements__payload$103.index ;
-  wire \elements__payload$103.last ;
-  wire signed [8:0] \elements__payload$103.raw ;
+  wire [26:0] \elements__payload$104 ;
+  wire signed [7:0] \elements__payload$104.element ;
+  wire [8:0] \elements__payload$104.index ;
+  wire \elements__payload$104.last ;
+  wire signed [8:0] \elements__payload$104.raw ;
   wire signed [7:0] \elements__payload.element ;
   wire [8:0] \elements__payload.index ;
   wire \elements__payload.last ;
   wire signed [8:0] \elements__payload.raw ;
   wire elements__ready;
-  wire \elements__valid$104 ;
+  wire \elements__valid$105 ;
   wire enable;
-  wire \enable$139 ;
-  wire \enable$144 ;
+  wire \enable$140 ;
+  wire \enable$145 ;
   wire [7:0] encoder_memory__data;
   wire [31:0] encoder_memory__peeked;
   wire encoder_memory__poke;
@@ -2299,18 +2301,18 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   wire [31:0] encoder_memory__word;
   wire encoder_memory__write;
   wire erased;
-  wire \erased$142 ;
-  wire [1:0] \erased$145 ;
+  wire \erased$143 ;
+  wire [1:0] \erased$146 ;
   reg \erased$79  = 1'h0;
   wire loaded;
   wire signed [8:0] raw;
   wire signed [8:0] \raw$78 ;
   wire \release ;
-  wire [2:0] \result__payload$91 ;
-  wire [2:0] \result__payload$91.label ;
+  wire [2:0] \result__payload$92 ;
+  wire [2:0] \result__payload$92.label ;
   wire [2:0] \result__payload.label ;
-  wire \result__ready$93 ;
-  wire \result__valid$95 ;
+  wire \result__ready$94 ;
+  wire \result__valid$96 ;
   wire [26:0] results__payload;
   wire signed [7:0] \results__payload.element ;
   wire [8:0] \results__payload.index ;
@@ -2319,8 +2321,8 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   wire results__ready;
   wire results__valid;
   wire [7:0] row;
-  wire [12:0] \row$141 ;
-  wire [55:0] \row$146 ;
+  wire [12:0] \row$142 ;
+  wire [55:0] \row$147 ;
   wire [7:0] \row$76 ;
   wire row_erased;
   reg row_erased_at10 = 1'h0;
@@ -2356,11 +2358,13 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   wire \samples__valid$5 ;
   wire \saturated$82 ;
   wire \saturated$83 ;
+  wire \saturated$84 ;
   wire \saturated.element ;
   wire \saturated.features ;
-  wire signed [24:0] \scores__payload$85 ;
-  wire \scores__ready$87 ;
-  wire \scores__valid$89 ;
+  wire \saturated.score ;
+  wire signed [24:0] \scores__payload$86 ;
+  wire \scores__ready$88 ;
+  wire \scores__valid$90 ;
   wire start;
   wire [17:0] tick;
   wire [17:0] \tick$69 ;
@@ -2385,9 +2389,9 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   reg tick_valid_at1 = 1'h0;
   reg tick_valid_at2 = 1'h0;
   assign elements__valid = results__valid & elements__ready;
-  assign results__ready = \elements__ready$102  & elements__ready;
-  assign \$1  = results__valid & \elements__ready$102 ;
-  assign \elements__valid$104  = \$1  & classify;
+  assign results__ready = \elements__ready$103  & elements__ready;
+  assign \$1  = results__valid & \elements__ready$103 ;
+  assign \elements__valid$105  = \$1  & classify;
   assign \$2  = result__valid & result__ready;
   assign \$3  = results__valid & results__ready;
   assign \$4  = \$3  & elements__payload[26];
@@ -2466,14 +2470,14 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
     .abort(abort),
     .access__poke(\port$1246$0 [1]),
     .access__word(access__word),
-    .address(\address$140 ),
+    .address(\address$141 ),
     .busy(busy),
     .core_clk(core_clk),
     .core_rst(core_rst),
-    .enable(\enable$139 ),
+    .enable(\enable$140 ),
     .peeked(\$19 ),
     .ram_write_addr(access__row),
-    .row(\row$141 )
+    .row(\row$142 )
   );
   \hdsim_core.core.datapath.class_store  class_store (
     .abort(abort),
@@ -2481,13 +2485,13 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
     .access__peeked(class_memory__peeked),
     .access__poke(\port$1246$0 [2]),
     .access__word(access__word),
-    .address(\address$143 ),
+    .address(\address$144 ),
     .busy(busy),
     .core_clk(core_clk),
     .core_rst(core_rst),
-    .enable(\enable$144 ),
+    .enable(\enable$145 ),
     .ram_write_addr(access__row),
-    .row(\row$146 )
+    .row(\row$147 )
   );
   \hdsim_core.core.datapath.encoder  encoder (
     .abort(abort),
@@ -2531,33 +2535,33 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
     .abort(abort),
     .core_clk(core_clk),
     .core_rst(core_rst),
-    .enable(\enable$139 ),
+    .enable(\enable$140 ),
     .\erased$47 (\erased$79 ),
     .\port$1570$0 (\$21 ),
     .\port$604$0 (\$20 ),
     .results__payload(elements__payload),
     .results__ready(results__ready),
     .results__valid(results__valid),
-    .row(\address$140 ),
-    .\row$44 (\row$141 ),
+    .row(\address$141 ),
+    .\row$44 (\row$142 ),
     .saturated(\saturated$83 ),
     .start(beat[32]),
     .tick(tick)
   );
   \hdsim_core.core.datapath.similarity  similarity (
     .abort(abort),
-    .address(\address$143 ),
+    .address(\address$144 ),
     .core_clk(core_clk),
     .core_rst(core_rst),
     .elements__payload(elements__payload),
     .elements__ready(elements__ready),
-    .elements__valid(\elements__valid$104 ),
-    .enable(\enable$144 ),
+    .elements__valid(\elements__valid$105 ),
+    .enable(\enable$145 ),
     .result__payload(result__payload),
     .result__ready(result__ready),
     .result__valid(result__valid),
     .results__ready(scores__ready),
-    .row(\row$146 ),
+    .row(\row$147 ),
     .scores__payload(scores__payload),
     .scores__valid(scores__valid)
   );
@@ -2734,18 +2738,19 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   assign \raw$78  = { \$20 , \$21  };
   assign row_erased_at25 = \erased$79 ;
   assign \saturated$82  = 1'h0;
-  assign \scores__payload$85  = scores__payload;
-  assign \scores__ready$87  = scores__ready;
-  assign \scores__valid$89  = scores__valid;
-  assign \result__payload$91  = result__payload;
-  assign \result__ready$93  = result__ready;
-  assign \result__valid$95  = result__valid;
+  assign \saturated$84  = 1'h0;
+  assign \scores__payload$86  = scores__payload;
+  assign \scores__ready$88  = scores__ready;
+  assign \scores__valid$90  = scores__valid;
+  assign \result__payload$92  = result__payload;
+  assign \result__ready$94  = result__ready;
+  assign \result__valid$96  = result__valid;
   assign results__payload = elements__payload;
-  assign \elements__payload$103  = elements__payload;
-  assign \busy$107  = busy;
-  assign \classify$137  = 1'h1;
-  assign \erased$142  = 1'h0;
-  assign \erased$145  = 2'h0;
+  assign \elements__payload$104  = elements__payload;
+  assign \busy$108  = busy;
+  assign \classify$138  = 1'h1;
+  assign \erased$143  = 1'h0;
+  assign \erased$146  = 2'h0;
   assign \port$1354$0  = \$18 ;
   assign \port$1356$0  = \$19 ;
   assign \samples__payload[0]  = samples__payload[11:0];
@@ -2778,8 +2783,9 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   assign \tick$69.step  = tick_step_at2;
   assign \saturated.features  = saturated[0];
   assign \saturated.element  = saturated[1];
+  assign \saturated.score  = saturated[2];
   assign \result__payload.label  = result__payload;
-  assign \result__payload$91.label  = result__payload;
+  assign \result__payload$92.label  = result__payload;
   assign \elements__payload.index  = elements__payload[8:0];
   assign \elements__payload.raw  = elements__payload[17:9];
   assign \elements__payload.element  = elements__payload[25:18];
@@ -2788,10 +2794,11 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   assign \results__payload.raw  = elements__payload[17:9];
   assign \results__payload.element  = elements__payload[25:18];
   assign \results__payload.last  = elements__payload[26];
-  assign \elements__payload$103.index  = elements__payload[8:0];
-  assign \elements__payload$103.raw  = elements__payload[17:9];
-  assign \elements__payload$103.element  = elements__payload[25:18];
-  assign \elements__payload$103.last  = elements__payload[26];
+  assign \elements__payload$104.index  = elements__payload[8:0];
+  assign \elements__payload$104.raw  = elements__payload[17:9];
+  assign \elements__payload$104.element  = elements__payload[25:18];
+  assign \elements__payload$104.last  = elements__payload[26];
+  assign saturated[2] = 1'h0;
   assign saturated[1] = \saturated$83 ;
   assign saturated[0] = 1'h0;
   assign row_erased = 1'h0;
@@ -6655,6 +6662,7 @@ module \hdsim_core.core.datapath.similarity (elements__valid, scores__payload, r
   wire arrived;
   reg signed [24:0] best = 25'h0000000;
   reg signed [24:0] candidate = 25'h0000000;
+  wire clamped;
   reg comparing = 1'h0;
   wire drain;
   reg signed [7:0] element = 8'h00;
@@ -6694,6 +6702,7 @@ module \hdsim_core.core.datapath.similarity (elements__valid, scores__payload, r
   wire results__valid;
   (* init = 9'h000 *)
   wire [8:0] row_address;
+  wire saturated;
   wire scores__ready;
   reg start = 1'h0;
   wire taken;
@@ -7062,6 +7071,8 @@ module \hdsim_core.core.datapath.similarity (elements__valid, scores__payload, r
   assign values = { \$7 , \$6 , \$5 , \$4 , \$3 , \$2 , \$1  };
   assign erased = 2'h0;
   assign drain = tick[0];
+  assign saturated = 1'h0;
+  assign clamped = 1'h0;
   assign last_taken_at12 = start;
   assign head = item;
   assign results__payload = scores__payload;

@@ -79,7 +79,9 @@ def counters(core):
     assert before[Register.ID] == IDENTITY
     assert (counted[Register.WINDOWS], counted[Register.DROPPED]) == (len(X), 0)
     assert counted[Register.CYCLES] == len(X) * cycles(config, core.hardware)
-    assert counted[Register.SATURATED] == predictor.saturations["feature"] + predictor.saturations["element"]
+    assert counted[Register.SATURATED] == sum(
+        predictor.saturations[s] for s in ("feature", "element", "score")
+    )
     bad = [int(table.erased_rows().sum()) for table in model.tables.values()]
     assert len(X) * max(bad) <= counted[Register.BAD] <= len(X) * sum(bad)
     assert (counted[Register.CORRECTED] > 0) == (config.protect == "secded")

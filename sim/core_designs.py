@@ -16,6 +16,7 @@ INFERENCE = {
         "rbf", 3, 2, bits=16, protect="secded", input_bits=8, element_rounding="floor"
     ),
     "taps-smore": design("taps", 6, 3, method="smore", domains=3, bits=12, dim=5),
+    "rbf-even-narrow-scores": design("rbf", 2, 1, classes=5, element_rounding="even", score_bits=14),
     "one-beat": design("ngram", 1, 1, channels=1, samples=1, classes=2, dim=1, bits=4, element_bits=2),
 }
 LEARNING = {
@@ -27,4 +28,8 @@ LEARNING = {
         accumulator_bits=18, element_bits=5, update_rounding="floor",
     ),
     "taps-accord": learning("taps", 8, 4, method="accord", domains=2, samples=8, dim=4, bits=1),
+    "binary-smore": learning(
+        "ngram", 4, 4, method="smore", domains=2, samples=4, dim=7, bits=3, protect="parity",
+        element_bits=1, score_bits=5, update_rounding="even",
+    ),
 }  # fmt: skip

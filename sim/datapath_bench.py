@@ -202,8 +202,9 @@ def _compare(datapath, model, window, run, seen, counts):
     (result,) = items("result")
     if config.adaptive:
         assert (list(result.similarities), result.ood) == (golden["similarity"], golden["ood"])
-    assert seen["scores"] == [score % (1 << datapath.score_bits) for score in golden["score"]]
-    assert max(map(abs, golden["score"])) < 1 << (datapath.score_bits - 1)
+    assert seen["scores"] == [score % (1 << config.scoring.bits) for score in golden["score"]]
+    assert all(score >> (config.scoring.bits - 1) in (0, -1) for score in golden["score"])
+    assert counts["saturated"][2] == predictor.saturations["score"]
     assert result.label == golden["class"]
 
 

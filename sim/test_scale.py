@@ -18,7 +18,11 @@ async def bench(dut, cases):
     return [(element.to_signed(), int(saturated)) for element, saturated in outputs[Scaler.LATENCY :]]
 
 
-@pytest.mark.parametrize("stage", [Scale(4, 3, 4, "nearest"), Scale(3, 8, 4, "floor")], ids=str)
+@pytest.mark.parametrize(
+    "stage",
+    [Scale(4, 3, 4, "nearest"), Scale(3, 8, 4, "floor"), Scale(4, 2, 4, "even"), Scale(3, 1, 4, "nearest")],
+    ids=str,
+)
 def test_every_input_matches_golden(simulate, stage):
     values = range(-(1 << stage.raw_bits - 1), 1 << stage.raw_bits - 1)
     cases = list(product(values, values, range(stage.max_shift + 1), (0, 1)))

@@ -93,7 +93,9 @@ class Predictor:
 
     @cached_property
     def _score(self) -> Callable[[np.ndarray], Inference]:
-        return self._arithmetic.block("similarity").bind(self.model.config, self.model.tables)
+        return self._arithmetic.block("similarity").bind(
+            self.model.config, self.model.tables, self._arithmetic.saturations
+        )
 
     def _parts(self, X: np.ndarray) -> list[slice]:
         return batches(len(X), max(X[0].size, self.model.config.dim))

@@ -67,7 +67,8 @@ class HDSubject(Subject):
         faults = {name: hits for name, hits in faults.items() if len(hits)}
         if not faults:
             return self.sound
-        if list(faults) == ["class"] and self.model.config.class_bits <= 8:
+        config = self.model.config
+        if list(faults) == ["class"] and config.class_bits <= 8 and config.score_bits is None:
             return self._class_scores(self.memories["class"].read(faults["class"]))
         hypervectors = self.hypervectors
         if encoder := {name: hits for name, hits in faults.items() if name not in SCORING}:

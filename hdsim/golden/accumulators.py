@@ -3,6 +3,7 @@
 import numpy as np
 
 from hdsim.core.kernel import kernel
+from hdsim.golden.fixed import EVEN, FLOOR
 from hdsim.golden.simd import aligned_zeros, load, padded, pair_products, splat, total
 from hdsim.model.config import STEP_BITS, VIEW_BITS, Config
 
@@ -22,15 +23,18 @@ def vector_rows(count: int, dim: int) -> np.ndarray:
 
 
 @kernel(forceinline=True)
-def add(row: np.ndarray, step: int, h: np.ndarray, bits: int, nearest: bool) -> int:
+def add(row: np.ndarray, step: int, h: np.ndarray, bits: int, mode: int) -> int:
     """The specification's `add`, which returns how many accumulators it clamped.
 
     Steps have at most 23 bits, so every term fits int32. Numba's operators would widen it; ufuncs do not.
     """
-    factor, half, clamped = np.int32(step), np.int32((nearest << STEP_BITS) >> 1), np.int32(0)
+    factor, half, clamped = np.int32(step), np.int32(((mode != FLOOR) << STEP_BITS) >> 1), np.int32(0)
     low, high = np.int32(-(1 << (bits - 1))), np.int32((1 << (bits - 1)) - 1)
+    fraction = np.int32((1 << STEP_BITS) - 1)
     for j in range(len(row)):
         scaled = np.add(np.multiply(factor, np.int32(h[j])), half)
+        if mode == EVEN and not np.bitwise_and(scaled, fraction):  # a half, which has been rounded up
+            scaled = np.bitwise_and(scaled, np.int32(~(1 << STEP_BITS)))
         value = np.add(row[j], np.right_shift(scaled, np.int32(STEP_BITS)))
         row[j] = kept = min(max(value, low), high)
         clamped = np.add(clamped, np.int32(kept != value))

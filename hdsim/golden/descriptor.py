@@ -6,19 +6,20 @@ from hdsim.core.kernel import kernel
 from hdsim.core.threads import in_threads
 from hdsim.golden.accumulators import add
 from hdsim.golden.ensemble import quantize
+from hdsim.golden.fixed import MODES
 from hdsim.golden.learner import normalise
 from hdsim.model.config import DESCRIPTOR_BITS, Config
 
 
 @kernel()
 def _bundle_unsigned(
-    sums: np.ndarray, H: np.ndarray, rows: np.ndarray, offset: int, step: int, bits: int, nearest: bool
+    sums: np.ndarray, H: np.ndarray, rows: np.ndarray, offset: int, step: int, bits: int, mode: int
 ) -> int:
     unsigned, clamped = np.empty(H.shape[1], np.uint8), 0
     for i in rows:
         for j in range(len(unsigned)):
             unsigned[j] = H[i, j] + offset
-        clamped += add(sums, step, unsigned, bits, nearest)
+        clamped += add(sums, step, unsigned, bits, mode)
     return clamped
 
 
@@ -26,8 +27,8 @@ def describe(
     config: Config, H: np.ndarray, domains: np.ndarray, rows: np.ndarray, step: int
 ) -> tuple[np.ndarray, int]:
     """The descriptor memory, and how many values were clamped."""
-    sums, offset = np.zeros((config.domains, config.dim), np.int32), 1 << (config.element_bits - 1)
-    rule = offset, step, config.accumulator_bits, config.update_rounding == "nearest"
+    sums, offset = np.zeros((config.domains, config.dim), np.int32), config.scale.peak
+    rule = offset, step, config.accumulator_bits, MODES[config.update_rounding]
     clamped = sum(
         in_threads(lambda k: _bundle_unsigned(sums[k], H, rows[domains[rows] == k], *rule), range(len(sums)))
     )

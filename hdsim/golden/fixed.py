@@ -4,11 +4,18 @@ import math
 
 from hdsim.core.kernel import kernel
 
+FLOOR, NEAREST, EVEN = range(3)
+#: Kernels take a rounding as its number here.
+MODES = {"floor": FLOOR, "nearest": NEAREST, "even": EVEN}
+
 
 @kernel(inline="always")
-def round_shift(value: int, shift: int, nearest: bool) -> int:
-    """value / 2^shift: to the nearest integer with halves going up, or else to the floor."""
-    return (value + ((nearest << shift) >> 1)) >> shift
+def round_shift(value: int, shift: int, mode: int) -> int:
+    """value / 2^shift, to the `FLOOR` or to the nearest integer. Halves go up, or to the `EVEN` neighbour."""
+    half = ((mode != FLOOR) << shift) >> 1
+    if mode == EVEN:
+        return (value + half - ((half != 0) & ~(value >> shift) & 1)) >> shift
+    return (value + half) >> shift
 
 
 @kernel(inline="always")

@@ -7,7 +7,7 @@ import numpy as np
 
 from hdsim.core.kernel import kernel
 from hdsim.golden.accumulators import TOGETHER, add, copy_view, dots, vector_rows, view
-from hdsim.golden.fixed import divide, isqrt, saturate
+from hdsim.golden.fixed import MODES, divide, isqrt, saturate
 from hdsim.golden.simd import BYTES, prefetch
 from hdsim.model.config import COSINE_BITS, Config
 
@@ -28,13 +28,13 @@ def _bundle(
     mask: np.ndarray,
     step: int,
     bits: int,
-    nearest: bool,
+    mode: int,
 ) -> int:
     h, clamped = np.empty_like(mask), 0
     for i in rows:
         for j in range(len(h)):
             h[j] = H[i, j] & mask[j]
-        clamped += add(model[labels[i]], step, h, bits, nearest)
+        clamped += add(model[labels[i]], step, h, bits, mode)
     return clamped
 
 
@@ -49,9 +49,7 @@ def bundle(
 ) -> int:
     mask = np.zeros(config.dim, np.int8)
     mask[dims] = -1
-    return _bundle(
-        model, H, labels, rows, mask, step, config.accumulator_bits, config.update_rounding == "nearest"
-    )
+    return _bundle(model, H, labels, rows, mask, step, config.accumulator_bits, MODES[config.update_rounding])
 
 
 @kernel()
@@ -116,7 +114,7 @@ def _train(
     rows: np.ndarray,
     rate: int,
     bits: int,
-    nearest: bool,
+    mode: int,
 ) -> tuple[int, int]:
     """The products of a few windows are taken `ahead`; an update redoes those of the two classes it moves."""
     classes, dim = model.shape
@@ -142,7 +140,7 @@ def _train(
                 updates += 1
                 for m, sign in ((label, 1), (predicted, -1)):
                     step = sign * (rate * (ONE - cosines[m]) >> COSINE_BITS)
-                    clamped += add(model[m], step, H[rows[first + i]], bits, nearest)
+                    clamped += add(model[m], step, H[rows[first + i]], bits, mode)
                     lengths[m] = _refresh(views[m], model[m], bits)
                 if i + 1 < taken:
                     dots(products, ahead, views, label, predicted)
@@ -154,5 +152,5 @@ def train(
 ) -> tuple[int, int]:
     """One pass. Returns the number of updates first."""
     views, ahead = vector_rows(config.classes, config.dim), vector_rows(TOGETHER, config.dim)
-    nearest = config.update_rounding == "nearest"
-    return _train(model, views, ahead, H, labels, rows, rate, config.accumulator_bits, nearest)
+    mode = MODES[config.update_rounding]
+    return _train(model, views, ahead, H, labels, rows, rate, config.accumulator_bits, mode)

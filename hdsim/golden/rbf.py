@@ -7,7 +7,7 @@ import numpy as np
 
 from hdsim.core.kernel import kernel
 from hdsim.golden import scale
-from hdsim.golden.fixed import round_shift
+from hdsim.golden.fixed import MODES, round_shift
 from hdsim.golden.products import multiplier
 from hdsim.golden.simd import load, splat, total
 from hdsim.model.arithmetic import BaseEncoder
@@ -43,12 +43,12 @@ def _product_sums(samples: np.ndarray, gram: tuple, input_bits: int) -> np.ndarr
 
 
 @kernel()
-def _sines(projections: np.ndarray, phase: np.ndarray, gain: int, nearest: bool) -> np.ndarray:
+def _sines(projections: np.ndarray, phase: np.ndarray, gain: int, mode: int) -> np.ndarray:
     """Replaces each projection by its sine."""
     for window in range(len(projections)):
         row = projections[window]
         for j in range(len(row)):
-            row[j] = (round_shift(row[j] * gain, GAIN_SHIFT, nearest) + phase[j]) & (1 << PHASE_BITS) - 1
+            row[j] = (round_shift(row[j] * gain, GAIN_SHIFT, mode) + phase[j]) & (1 << PHASE_BITS) - 1
         for j in range(len(row)):
             row[j] = SINE[np.uint32(row[j])]
     return projections
@@ -80,6 +80,4 @@ class Encoder(BaseEncoder):
     def bind(self, dims: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
         rows, gain = self.tables["encoder"], self.spec.gain(self.config)
         project, phase = multiplier(2 * rows["base"][dims].T + 1), rows["phase"][dims, 0]
-        return lambda features: _sines(
-            project(features), phase, gain, self.config.element_rounding == "nearest"
-        )
+        return lambda features: _sines(project(features), phase, gain, MODES[self.config.element_rounding])

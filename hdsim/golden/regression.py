@@ -4,6 +4,7 @@ import numpy as np
 
 from hdsim.core.kernel import kernel
 from hdsim.golden.accumulators import add, copy_view, dot, vector_rows
+from hdsim.golden.fixed import MODES
 from hdsim.model.config import STEP_BITS, STEP_LIMIT, VIEW_BITS, Config
 
 
@@ -17,7 +18,7 @@ def _regress(
     goal: int,
     shift: int,
     bits: int,
-    nearest: bool,
+    mode: int,
 ) -> int:
     classes, dim = model.shape
     h, view, clamped = spare[0], spare[1], 0
@@ -28,7 +29,7 @@ def _regress(
             copy_view(view, model[m], bits)
             error = ((classes - 1) * goal if m == labels[i] else -goal) - dot(h, view)
             step = min(max(error << (bits - VIEW_BITS + STEP_BITS) >> shift, -STEP_LIMIT), STEP_LIMIT)
-            clamped += add(model[m], step, h, bits, nearest)
+            clamped += add(model[m], step, h, bits, mode)
     return clamped
 
 
@@ -36,4 +37,4 @@ def regress(config: Config, model: np.ndarray, H: np.ndarray, labels: np.ndarray
     """One pass. Returns how many accumulators it clamped."""
     spare = vector_rows(2, config.dim)
     rule = config.regression_goal, config.regression_shift, config.accumulator_bits
-    return _regress(model, spare, H, labels, rows, *rule, config.update_rounding == "nearest")
+    return _regress(model, spare, H, labels, rows, *rule, MODES[config.update_rounding])

@@ -154,7 +154,7 @@ class HDClassifier(_Parameters, TransformerMixin, WindowClassifier):
         if hasattr(self, "model_"):
             resolved = plain(self.model_.config.to_dict())
             settings |= {name: resolved[name] for name in ("encoder", "encoder_options", "dim", "bits")}
-            settings["datapath"] = {name: resolved[name] for name in DATAPATH}
+            settings["datapath"] = {name: resolved[name] for name in DATAPATH if resolved[name] is not None}
         return settings
 
     def __getstate__(self) -> dict[str, Any]:

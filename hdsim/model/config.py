@@ -12,7 +12,7 @@ from hdsim.model.memory import Field, Layout
 from hdsim.model.protection import PROTECTIONS
 
 METHODS = ("accord", "baseline", "domino", "smore")
-ROUNDINGS = ("nearest", "floor")
+ROUNDINGS = ("nearest", "floor", "even")
 #: The settings of `Config` that describe the datapath rather than the problem.
 DATAPATH = (
     "input_bits",
@@ -20,6 +20,7 @@ DATAPATH = (
     "element_bits",
     "element_range",
     "element_rounding",
+    "score_bits",
     "accumulator_bits",
     "update_rounding",
     "protect",
@@ -31,10 +32,14 @@ COSINE_BITS = 15  #: Fraction bits of a cosine.
 STEP_BITS = 8  #: Fraction bits of the factor by which a hypervector joins an accumulator.
 STEP_LIMIT = (1 << 22) - 1
 DESCRIPTOR_BITS = 16
+GOAL_BITS = 5  #: Sets the size of the views that `regress` learns, to some hundreds.
 
 
 class Scale(NamedTuple):
-    """A scale stage: centres a `raw_bits` value and shifts it until `range` sigma fill `bits` bits."""
+    """A scale stage: centres a `raw_bits` value and shifts it until `range` sigma fill `bits` bits.
+
+    With 1 bit it is `binary`: it keeps only the centred value's sign, as -1 or +1.
+    """
 
     raw_bits: int
     bits: int
@@ -42,13 +47,39 @@ class Scale(NamedTuple):
     rounding: str
 
     @property
+    def binary(self) -> bool:
+        return self.bits == 1
+
+    @property
+    def width(self) -> int:
+        """The bits of its output as a signed number."""
+        return max(self.bits, 2)
+
+    @property
+    def peak(self) -> int:
+        """The largest magnitude of its output. Adding it makes the output unsigned."""
+        return 1 << (self.bits - 1)
+
+    @property
     def sigma(self) -> float:
         """The nominal standard deviation of its output."""
-        return 2 ** (self.bits - 1) / self.range
+        return 1.0 if self.binary else self.peak / self.range
 
     @property
     def max_shift(self) -> int:
         return (1 << scale_fields(self.raw_bits)[1].bits) - 1
+
+
+class Scoring(NamedTuple):
+    """Each class's dot product is summed in `sum_bits`, and `saturates` if it could need more.
+
+    SMORE's weighted sum of those loses `shift` low bits. Either way a score has `bits`.
+    """
+
+    sum_bits: int
+    saturates: bool
+    shift: int
+    bits: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +87,8 @@ class Config:
     """Sizes, and the width and rounding of each stage. Every stage saturates.
 
     `domains` counts the models that training keeps apart, and `bits` is the width of the deployed class
-    memory, or None for the float reference. `golden/SPEC.md` defines the rest.
+    memory, or None for the float reference. `score_bits` is None for scores as wide as they can grow.
+    `golden/SPEC.md` defines the rest.
     """
 
     method: str
@@ -72,6 +104,7 @@ class Config:
     element_bits: int = 8
     element_range: int = 4
     element_rounding: str = "nearest"
+    score_bits: int | None = None
     accumulator_bits: int = 24
     update_rounding: str = "nearest"
     protect: str = "none"
@@ -88,10 +121,12 @@ class Config:
             check_int("bits", self.bits, 1, 16)
         check_int("input_bits", self.input_bits, 4, 16)
         check_real("input_range", self.input_range, 0.01, 100)
-        check_int("element_bits", self.element_bits, 2, 8)
+        check_int("element_bits", self.element_bits, 1, 8)
         check_int("element_range", self.element_range, 1, 8)
         check_choice("element_range", self.element_range, (1, 2, 4, 8))
         check_choice("element_rounding", self.element_rounding, ROUNDINGS)
+        if self.score_bits is not None:
+            check_int("score_bits", self.score_bits, 2, 64)
         check_int("accumulator_bits", self.accumulator_bits, 18, 24)
         check_choice("update_rounding", self.update_rounding, ROUNDINGS)
         check_choice("protect", self.protect, PROTECTIONS)
@@ -141,6 +176,15 @@ class Config:
         )
 
     @property
+    def scoring(self) -> Scoring:
+        """The widths of the similarity stage: the exact ones, cut down to `score_bits`."""
+        exact = (self.dim * self.scale.peak * ((1 << self.class_bits) - 1)).bit_length() + 1
+        weighing = COSINE_BITS + (self.domains - 1).bit_length() if self.adaptive else 0
+        bits = min(self.score_bits or exact + weighing, exact + weighing)
+        sum_bits = min(bits, exact)
+        return Scoring(sum_bits, sum_bits < exact, sum_bits + weighing - bits, bits)
+
+    @property
     def unit_shift(self) -> int:
         """A normalised row of accumulators has a root mean square of 2 to this power."""
         return self.accumulator_bits - 5
@@ -148,12 +192,12 @@ class Config:
     @property
     def regression_goal(self) -> int:
         """`regress` pulls a window's wrong classes to minus this score, and all its scores to a sum of 0."""
-        return (1 << (self.dim - 1).bit_length() + self.element_bits + 5) // self.classes
+        return (1 << ((self.dim - 1).bit_length() + self.scale.width + GOAL_BITS)) // self.classes
 
     @property
     def regression_shift(self) -> int:
         """`regress` moves a view by the error times the hypervector, over 2 to this power."""
-        return (self.dim - 1).bit_length() + 2 * self.element_bits - 3
+        return (self.dim - 1).bit_length() + 2 * self.scale.width - 3
 
     def rate(self, learning_rate: float) -> int:
         """The learning rate as a step, for a hypervector and a class of equal length."""

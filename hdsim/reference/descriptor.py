@@ -7,7 +7,7 @@ from hdsim.model.config import DESCRIPTOR_BITS, Config
 
 def unsigned(config: Config, H: np.ndarray) -> np.ndarray:
     """Hypervectors with elements from 0 up. Centred ones would cancel in a bundle."""
-    return H.astype(np.float64) + 2 ** (config.element_bits - 1)
+    return H.astype(np.float64) + config.scale.peak
 
 
 def describe(

@@ -1,4 +1,4 @@
-"""Centring each value and scaling it by a power of two."""
+"""Centring each value and scaling it by a power of two, or keeping only its sign."""
 
 import numpy as np
 
@@ -11,7 +11,11 @@ def apply(
     stage: Scale, raw: np.ndarray, centre: np.ndarray, shift: np.ndarray, erased: np.ndarray
 ) -> tuple[np.ndarray, int]:
     """The scaled values, with the columns `erased` zero, and how many were clipped."""
-    full_scale = 2 ** (stage.bits - 1)
+    if stage.binary:
+        signs = np.where(raw >= centre, ELEMENT(1), ELEMENT(-1))
+        signs[:, erased] = 0
+        return signs, 0
+    full_scale = stage.peak
     scaled = ((raw - centre) * (full_scale / 2.0**shift)).astype(ELEMENT)
     scaled[:, erased] = 0
     values = np.clip(scaled, -full_scale, full_scale - 1)

@@ -4,14 +4,16 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hdsim.model.arithmetic import Inference
+from hdsim.model.arithmetic import Inference, Saturations
 from hdsim.model.config import COSINE_BITS, Config
 from hdsim.model.memory import Table
 from hdsim.reference.descriptor import unsigned
 
 
-def bind(config: Config, tables: dict[str, Table]) -> Callable[[np.ndarray], Inference]:
-    """A function that scores hypervectors."""
+def bind(
+    config: Config, tables: dict[str, Table], saturations: Saturations
+) -> Callable[[np.ndarray], Inference]:
+    """A function that scores hypervectors. Float scores have no width, so none saturates."""
     classes = tables["class"]["code"].astype(np.float64)
     if not config.adaptive:
         return lambda H: Inference(H @ classes)

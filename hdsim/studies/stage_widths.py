@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from hdsim.methods.base import HDClassifier
-from hdsim.rtl.infer.similarity import score_bits
 
 #: A stage that is scaled to fill its width keeps at least this many steps in its typical variation.
 STEPS = 4
@@ -56,5 +55,5 @@ def observe_stages(model: HDClassifier, X: np.ndarray) -> list[StageRange]:
         scaled("input", 2, max(4, getattr(config.encoder, "level_bits", 0))),
         summed("raw", config.scale.raw_bits),
         scaled("element", 0, 2),
-        summed("score", score_bits(config)),
+        summed("score", config.scoring.bits),
     ]

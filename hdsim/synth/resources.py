@@ -80,10 +80,11 @@ def _lasting_rams(config: Config, hardware: Hardware) -> list[Ram]:
     return rams
 
 
-def _banks(config: Config) -> list[tuple[int, int]]:
-    """The number and width of the codes in each bank of accumulators."""
-    classes = [(config.deployed_models * config.classes, config.class_bits)]
-    return classes + [(config.domains, DESCRIPTOR_BITS)] * config.adaptive
+def _banks(config: Config) -> list[tuple[int, int, int]]:
+    """The number and width of the codes in each bank of accumulators, and the width of its sums."""
+    classes = [(config.deployed_models * config.classes, config.class_bits, config.scoring.sum_bits)]
+    overlap = sum_bits(config.element_bits - 1, DESCRIPTOR_BITS, config.dim)
+    return classes + [(config.domains, DESCRIPTOR_BITS, overlap)] * config.adaptive
 
 
 def logic_terms(config: Config, hardware: Hardware, family: Family) -> Counter[str]:
@@ -96,9 +97,9 @@ def logic_terms(config: Config, hardware: Hardware, family: Family) -> Counter[s
         terms[f"{config.protect} bits"] = row_bits
     for ram in _buffers(config, hardware) + _lasting_rams(config, hardware):
         terms["small RAMs"] += (6 + 3 * (ram.rows > 16)) * ram.slices * ram.is_small(family)
-    for count, bits in _banks(config):
+    for count, bits, width in _banks(config):
         multipliers, steps = share(count, period)
-        terms["sum bits"] += multipliers * sum_bits(config.element_bits - 1, bits, config.dim)
+        terms["sum bits"] += multipliers * width
         terms["serialised bits"] += multipliers * (steps - 1) * (bits + 1)
     if spec.name == "ngram":
         terms.update({"ngram lanes": lanes, "ngram comparisons": lanes * spec.n * spec.level_bits})
@@ -119,7 +120,8 @@ def logic_terms(config: Config, hardware: Hardware, family: Family) -> Counter[s
 def _multipliers(config: Config, hardware: Hardware) -> int:
     spec: Any = config.encoder
     period = encoder_class(config).timing(config, hardware).steps
-    count = sum(share(codes, period)[0] for codes, _ in _banks(config)) + 3 * config.adaptive
+    banks = _banks(config) if config.scale.width > 2 else []  # Narrower elements only add and subtract.
+    count = sum(share(codes, period)[0] for codes, *_ in banks) + 3 * config.adaptive
     if spec.name == "rbf":
         count += hardware.lanes + hardware.samples_per_beat * ((1 << (spec.n - 1)) - 1) + 2
     return count + 27 * hardware.learning

@@ -77,7 +77,7 @@ OF_CORE = {
     "encoder": "taps",
 }
 OF_CORE |= {"input_bits": 8, "element_bits": 4, "element_rounding": "floor", "protect": "parity"}
-OF_CORE |= {"encoder_options": {"bandwidth": 1}}
+OF_CORE |= {"encoder_options": {"bandwidth": 1}, "score_bits": 12}
 
 
 def build(hardware=INFERENCE, **changes):
@@ -96,7 +96,7 @@ def test_build_changes_with_what_the_core_depends_on(hardware):
 
 
 def test_build_follows_settings_that_matter_only_with_others():
-    assert build(LEARNING) != build()
+    assert build(LEARNING) != build() == build(score_bits=64)
     assert build(method="smore") != build(method="smore", domains=4)
     assert build(protect="secded") != build(protect="secded", word_bits=16)
     assert build(encoder_options={"bandwidth": 1}) == build(encoder_options={"bandwidth": 1.0})

@@ -11,7 +11,7 @@ import pytest
 from hdsim.engine.predictor import Predictor
 from hdsim.export import export_model
 from hdsim.export.vectors import invented_windows
-from hdsim.model.config import METHODS
+from hdsim.model.config import METHODS, ROUNDINGS
 from hdsim.model.encoders import ENCODERS
 
 STRICT = "-Wall -Wextra -Werror -Wno-unknown-pragmas"
@@ -47,6 +47,8 @@ def passed(windows=16):
         ("accord", {}, None),
         ("domino", {"bits": 1, "datapath": {"input_bits": 16}}, 5),
         ("baseline", {"bits": 3, "datapath": NARROW}, 4),
+        ("domino", {"datapath": {"element_bits": 4, "element_rounding": "even", "score_bits": 10}}, 3),
+        ("smore", {"datapath": {"element_bits": 1, "score_bits": 9}}, 4),
     ],
 )
 def test_trained_models_match(check, trained, method, params, lanes):
@@ -130,8 +132,9 @@ def test_every_method_and_encoder_at_random_widths(check, trained, scrambled, se
     rng = np.random.default_rng(seed)
     datapath = {
         "input_bits": int(rng.integers(8, 17)),
-        "element_bits": int(rng.integers(2, 9)),
-        "element_rounding": ("nearest", "floor")[seed % 2],
+        "element_bits": int(rng.integers(1, 9)),
+        "element_rounding": ROUNDINGS[seed // 2 % len(ROUNDINGS)],
+        "score_bits": [None, 2, 9, 16, 32][seed % 5],
     }
     shape = int(rng.integers(1, 40)), int(rng.choice([1, 2, 7, 32, 125]))
     model = trained(pair[0], shape, encoder=pair[1], bits=int(rng.integers(1, 17)), datapath=datapath)

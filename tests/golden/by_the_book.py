@@ -1,6 +1,7 @@
 """golden/SPEC.md transcribed into Python integers, using nothing of hdsim's arithmetic."""
 
 import math
+from fractions import Fraction
 
 import numpy as np
 
@@ -20,6 +21,8 @@ def draw(seed, dimension, generation, index):
 
 
 def rounded(x, s, mode):
+    if mode == "even":
+        return round(Fraction(x, 2**s))
     return (x + (2**s >> 1)) >> s if mode == "nearest" else x >> s
 
 
@@ -49,6 +52,8 @@ def calibration(raws, R, W):
 class Book:
     """Trains `params` (an estimator's) under the configuration `c`, for baseline, domino or smore."""
 
+    clamped_sums = 0
+
     def __init__(self, c, params, X, labels, domains):
         self.c, self.seed, self.labels, self.domains = c, params["random_state"], labels, domains
         self.A, self.N, self.all = c.accumulator_bits, len(X), range(c.dim)
@@ -59,7 +64,8 @@ class Book:
         self.cal = self.shuffle(0, self.N)[: min(512, 2 ** (self.N.bit_length() - 1))]
         self.acc = [[[0] * c.dim for _ in range(c.classes)] for _ in range(c.domains)]
         self.rows, self.scales, self.H = {}, {}, [[0] * c.dim for _ in X]
-        rate = params["learning_rate"] * 2 ** (self.A + 3) * c.element_range / 2 ** (c.element_bits - 1)
+        R = 1 if c.element_bits == 1 else c.element_range
+        rate = params["learning_rate"] * 2 ** (self.A + 3) * R / 2 ** (c.element_bits - 1)
         self.rate, self.updates = min(round(rate), 2**22 - 1), []
         if c.encoder.name == "rbf":
             W = (self.P * 2 ** (c.input_bits - 1)).bit_length() + 1
@@ -89,6 +95,8 @@ class Book:
         return clamp(2 ** (self.A + 7 - self.c.element_bits) // count, 1, 2**22 - 1)
 
     def scale(self, raw, centre, shift, E):
+        if E == 1:
+            return 1 if raw >= centre else -1
         return sat(rounded((raw - centre) << (E - 1), shift, self.c.element_rounding), E)
 
     def features(self, x):
@@ -213,10 +221,21 @@ class Book:
     def scores(self, window):
         raws = self.raws(self.samples(window), self.all)
         h = [self.scale(raw, *self.scales[j], self.c.element_bits) for j, raw in enumerate(raws)]
-        dots, M = [dot(h, [2 * q + 1 for q in row]) for row in self.codes], self.c.classes
-        if self.c.method != "smore":
+        c, M = self.c, self.c.classes
+        X = (c.dim * 2 ** (c.element_bits - 1) * (2**c.bits - 1)).bit_length() + 1
+        G = 15 + (c.domains - 1).bit_length() if c.method == "smore" else 0
+        S, dots = c.score_bits or X + G, []
+        for row in self.codes:
+            total, clamped = 0, False
+            for element, q in zip(h, row, strict=True):
+                exact = total + element * (2 * q + 1)
+                total = sat(exact, S)
+                clamped |= total != exact
+            dots.append(total)
+            self.clamped_sums += clamped
+        if c.method != "smore":
             return dots
         similarity = self.similarities(h)
         ood = max(similarity) < self.threshold
         weight = [s if ood or s >= self.threshold else 0 for s in similarity]
-        return [dot(weight, dots[m::M]) for m in range(M)]
+        return [dot(weight, dots[m::M]) >> max(0, min(S, X) + G - S) for m in range(M)]

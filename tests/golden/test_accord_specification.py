@@ -70,14 +70,14 @@ class AccordBook(Book):
                 h[j] = self.scale(raw, *measured, self.c.element_bits)
 
     def regress(self, rows):
-        c, L = self.c, (self.c.dim - 1).bit_length()
+        c, L, E = self.c, (self.c.dim - 1).bit_length(), max(self.c.element_bits, 2)
         self.acc = [[[0] * c.dim for _ in range(c.classes)] for _ in range(c.domains)]
-        goal = div(2 ** (L + c.element_bits + 5), c.classes)
+        goal = div(2 ** (L + E + 5), c.classes)
         for i in rows:
             for m, row in enumerate(self.acc[self.domains[i]]):
                 target = (c.classes - 1) * goal if m == self.labels[i] else -goal
                 error = target - dot(self.H[i], [v >> (self.A - 16) for v in row])
-                step = (error << (self.A - 8)) >> (L + 2 * c.element_bits - 3)
+                step = (error << (self.A - 8)) >> (L + 2 * E - 3)
                 self.add(row, clamp(step, 1 - 2**22, 2**22 - 1), self.H[i], self.all)
 
     def disagreement(self, j):
@@ -117,8 +117,13 @@ def test_any_key_gives_the_specified_raw_value(channels, samples, input_bits, ke
 
 @pytest.mark.parametrize(
     "datapath",
-    [{}, {"input_bits": 7, "element_bits": 2, "accumulator_bits": 18, "update_rounding": "floor"}],
-    ids=["default", "narrow"],
+    [
+        {},
+        {"input_bits": 7, "element_bits": 2, "accumulator_bits": 18, "update_rounding": "floor"},
+        {"element_bits": 1, "update_rounding": "even"},
+        {"element_bits": 4, "element_rounding": "even"},
+    ],
+    ids=["default", "narrow", "binary", "even"],
 )
 def test_the_rounds_give_every_specified_bit(datapath, make_windows):
     X, y, domains = make_windows(windows=45, samples=12, noise=1.0)

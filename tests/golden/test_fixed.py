@@ -8,18 +8,21 @@ from hypothesis import strategies as st
 
 from hdsim.golden import accumulators, fixed, scale
 from hdsim.golden.products import multiplier
-from hdsim.model.config import Scale
+from hdsim.model.config import ROUNDINGS, Scale
 
 
-def exact(value, shift, nearest):
-    return math.floor(Fraction(value, 2**shift) + Fraction(nearest, 2))
+def exact(value, shift, rounding):
+    quotient = Fraction(value, 2**shift)
+    return (
+        round(quotient) if rounding == "even" else math.floor(quotient + Fraction(rounding == "nearest", 2))
+    )
 
 
-@pytest.mark.parametrize("nearest", [False, True])
-def test_rounding_of_every_9_bit_value(nearest):
+@pytest.mark.parametrize("rounding", ROUNDINGS)
+def test_rounding_of_every_9_bit_value(rounding):
     for shift in range(11):
         for value in range(-256, 256):
-            assert fixed.round_shift(value, shift, nearest) == exact(value, shift, nearest)
+            assert fixed.round_shift(value, shift, fixed.MODES[rounding]) == exact(value, shift, rounding)
 
 
 def test_saturation_of_every_9_bit_value():
@@ -46,7 +49,7 @@ def test_square_root_beside_perfect_squares(root, beside):
     assert fixed.isqrt(root * root + beside) == math.isqrt(root * root + beside)
 
 
-@pytest.mark.parametrize("rounding", ["nearest", "floor"])
+@pytest.mark.parametrize("rounding", ROUNDINGS)
 @pytest.mark.parametrize("bits", [2, 3, 8])
 @pytest.mark.parametrize(
     ("raw_bits", "inputs"),
@@ -59,7 +62,7 @@ def test_scale_stage_on_every_5_bit_input_and_the_widest(raw_bits, inputs, bits,
     raw, centre, shift = (a.ravel().astype(np.int32) for a in grid)
     values, clamped = scale.apply(stage, raw[None], centre, shift, [])
     wide = [
-        exact((int(r) - int(c)) * 2 ** (bits - 1), int(s), rounding == "nearest")
+        exact((int(r) - int(c)) * 2 ** (bits - 1), int(s), rounding)
         for r, c, s in zip(raw, centre, shift, strict=True)
     ]
     expected = np.clip(wide, -(2 ** (bits - 1)), 2 ** (bits - 1) - 1)
@@ -67,13 +70,13 @@ def test_scale_stage_on_every_5_bit_input_and_the_widest(raw_bits, inputs, bits,
     assert clamped == np.count_nonzero(expected != wide) > 0
 
 
-@pytest.mark.parametrize("nearest", [False, True])
+@pytest.mark.parametrize("rounding", ROUNDINGS)
 @pytest.mark.parametrize("step", [-(2**23) + 2, -384, -1, 128, 2**23 - 2])
-def test_accumulation_of_every_element(step, nearest):
+def test_accumulation_of_every_element(step, rounding):
     start, h = (a.ravel() for a in np.meshgrid([-(2**17), -3, 0, 2**17 - 1], np.arange(-128, 128)))
     row = start.astype(np.int32)
-    clamped = accumulators.add(row, step, h.astype(np.int8), 18, nearest)
-    wide = [int(a) + exact(step * int(e), 8, nearest) for a, e in zip(start, h, strict=True)]
+    clamped = accumulators.add(row, step, h.astype(np.int8), 18, fixed.MODES[rounding])
+    wide = [int(a) + exact(step * int(e), 8, rounding) for a, e in zip(start, h, strict=True)]
     assert row.tolist() == np.clip(wide, -(2**17), 2**17 - 1).tolist()
     assert clamped == np.count_nonzero(row != wide)
 

@@ -12,7 +12,16 @@ NARROW = {
     "element_rounding": "floor",
     "update_rounding": "floor",
 }
+EVEN = {"element_bits": 3, "accumulator_bits": 18, "element_rounding": "even", "update_rounding": "even"}
+BINARY = {"element_bits": 1}
 CASES = {
+    "even": (Domino(dim=18, effective_dim=24, bits=16, learning_rate=0.1, datapath=EVEN), {}),
+    "even, smore": (Smore(dim=21, epochs=2, bits=16, datapath=EVEN), {}),
+    "binary, domino": (Domino(dim=18, effective_dim=30, bits=1, datapath=BINARY), {}),
+    "binary, smore": (Smore(dim=33, epochs=2, datapath=BINARY), {}),
+    "narrow scores": (BaselineHD(dim=21, epochs=1, datapath={"score_bits": 14}), {}),
+    "narrow scores, smore": (Smore(dim=21, epochs=1, datapath={"score_bits": 14}), {}),
+    "shortened scores, smore": (Smore(dim=21, epochs=1, datapath={"score_bits": 32}), {}),
     "baseline": (BaselineHD(dim=21, epochs=2, learning_rate=0.1), {}),
     "one bit, narrow stages": (BaselineHD(dim=33, bits=1, epochs=2, learning_rate=0.9, datapath=NARROW), {}),
     "long windows": (
@@ -50,3 +59,5 @@ def test_the_specification_gives_every_bit(case, make_windows):
     assert model.model_.tables["class"]["code"].T.tolist() == book.codes
     queries = np.concatenate([X[:12], 3 * X[:4]])
     assert model.scores(queries).tolist() == [book.scores(window) for window in queries]
+    assert model.saturations(queries).get("score", 0) == book.clamped_sums
+    assert (book.clamped_sums > 0) == case.startswith("narrow scores")

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from hdsim import BaselineHD, Smore
+from hdsim.model.arithmetic import Saturations
 from hdsim.model.config import Config
 from hdsim.model.memory import Table
 from hdsim.reference import ensemble, learner, ranking, similarity
@@ -41,7 +42,7 @@ def test_smore_equals_a_model_built_for_the_query(threshold, ood, weights):
         "descriptor": Table({"code": np.eye(2)}),
         "threshold": Table({"threshold": np.array([[threshold * 2**15]])}),
     }
-    result = similarity.bind(replace(CONFIG, method="smore"), tables)(h[None])
+    result = similarity.bind(replace(CONFIG, method="smore"), tables, Saturations())(h[None])
     assert result.ood.item() == ood
     assert result.scores[0] / 2**15 == pytest.approx(np.tensordot(weights, M, 1) @ h, rel=1e-5)
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from hdsim.model.config import COSINE_BITS, Config
 from hdsim.rtl.hardware import Hardware
-from hdsim.rtl.infer.similarity import score_bits
 
 ELEMENT_SLOT = 8  #: A traced word is its raw value times 2^8, plus its element's low 8 bits.
 TAG_SLOT = 8  #: `tuser` is the domain times 2^8, plus the class.
@@ -46,7 +45,7 @@ def word_bits(config: Config) -> int:
     centres = [
         field.bits for layout in config.memories.values() for field in layout.fields if field.name == "centre"
     ]
-    return max(max(centres) + ELEMENT_SLOT, score_bits(config), COSINE_BITS + 1)
+    return max(max(centres) + ELEMENT_SLOT, config.scoring.bits, COSINE_BITS + 1)
 
 
 def result_bits(config: Config) -> int:

@@ -31,7 +31,7 @@ class Register(Enum):
     WINDOWS = 0x24, "r", "Counts windows accepted."
     DROPPED = 0x28, "r", "Counts frames dropped."
     CYCLES = 0x2C, "r", "Counts cycles in which STATUS was busy."
-    SATURATED = 0x30, "r", "Counts features and hypervector elements that were clamped."
+    SATURATED = 0x30, "r", "Counts features, hypervector elements and class sums that were clamped."
     BAD = 0x34, "r", "Counts cycles in which inference read a word that protection found bad."
     CORRECTED = 0x38, "r", "Counts cycles in which inference read a word that protection corrected."
     ARGUMENT = 0x40, "rw", "The command's argument."
@@ -169,7 +169,7 @@ def regions(config: Config, hardware: Hardware) -> dict[str, Region]:
 def checksum(config: Config, hardware: Hardware) -> int:
     """The value of BUILD. Cores that share it take the same words and give the same results, at any lanes."""
     names = ["channels", "samples", "classes", "dim", "bits", "adaptive", "deployed_models", "protect"]
-    names += ["input_bits", "element_bits", "element_rounding"]
+    names += ["input_bits", "element_bits", "element_rounding", "scoring"]
     if config.protect != "none":
         names += ["word_bits"]
     if hardware.learning:

@@ -11,7 +11,7 @@ from hdsim.rtl.encoder import encoder_class
 from hdsim.rtl.encoders.window import Loader, sample_layout
 from hdsim.rtl.hardware import Hardware
 from hdsim.rtl.infer.scale import ScaledSweep, scaled_layout
-from hdsim.rtl.infer.similarity import Similarity, result_layout, score_bits
+from hdsim.rtl.infer.similarity import Similarity, result_layout
 from hdsim.rtl.lib.memory import Store, access_port, read_latency
 from hdsim.rtl.lib.pipeline import Pipeline
 
@@ -40,18 +40,17 @@ class Datapath(wiring.Component):
     def __init__(self, config: Config, hardware: Hardware) -> None:
         self.config, self.hardware = config, hardware
         self.period = encoder_class(config).timing(config, hardware).steps
-        self.score_bits = score_bits(config)
         super().__init__(
             {
                 "samples": In(stream.Signature(sample_layout(config, hardware))),
                 **encoder_class(config).extra_ports(config),
                 "elements": Out(stream.Signature(scaled_layout(config.scale, config.dim))),
-                "scores": Out(stream.Signature(signed(self.score_bits))),
+                "scores": Out(stream.Signature(signed(config.scoring.bits))),
                 "result": Out(stream.Signature(result_layout(config))),
                 "classify": In(1),
                 "abort": In(1),
                 "busy": Out(1),
-                "saturated": Out(data.StructLayout({"features": 1, "element": 1})),
+                "saturated": Out(data.StructLayout({"features": 1, "element": 1, "score": 1})),
                 "bad": Out(len(config.memories)),
                 "corrected": Out(len(config.memories)),
                 **{f"{name}_memory": Out(access_port(layout)) for name, layout in config.memories.items()},
@@ -67,6 +66,7 @@ class Datapath(wiring.Component):
         elements = self._encode(m, loader, stores)
 
         m.submodules.similarity = similarity = Similarity(self.config, stores, period=self.period)
+        m.d.comb += self.saturated.score.eq(similarity.saturated)
         wiring.connect(m, similarity.scores, wiring.flipped(self.scores))
         wiring.connect(m, similarity.result, wiring.flipped(self.result))
         classify = Signal()

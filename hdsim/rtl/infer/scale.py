@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from amaranth import Cat, Const, Module, Mux, Signal, signed
+from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -18,7 +18,7 @@ _FINE_BITS = 2  # The shift's low bits, which get a stage of their own.
 def scaled_layout(scale: Scale, count: int) -> data.StructLayout:
     """One of `count` values, before and after the scale stage."""
     return data.StructLayout(
-        {"index": range(count), "raw": signed(scale.raw_bits), "element": signed(scale.bits), "last": 1}
+        {"index": range(count), "raw": signed(scale.raw_bits), "element": signed(scale.width), "last": 1}
     )
 
 
@@ -35,7 +35,7 @@ class Scaler(wiring.Component):
                 "centre": In(signed(scale.raw_bits)),
                 "shift": In(range(scale.max_shift + 1)),
                 "erased": In(1),
-                "element": Out(signed(scale.bits)),
+                "element": Out(signed(scale.width)),
                 "saturated": Out(1),
             }
         )
@@ -45,12 +45,8 @@ class Scaler(wiring.Component):
         pipe = Pipeline(m)
         pipe.inputs(self.raw, self.centre, self.shift, self.erased)
         centred = pipe.register("centred", self.raw - self.centre)
-        # One fraction bit is kept, so that rounding does not depend on the shift.
-        coarse_shift = Cat(Const(0, _FINE_BITS), self.shift[_FINE_BITS:])
-        coarse = pipe.register("coarse", centred.shift_left(self.scale.bits) >> coarse_shift)
-        halves = pipe.register("halves", coarse >> self.shift[:_FINE_BITS])
-        whole = pipe.register("whole", rounded(halves, 1, self.scale.rounding))
-        clamped, overflowed = saturated(whole, self.scale.bits)
+        whole = Mux(centred[-1], -1, 1) if self.scale.binary else self._shifted(pipe, centred)
+        clamped, overflowed = saturated(pipe.register("whole", whole), self.scale.width)
         element = pipe.register("scaled", Mux(self.erased, 0, clamped))
         clipped = pipe.register("clipped", overflowed & ~self.erased)
         m.d.comb += [
@@ -58,6 +54,19 @@ class Scaler(wiring.Component):
             self.saturated.eq(pipe.at(self.LATENCY, clipped)),
         ]
         return m
+
+    def _shifted(self, pipe: Pipeline, centred: Value) -> Value:
+        # One fraction bit is kept, so that rounding does not depend on the shift.
+        doubled = centred.shift_left(self.scale.bits)
+        coarse_shift = Cat(Const(0, _FINE_BITS), self.shift[_FINE_BITS:])
+        coarse = pipe.register("coarse", doubled >> coarse_shift)
+        halves = pipe.register("halves", coarse >> self.shift[:_FINE_BITS])
+        if self.scale.rounding != "even":
+            return rounded(halves, 1, self.scale.rounding)
+        # A second fraction bit stands for all that was shifted out, and so tells a half from a little more.
+        lost = Cat(self.shift > place + self.scale.bits for place in range(len(centred)))
+        inexact = pipe.register("inexact", (centred & lost).any())
+        return rounded(Cat(inexact, halves).as_signed(), 2, "even")
 
 
 class ScaledSweep(wiring.Component):

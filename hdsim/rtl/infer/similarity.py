@@ -7,19 +7,13 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from hdsim.model.config import COSINE_BITS, Config
-from hdsim.rtl.infer.accumulators import Accumulators, share, sum_bits
+from hdsim.rtl.infer.accumulators import Accumulators, share
 from hdsim.rtl.infer.scale import scaled_layout
 from hdsim.rtl.infer.weights import Weights
 from hdsim.rtl.lib.memory import Store, read_latency
 from hdsim.rtl.lib.operators import PRODUCT_LATENCY, product, running_sum
 from hdsim.rtl.lib.pipeline import Pipeline, registered
 from hdsim.rtl.lib.sweep import Sweep
-
-
-def score_bits(config: Config) -> int:
-    """The width that holds any score."""
-    bits = sum_bits(config.element_bits - 1, config.class_bits, config.dim)
-    return bits + COSINE_BITS + (config.domains - 1).bit_length() if config.adaptive else bits
 
 
 def result_layout(config: Config) -> data.StructLayout:
@@ -38,7 +32,7 @@ def _score_latency(config: Config) -> int:
 class Similarity(wiring.Component):
     """Takes D `elements`, at least one in `period` cycles; then offers M `scores` and one `result`.
 
-    It has as few multipliers as keep up with that period.
+    It has as few multipliers as keep up with that period. `saturated` pulses for each sum that was clamped.
     """
 
     def __init__(self, config: Config, stores: dict[str, Store], *, period: int) -> None:
@@ -46,8 +40,9 @@ class Similarity(wiring.Component):
         super().__init__(
             {
                 "elements": In(stream.Signature(scaled_layout(config.scale, config.dim))),
-                "scores": Out(stream.Signature(signed(score_bits(config)))),
+                "scores": Out(stream.Signature(signed(config.scoring.bits))),
                 "result": Out(stream.Signature(result_layout(config))),
+                "saturated": Out(1),
             }
         )
 
@@ -64,10 +59,11 @@ class Similarity(wiring.Component):
         m = Module()
         config, models = self.config, self.config.deployed_models
         m.submodules.sums = sums = Accumulators(
-            signed(config.element_bits),
+            signed(config.scale.width),
             code_bits=config.class_bits,
             count=models * config.classes,
-            dim=config.dim,
+            bits=config.scoring.sum_bits,
+            saturates=config.scoring.saturates,
             period=self.period,
         )
         m.submodules.sweep = sweep = Sweep(
@@ -81,6 +77,7 @@ class Similarity(wiring.Component):
         m.d.comb += [
             sums.values.eq(Cat(Cat(values[label :: config.classes]) for label in range(config.classes))),
             sums.drain.eq(sweep.tick.valid),
+            self.saturated.eq(sums.clamped),
         ]
         if config.adaptive:
             weighed = self._weigh(pipe, sums, last, sweep)
@@ -127,12 +124,14 @@ class Similarity(wiring.Component):
         dot = scoring.register("dot", sums.head)
         weight = scoring.register("weight", unit.weights[tick.step])
         term = product(scoring, "weighted", dot, weight)
-        score = running_sum(scoring, "score", term, tick.first, sweep.item.shape())
+        score = running_sum(
+            scoring, "score", term, tick.first, signed(len(sweep.item) + config.scoring.shift)
+        )
         m.d.comb += [
             unit.load.eq(sums.load),
             unit.last.eq(last),
             unit.element.eq(sums.element),
-            sweep.item.eq(scoring.at(sweep.latency, score)),
+            sweep.item.eq(scoring.at(sweep.latency, score).shift_right(config.scoring.shift)),
             result.ood.eq(unit.ood),
             result.similarities.eq(unit.similarities),
         ]

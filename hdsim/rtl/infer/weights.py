@@ -7,7 +7,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from hdsim.model.config import COSINE_BITS, DESCRIPTOR_BITS, Config
-from hdsim.rtl.infer.accumulators import Accumulators
+from hdsim.rtl.infer.accumulators import Accumulators, sum_bits
 from hdsim.rtl.learn.descriptor import unsigned
 from hdsim.rtl.lib.arithmetic import Divider, SquareRoot
 from hdsim.rtl.lib.memory import Store
@@ -19,7 +19,7 @@ _TEST_LATENCY = 3  # To store the last similarity, compare all with the threshol
 
 def _energy_limit(config: Config) -> int:
     """The largest sum of squares of unsigned elements."""
-    return config.dim * ((1 << config.element_bits) - 1) ** 2
+    return config.dim * ((1 << config.scale.width) - 1) ** 2
 
 
 def _radicand_bits(config: Config) -> int:
@@ -39,7 +39,7 @@ class Weights(wiring.Component):
             {
                 "load": In(1),
                 "last": In(1),
-                "element": In(signed(config.element_bits)),
+                "element": In(signed(config.scale.width)),
                 "done": Out(1),
                 "similarities": Out(cosines),
                 "ood": Out(1),
@@ -57,17 +57,17 @@ class Weights(wiring.Component):
         m = Module()
         config = self.config
         m.submodules.sums = sums = Accumulators(
-            Shape(config.element_bits),
+            Shape(config.scale.width),
             code_bits=DESCRIPTOR_BITS,
             count=config.domains,
-            dim=config.dim,
+            bits=sum_bits(config.scale.width, DESCRIPTOR_BITS, config.dim),
             period=self.period,
         )
         m.submodules.root = root = SquareRoot(_radicand_bits(config))
         m.submodules.divider = divider = Divider(len(sums.head), len(root.root), COSINE_BITS)
         m.d.comb += [
             sums.load.eq(self.load),
-            sums.element.eq(unsigned(self.element)),
+            sums.element.eq(unsigned(config, self.element)),
             sums.values.eq(Cat(self.descriptor.values())),
         ]
 

@@ -7,8 +7,10 @@ from hdsim.rtl.bus.registers import accumulator_rows
 from hdsim.rtl.learn.ensemble import Quantizer
 
 
-def unsigned(element: Value) -> Value:
+def unsigned(config: Config, element: Value) -> Value:
     """An element counted from its lowest value. Centred ones would cancel in a bundle."""
+    if config.scale.binary:
+        return (element + 1)[: len(element)]
     return Cat(element[:-1], ~element[-1])
 
 

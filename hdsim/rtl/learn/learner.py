@@ -54,8 +54,8 @@ class Learner(Unit):
         sides = Signal(range(3))
         moved = Signal()
         weight, growth = view(self.data), config.dim.bit_length()
-        dot = Signal(signed(VIEW_BITS + config.element_bits + growth))
-        query = Signal(2 * config.element_bits - 1 + growth)
+        dot = Signal(signed(VIEW_BITS + config.scale.width + growth))
+        query = Signal(2 * config.scale.width - 1 + growth)
         model = Signal(2 * VIEW_BITS - 1 + growth)
 
         pipe = self.pipeline(m)
@@ -100,7 +100,7 @@ class Learner(Unit):
 
     def _hypervector(self, pipe: Pipeline, dim: Value) -> Value:
         """The window's element at `dim`; unsigned for a descriptor."""
-        m, bits, items = pipe.m, self.config.element_bits, self.elements
+        m, bits, items = pipe.m, self.config.scale.width, self.elements
         write, read = ram(m, "hypervector", signed(bits), self.config.dim)
         m.d.comb += [
             write.en.eq(items.valid),
@@ -109,7 +109,7 @@ class Learner(Unit):
         ]
         stored = fetch(pipe, "stored", read, dim)
         return pipe.register(
-            "element", Mux(self.command == Command.DESCRIBE, descriptor.unsigned(stored), stored)
+            "element", Mux(self.command == Command.DESCRIBE, descriptor.unsigned(self.config, stored), stored)
         )
 
     def _add(self, pipe: Pipeline, adding: Value, dim: Value, step: Value, element: Value) -> int:

@@ -8,7 +8,11 @@ from amaranth.lib.wiring import In, Out
 
 
 def rounded(value: Value, shift: int, mode: str) -> Value:
-    """`value` / 2^`shift`, to the `nearest` integer (halves go up) or the `floor`."""
+    """`value` / 2^`shift`, to the `floor` or the `nearest` integer. Halves go up, or to the `even` one."""
+    if mode == "even" and shift:
+        whole, half = value.shift_right(shift), value.shift_right(shift - 1)[0]
+        beyond_half = (value & ((1 << (shift - 1)) - 1)).any()
+        return whole + (half & (beyond_half | whole[0]))
     if mode == "nearest" and shift:
         return (value.shift_right(shift - 1) + 1).shift_right(1)
     return value.shift_right(shift)
