@@ -24,6 +24,7 @@ _HOMES = {
     "load_model": "hdsim.methods.registry",
     "make_model": "hdsim.methods.registry",
     "predict": "hdsim.workflows.prediction",
+    "register_format": "hdsim.export.formats",
     "register_method": "hdsim.methods.registry",
     "run_campaign": "hdsim.faults",
     "run_demo": "hdsim.studies.demo",

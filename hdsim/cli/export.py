@@ -27,9 +27,11 @@ from hdsim.cli.output import print_json, print_notes
 )
 @click.option(
     "--format",
-    type=click.Choice(["verilog", "hls"], case_sensitive=False),
+    type=str.lower,
+    metavar="NAME",
     default="verilog",
     show_default=True,
+    help="verilog, hls, or a format that a plug-in adds.",
 )
 @lanes_option
 @click.option("--samples-per-beat", type=int, help="Samples in a beat of the Verilog core's input stream.")
@@ -54,7 +56,8 @@ def export(model: Path, data: str | None, output: Path, read: Any, as_json: bool
     print_notes(result.notes)
     if as_json:
         return print_json(result)
+    guide = "; its README.md says how to run them" if "README.md" in result.files else ""
     click.echo(
         f"wrote {len(result.files)} files to {output}, with {result.windows} test windows that reach "
-        f"{result.classes_reached} of {len(estimator.classes_)} classes; its README.md says how to run them"
+        f"{result.classes_reached} of {len(estimator.classes_)} classes{guide}"
     )

@@ -5,18 +5,16 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from hdsim.core.checks import check_choice, check_int
+from hdsim.core.checks import check_int
 from hdsim.core.errors import InputError
 from hdsim.data import Dataset, for_model, splits
-from hdsim.export import hls, verilog
-from hdsim.export.folder import write_folder
+from hdsim.export.folder import check_bundle_folder, write_folder
+from hdsim.export.formats import FORMATS
 from hdsim.export.templating import render
 from hdsim.export.vectors import MOST_VALUES, MOST_WINDOWS, invented_windows, make_vectors
 from hdsim.methods.base import hardware_model
 from hdsim.methods.estimator import WindowClassifier
 from hdsim.rtl.hardware import Hardware
-
-FORMATS = {"verilog": verilog, "hls": hls}
 
 
 @dataclass(frozen=True)
@@ -45,20 +43,20 @@ def export_model(
     samples_per_beat: int | None = None,
     learning: bool = False,
 ) -> Export:
-    """Write a trained HDC model into `folder` as "verilog" or "hls", with a self-checking bench.
+    """Write a trained HDC model into `folder` as "verilog", "hls" or a registered format.
 
-    The bench runs `windows` windows, spread over `data` (or its domain `holdout`), or else made from the
+    Its bench runs `windows` windows, spread over `data` (or its domain `holdout`), or else made from the
     model. `lanes`, `samples_per_beat` and `learning` are those of `Hardware`; the last two need "verilog".
     """
-    check_choice("format", format, FORMATS)
+    target = FORMATS[format]
     config = hardware_model(model).config
-    if format == "hls" and (learning or samples_per_beat is not None):
-        raise InputError("the HLS design only infers, on one sample a beat; use the verilog format for more")
+    if not target.is_core and (learning or samples_per_beat is not None):
+        raise InputError(f"the {format} format only infers, on one sample a beat; use verilog for more")
     if data is None and holdout is not None:
         raise InputError(f"the domain {holdout} must come from a data set; name one too")
-    target = FORMATS[format]
+    check_bundle_folder(Path(folder))
     hardware = Hardware.suited(
-        config, lanes=lanes, samples_per_beat=1 if format == "hls" else samples_per_beat, learning=learning
+        config, lanes=lanes, samples_per_beat=samples_per_beat if target.is_core else 1, learning=learning
     )
     windows = target.default_windows(config, hardware) if windows is None else windows
     check_int("windows", windows, 1, min(MOST_WINDOWS, MOST_VALUES // (config.channels * config.samples)))
@@ -76,7 +74,7 @@ def export_model(
         labels=model.classes_.tolist(),
         channels=(model.schema_ or {}).get("channels") or range(config.channels),
     )
-    files = {**target.files(model.model_, hardware, len(X)), "hdsim_model.h": header, **vectors.files()}
+    files = {"hdsim_model.h": header, **vectors.files(), **target.files(model.model_, hardware, len(X))}
     write_folder(Path(folder), files)
     return Export(
         folder=str(folder),

@@ -1,7 +1,7 @@
 """The HLS bundle: C++ for inference, one file for each block."""
 
+from hdsim.export.formats import Format
 from hdsim.export.templating import render
-from hdsim.export.vectors import WINDOWS
 from hdsim.model.config import COSINE_BITS, DESCRIPTOR_BITS, Config
 from hdsim.model.encoders import rbf, taps
 from hdsim.model.trained import Model
@@ -9,10 +9,6 @@ from hdsim.rtl.bus import frames
 from hdsim.rtl.hardware import Hardware
 
 _COMMON = ("hdsim_top.h", "hdsim_top.cpp", "tables.h", "scale.h", "similarity.h", "bench.cpp", "run_hls.tcl")
-
-
-def default_windows(config: Config, hardware: Hardware) -> int:
-    return WINDOWS
 
 
 def notes(config: Config) -> list[str]:
@@ -44,3 +40,6 @@ def files(model: Model, hardware: Hardware, windows: int) -> dict[str, str]:
     return {name: render(f"hls/{name}", **values) for name in names} | {
         "vectors.h": render("vectors.h", **values)
     }
+
+
+FORMAT = Format(files, notes)

@@ -1,5 +1,6 @@
 """The Verilog bundle: the core, its memory images, C headers for the host, and a bench."""
 
+from hdsim.export.formats import Format
 from hdsim.export.templating import hex_lines, render
 from hdsim.export.vectors import WINDOWS
 from hdsim.model.config import Config
@@ -15,10 +16,6 @@ BENCH_CYCLES = 25_000
 
 def default_windows(config: Config, hardware: Hardware) -> int:
     return min(max(BENCH_CYCLES // cycles(config, hardware), 2), WINDOWS)
-
-
-def notes(config: Config) -> list[str]:
-    return []
 
 
 def core_files(config: Config, hardware: Hardware) -> dict[str, str]:
@@ -52,3 +49,6 @@ def files(model: Model, hardware: Hardware, windows: int) -> dict[str, str]:
         **{name: render(f"verilog/{name}", **values) for name in names},
         "vectors.h": render("vectors.h", **values),
     }
+
+
+FORMAT = Format(files, default_windows=default_windows, is_core=True)

@@ -1,6 +1,8 @@
 """`hdsim export`: its options, its refusals and its test vectors."""
 
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from hdsim import Domino, load_data, load_model, make_model
 from hdsim.cli import main
 from hdsim.core.errors import InputError
 from hdsim.export import export_model
+from hdsim.export.formats import FORMATS
 from hdsim.export.vectors import invented_windows
 
 
@@ -85,3 +88,32 @@ def test_invented_windows_reach_the_classes_and_the_extremes():
     assert (trace["input"][5] == -2048).all() and (trace["input"][9] == 2047).all()
     assert np.mean(np.abs(trace["element"][0].astype(int)) < 127) > 0.95
     assert len(np.unique(trace["score"], axis=0)) == 16
+
+
+PLUGIN = """
+import hdsim
+
+def files(model, hardware, windows):
+    return {"size.txt": f"{model.config.classes} classes, {windows} windows", "raw/zero.bin": bytes(1)}
+
+hdsim.register_format("sizes", files, notes=lambda config: ["sizes only"])
+"""
+
+
+def test_a_format_from_a_script(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(FORMATS, "_added", {})
+    exec(PLUGIN, {})
+    result = export_model(load_model("model.hdsim"), "out", "sizes", windows=2)
+    assert {"size.txt", "raw/zero.bin", "hdsim_model.h", "vectors/results.hex"} <= set(result.files)
+    assert ((tmp_path / "out/size.txt").read_text(), result.notes) == ("3 classes, 2 windows", ["sizes only"])
+    assert "verilog, hls, sizes" in run("model.hdsim -o out --format vhdl")[2]
+
+
+def test_a_format_from_a_package(run, tmp_path):
+    (tmp_path / "sizes.py").write_text(PLUGIN)
+    (info := tmp_path / "sizes-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: sizes\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[hdsim.plugins]\nsizes = sizes\n")
+    line = "-m hdsim export model.hdsim -o out --format Sizes --windows 2"
+    subprocess.run([sys.executable, *line.split()], check=True)
+    assert (tmp_path / "out/size.txt").read_text() == "3 classes, 2 windows"
