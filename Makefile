@@ -1,16 +1,22 @@
 # Every target makes its own environment in $(VENV); hdsim fetches any simulator that is missing.
 PYTHON ?= python3
 VENV ?= .venv
+MINIMUM ?= build/venv-minimum
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/python -m pytest -n auto
 
-.PHONY: demo test sim verify lint rtl bench clean
+.PHONY: demo test test-minimum sim verify lint rtl bench clean
 
 demo: $(VENV)/.core  ## train, co-simulate and inject faults on the embedded data
 	$(BIN)/hdsim demo -o build/demo
 
 test: $(VENV)/.dev  ## the Python tests, co-simulation included
 	$(PYTEST) tests
+
+test-minimum: $(VENV)/.dev  ## the same tests, with each dependency at its declared minimum
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(MINIMUM)
+	$(BIN)/uv pip install --quiet --python $(MINIMUM) --resolution lowest-direct -e '.[cluster,test]'
+	$(MINIMUM)/bin/python -m pytest -n auto tests
 
 sim: $(VENV)/.dev  ## the cocotb benches, under Verilator and Icarus
 	$(PYTEST) sim
