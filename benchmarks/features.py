@@ -17,7 +17,7 @@ import numpy as np
 
 from benchmarks.common import duration, race, timed
 from hdsim import cosimulate, export_model, load_data, make_model, run_campaign
-from hdsim.core.files import cache_dir
+from hdsim.core.cache import cache_dir
 from hdsim.core.jobs import Runner
 from hdsim.cosim.simulators import find_simulator
 from hdsim.data import Dataset

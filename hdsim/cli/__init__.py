@@ -1,6 +1,7 @@
 """The command line. The module NAME defines the command NAME, and imports heavy code only when it runs."""
 
 import atexit
+import errno
 import gc
 import io
 import sys
@@ -24,8 +25,11 @@ COMMANDS = (
     "synth",
     "study",
     "explore",
+    "cache",
 )
 CHECK_FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+#: How PyTorch, a new thread and a library being loaded say that memory ran out, having no class for it.
+_NO_MEMORY = ("can't allocate memory", "can't start new thread", "failed to map segment")
 
 
 class _Commands(click.Group):
@@ -68,15 +72,27 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         status = _fail(error.format_message(), error.exit_code)
     except InputError as error:
         status = _fail(error, BAD_INPUT)
-    except OSError as error:
-        status = _fail(
-            f"cannot use {error.filename}: {error.strerror}" if error.filename else error, BAD_INPUT
-        )
     except ToolError as error:
         status = _fail(error, CHECK_FAILED)
     except click.Abort:
         status = _fail("interrupted", INTERRUPTED)
+    except Exception as error:
+        if _is_out_of_memory(error):
+            status = _fail("out of memory; use fewer windows or dimensions, or a larger --hop", CHECK_FAILED)
+        elif isinstance(error, OSError):
+            message = f"cannot use {error.filename}: {error.strerror}" if error.filename else error
+            status = _fail(message, BAD_INPUT)
+        else:
+            raise
     sys.exit(status or 0)
+
+
+def _is_out_of_memory(error: Exception) -> bool:
+    return (
+        isinstance(error, MemoryError)
+        or (isinstance(error, OSError) and error.errno == errno.ENOMEM)
+        or any(words in str(error) for words in _NO_MEMORY)
+    )
 
 
 def _fail(message: object, status: int) -> int:

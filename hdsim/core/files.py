@@ -1,4 +1,4 @@
-"""Where caches live, reading settings, and writing a file without risk to the one it replaces."""
+"""Reading settings, and writing a file so that it replaces only an earlier output of its kind."""
 
 import os
 import shutil
@@ -10,19 +10,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from platformdirs import user_cache_path
-
 from hdsim.core.errors import InputError
 from hdsim.core.kinds import Kind
 
 _WRITE_PERMISSIONS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
-
-
-def cache_dir(name: str) -> Path:
-    """The folder `name` in hdsim's cache, which `HDSIM_CACHE` moves."""
-    folder = Path(os.environ.get("HDSIM_CACHE") or user_cache_path("hdsim")).absolute() / name
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
 
 
 def check_output(path: str | os.PathLike[str], kind: Kind) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pkgutil import resolve_name
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from hdsim.core.errors import InputError
 
@@ -13,6 +13,7 @@ T = TypeVar("T")
 #: An installed package lists, under this entry point group, a module that registers things when imported.
 PLUGIN_GROUP = "hdsim.plugins"
 _NAME = re.compile(r"[a-z][a-z0-9_]*")
+_ADDED: dict[str, dict[str, Any]] = {}
 
 
 class Registry(Generic[T]):
@@ -23,7 +24,7 @@ class Registry(Generic[T]):
 
     def __init__(self, kind: str, built_in: Mapping[str, T | str]) -> None:
         self.kind, self.built_in = kind, dict(built_in)
-        self._added: dict[str, T] = {}
+        self._added: dict[str, T] = _ADDED.setdefault(kind, {})
 
     def register(self, name: str, item: T) -> T:
         """Add `item`. It replaces an earlier one of the user's, so that a notebook's cell can run twice."""
@@ -50,6 +51,19 @@ class Registry(Generic[T]):
                 "a plug-in must first be registered or installed"
             )
         return self._added[name]
+
+
+def plugins() -> dict[str, dict[str, Any]]:
+    """All that users have registered, by kind and name."""
+    _import_plugins()
+    return {kind: dict(items) for kind, items in _ADDED.items() if items}
+
+
+def adopt(registered: Mapping[str, Mapping[str, Any]]) -> None:
+    """Register here what `plugins` gave in another process."""
+    _import_plugins()
+    for kind, items in registered.items():
+        _ADDED.setdefault(kind, {}).update(items)
 
 
 @cache

@@ -1,4 +1,8 @@
-"""Compiling Verilog for each simulator. Every product is cached under a hash of what went into it."""
+"""Compiling Verilog for each simulator. Every product is cached under a hash of what went into it.
+
+Programs are named as cocotb's runner expects. Its own build step would compile Verilator's library again for
+each design, and make every signal public, which slows the simulation.
+"""
 
 import shutil
 from collections.abc import Sequence
@@ -7,8 +11,8 @@ from pathlib import Path
 
 import cocotb_tools.config
 
+from hdsim.core.cache import cached
 from hdsim.cosim.simulators import find_simulator, run_tool
-from hdsim.rtl.emit.cache import cached
 from hdsim.rtl.emit.ports import top_module
 
 _CXX = ("g++", "-std=gnu++17", "-fPIC", "-w", "-faligned-new", "-fcf-protection=none")
@@ -26,9 +30,9 @@ def build_icarus(verilog: str) -> Path:
 
     def make(folder: Path) -> None:
         (folder / "top.v").write_text(f"`timescale 1ns/1ns\n{verilog}{_DUMP.format(top=top)}")
-        run_tool([iverilog.path, "-o", "top.vvp", "-s", top, "-s", "dump", "top.v"], folder)
+        run_tool([iverilog.path, "-o", "sim.vvp", "-s", top, "-s", "dump", "top.v"], folder)
 
-    return cached("top.vvp", (iverilog, verilog), make)
+    return cached("sim.vvp", (iverilog, verilog), make)
 
 
 @cache
@@ -99,10 +103,10 @@ def _verilate(
             "top.cpp",
             *map(_runtime, library),
         ]
-        run_tool([*compile_, optimisation, *defines, *inputs, *link, "-pthread", "-o", "top"], folder)
+        run_tool([*compile_, optimisation, *defines, *inputs, *link, "-pthread", "-o", top], folder)
         shutil.rmtree(folder / "model")
 
-    return cached("top", (versions, verilog, source, options, link, optimisation), make)
+    return cached(top, (versions, verilog, source, options, link, optimisation), make)
 
 
 def build_verilator(verilog: str, *, trace: bool, optimisation: str) -> Path:

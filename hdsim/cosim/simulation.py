@@ -1,17 +1,19 @@
 """A design running under cocotb in a simulator's process, which runs coroutines on request."""
 
+import logging
 import multiprocessing
 import os
+import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Coroutine
-from contextlib import suppress
+import threading
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-import cocotb_tools.config
-from find_libpython import find_libpython
+from cocotb_tools.runner import get_runner
 
 from hdsim.core.errors import ToolError
 from hdsim.cosim.builds import build_icarus, build_verilator
@@ -20,22 +22,24 @@ from hdsim.rtl.emit.ports import top_module, top_ports
 
 PERIOD_NS = 10
 T = TypeVar("T")
+#: Settings for the user's own benches, which could skip this one, hide an X, or overwrite their results.
+_USERS = re.compile(r"(COCOTB|GPI|SIM_CMD)_.*|WAVES|GUI|PYTEST_CURRENT_TEST")
+_environment_lock = threading.Lock()
 
 
-def _command(verilog: str, simulator: str, waveform: Path | None, optimisation: str) -> list[str | Path]:
-    if simulator == "icarus":
-        vvp = find_simulator("icarus").path.with_name("vvp")
-        cocotb = cocotb_tools.config.lib_entry("vpi", "icarus")
-        return [
-            vvp,
-            "-n",
-            "-m",
-            cocotb,
-            build_icarus(verilog),
-            f"+waveform={waveform}" if waveform else "-none",
-        ]
-    program = build_verilator(verilog, trace=waveform is not None, optimisation=optimisation)
-    return [program, "--trace", "--trace-file", waveform] if waveform else [program]
+@contextmanager
+def _settings(**values: str) -> Iterator[None]:
+    """The environment for cocotb's runner, which reads this process's, without the user's own settings."""
+    with _environment_lock:
+        hidden = {name: os.environ.pop(name) for name in list(os.environ) if _USERS.fullmatch(name)}
+        hidden |= {name: os.environ[name] for name in values if name in os.environ}
+        os.environ.update(values)
+        try:
+            yield
+        finally:
+            for name in values:
+                del os.environ[name]
+            os.environ.update(hidden)
 
 
 class Simulation:
@@ -47,38 +51,55 @@ class Simulation:
     def __init__(
         self, verilog: str, simulator: str, *, waveform: Path | None = None, optimisation: str = "-O0"
     ) -> None:
-        command = _command(verilog, simulator, waveform and waveform.absolute(), optimisation)
-        libpython = find_libpython()
-        if libpython is None:
-            raise ToolError("cocotb needs Python's shared library; install it, or use the native simulator")
+        tools, path = find_simulator(simulator).path.parent, str(waveform and waveform.absolute())
+        if simulator == "icarus":
+            program, options = build_icarus(verilog), ["-n"]
+        else:
+            program = build_verilator(verilog, trace=waveform is not None, optimisation=optimisation)
+            options = ["--trace", "--trace-file", path] if waveform else []
         self._simulator = simulator
         self._folder = tempfile.TemporaryDirectory(prefix="hdsim-")
         self._log = Path(self._folder.name) / "log"
         self._pipe, far_end = multiprocessing.Pipe()
-        # Settings for the user's own benches could skip this one, hide an X, or overwrite their results.
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith("COCOTB_")}
-        environment = inherited | {
-            "COCOTB_LOG_LEVEL": "WARNING",
-            "COCOTB_REWRITE_ASSERTION_FILES": "test_*.py",
-            "COCOTB_TEST_MODULES": "hdsim.cosim.server",
-            "COCOTB_TOPLEVEL": top_module(verilog),
-            "COCOTB_TRUST_INERTIAL_WRITES": str(int(simulator == "verilator")),
-            "GPI_USERS": f"{libpython};{cocotb_tools.config.pygpi_entry_point()}",
-            "HDSIM_INPUTS": " ".join(port.name for port in top_ports(verilog) if port.direction == "input"),
-            "HDSIM_PIPE": str(far_end.fileno()),
-            "PYGPI_PYTHON_BIN": sys.executable,
-            "PYTHONPATH": os.pathsep.join(str(Path(folder).absolute()) for folder in sys.path),
-        }
-        with far_end, self._log.open("wb") as log:
-            self._process = subprocess.Popen(
-                command,
-                cwd=self._folder.name,
-                env=environment,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                pass_fds=[far_end.fileno()],
-            )
+
+        def start(commands: list[list[str]], cwd: Path) -> None:
+            """The runner would wait for the simulator to end, but this one is to be talked to."""
+            imports = os.pathsep.join(str(Path(folder).absolute()) for folder in sys.path)
+            with self._log.open("wb") as log:
+                self._process = subprocess.Popen(
+                    commands[0],
+                    cwd=cwd,
+                    env=runner.env | {"PYTHONPATH": imports},
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    pass_fds=[far_end.fileno()],
+                )
+
+        settings = _settings(
+            PATH=os.pathsep.join([str(tools), *os.get_exec_path()]),
+            SIM_CMD_SUFFIX="-vcd" if waveform and simulator == "icarus" else "",
+            COCOTB_LOG_LEVEL="WARNING",
+            COCOTB_REWRITE_ASSERTION_FILES="test_*.py",
+            HDSIM_INPUTS=" ".join(port.name for port in top_ports(verilog) if port.direction == "input"),
+            HDSIM_PIPE=str(far_end.fileno()),
+        )
+        with far_end, settings:
+            runner: Any = get_runner(simulator)
+            runner._execute = start
+            runner.log.setLevel(logging.WARNING)
+            try:
+                runner.test(
+                    "hdsim.cosim.server",
+                    top_module(verilog),
+                    hdl_toplevel_lang="verilog",
+                    build_dir=program.parent,
+                    test_dir=self._folder.name,
+                    test_args=options,
+                    plusargs=[f"+waveform={path}"] if waveform else [],
+                )
+            except ValueError as error:  # It found no shared library of Python's.
+                raise ToolError(f"cocotb cannot start ({error}); or use the native simulator") from None
         self._running = False
 
     def run(self, bench: Callable[..., Coroutine[Any, Any, T]], *args: Any, cycles: int = 1_000_000) -> T:

@@ -8,9 +8,9 @@ from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
+from hdsim.core.cache import cached
 from hdsim.core.errors import ToolError
 from hdsim.cosim.simulators import run_tool
-from hdsim.rtl.emit.cache import cached
 from hdsim.synth.devices import ECP5, Device
 
 _UTILISATION = re.compile(r"^Info:\s+(\w+):\s+(\d+)/\s*\d+\s+\d+%", re.MULTILINE)

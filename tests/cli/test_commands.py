@@ -132,3 +132,13 @@ def test_the_demo_runs_to_the_end(run, require, tmp_path):
     assert len(result["campaign"]["rows"]) == 2 * 4 * 5
     assert "Width against fault rate" in (tmp_path / "out/report.html").read_text()
     assert hdsim.load_model("out/watch.hdsim").domains_.tolist() == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("error", [MemoryError(), RuntimeError("DefaultCPUAllocator: can't allocate memory")])
+def test_running_out_of_memory_is_one_line(run, monkeypatch, error):
+    def fail(*arguments):
+        raise error
+
+    monkeypatch.setattr(hdsim.Dataset, "describe", fail)
+    _, err = run("info watch", 1)
+    assert err.startswith("hdsim: out of memory") and err.count("\n") == 1

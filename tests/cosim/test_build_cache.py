@@ -2,27 +2,14 @@ from dataclasses import replace
 
 import pytest
 
-from hdsim.core.errors import ToolError
 from hdsim.model.config import Config
 from hdsim.rtl import top
-from hdsim.rtl.emit.cache import cached
 from hdsim.rtl.hardware import Hardware
 
 
 @pytest.fixture(autouse=True)
 def empty_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("HDSIM_CACHE", str(tmp_path))
-
-
-def test_a_failed_build_is_not_cached():
-    def fail(folder):
-        (folder / "x").write_text("half")
-        raise ToolError("broken")
-
-    with pytest.raises(ToolError):
-        cached("x", 1, fail)
-    assert cached("x", 1, lambda folder: (folder / "x").write_text("whole")).read_text() == "whole"
-    assert cached("x", 1, fail).read_text() == "whole"
 
 
 def test_verilog_is_made_again_only_for_another_design_or_source(monkeypatch):

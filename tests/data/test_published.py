@@ -10,7 +10,7 @@ import pytest
 from scipy.io import savemat
 
 from hdsim import InputError, load_data
-from hdsim.core.files import cache_dir
+from hdsim.core.cache import cache_dir
 from hdsim.core.limits import LIMITS
 from hdsim.data.overlap import positions
 from hdsim.data.readers import published
@@ -72,7 +72,7 @@ def test_the_cache_is_used_until_a_file_changes(dsads, monkeypatch):
     os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert load_data(f"dsads:{dsads}").X[0, 0, 0] == 7
 
-    (entry,) = cache_dir("data").iterdir()
+    (entry,) = cache_dir("data").glob("*/values.npy")
     entry.write_bytes(entry.read_bytes()[:5000])
     assert load_data(f"dsads:{dsads}").X[0, 0, 0] == 7
 

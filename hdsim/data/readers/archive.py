@@ -1,6 +1,5 @@
 """A publisher's zip or its unpacked folder, and a cache of the numbers parsed from it."""
 
-import hashlib
 import io
 import os
 import re
@@ -16,9 +15,8 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from hdsim import __version__
+from hdsim.core.cache import Entry
 from hdsim.core.errors import InputError
-from hdsim.core.files import cache_dir, replacing
-from hdsim.core.kinds import Kind
 from hdsim.core.limits import check_limit
 from hdsim.core.progress import track
 from hdsim.data.files import reading
@@ -50,15 +48,18 @@ def read_members(
         members = dict(sorted(members.items()))
         check_limit("unpacked bytes", sum(member.size for member in members.values()))
 
-        entry = _digest((str(path.resolve()), pattern)) + ".npz"
-        fingerprint = _digest((__version__, [member[:3] for member in members.values()]))
-        tables = _recall(entry, fingerprint)
-        if tables is None:
+        stamp = __version__, [member[:3] for member in members.values()]
+        entry = Entry("data", (str(path.resolve()), pattern), stamp)
+        if entry.intact():
+            values, ends = (np.load(entry.folder / name) for name in ("values.npy", "ends.npy"))
+            tables = np.split(values, ends[:-1])
+        else:
             tables = []
             for member in track(members.values(), f"Reading {path.name}"):
                 with reading(f"{member.name} in {path}", "the publisher's format"), member.open() as file:
                     tables.append(parse(file))
-            _remember(entry, fingerprint, tables)
+            with suppress(OSError):  # A cache that cannot be written only costs time.
+                entry.made(partial(_save, tables))
     return dict(zip(members, tables, strict=True))
 
 
@@ -85,19 +86,6 @@ def _zip(path: Path, stack: ExitStack) -> Iterator[_Member]:
         yield _Member(info.filename, info.file_size, (info.CRC,), partial(archive.open, info))
 
 
-def _digest(value: object) -> str:
-    return hashlib.sha256(ascii(value).encode()).hexdigest()[:32]
-
-
-def _recall(entry: str, fingerprint: str) -> list[np.ndarray] | None:
-    # An entry that is absent or damaged in any way is made again.
-    with suppress(Exception), (cache_dir("data") / entry).open("rb") as file, np.load(file) as stored:
-        if stored["fingerprint"] == fingerprint:
-            return np.split(stored["values"], stored["ends"][:-1])
-    return None
-
-
-def _remember(entry: str, fingerprint: str, tables: list[np.ndarray]) -> None:
-    with suppress(OSError), replacing(cache_dir("data") / entry, Kind("parsed data", "")) as scratch:
-        ends = np.cumsum([len(table) for table in tables])
-        np.savez(scratch, fingerprint=fingerprint, values=np.concatenate(tables), ends=ends)
+def _save(tables: list[np.ndarray], folder: Path) -> None:
+    np.save(folder / "values.npy", np.concatenate(tables))
+    np.save(folder / "ends.npy", np.cumsum([len(table) for table in tables]))
