@@ -34,12 +34,16 @@ def _width(ctx: click.Context, param: click.Parameter, text: str | None) -> int 
 _DATA: dict[str, dict[str, Any]] = {
     "label_column": {"metavar": "NAME", "help": "The column of labels.  [default: label]"},
     "domain_column": {"metavar": "NAME", "help": "The column of people.  [default: domain or subject]"},
-    "time_column": {"metavar": "NAME", "help": "The column of times.  [default: time or timestamp]"},
-    "channels": {"metavar": "A,B,...", "help": "The channels to use.  [default: all numeric columns]"},
+    "time_column": {"metavar": "NAME", "help": "The clock.  [default: found by name or behaviour]"},
+    "channels": {"metavar": "A,B,...", "help": "The channels to use.  [default: all that act as sensors]"},
     "window": {"type": int, "help": "Samples in a window.  [default: 128, or the data set's own]"},
     "hop": {"type": int, "help": "Samples between window starts.  [default: half a window]"},
-    "pattern": {"help": "Take labels and domains from paths, as in '{domain}/{label}_#.csv'."},
+    "pattern": {"help": "Read paths, as in '{domain}/{label}_#_{sensor}.csv'."},
     "groups": {"type": int, "help": "Group the subjects into this many domains."},
+    "rate": {"type": float, "metavar": "HZ", "help": "Resample to this; without a clock, the log's rate."},
+    "columns": {"metavar": "A,B,...", "help": "Name the columns of a log without a header."},
+    "skip_rows": {"type": int, "metavar": "N", "help": "Pass over this many lines at the top of each log."},
+    "labels": {"metavar": "FILE", "help": "Take labels from rows of start, end, label and maybe file."},
 }
 _MODEL: dict[str, dict[str, Any]] = {
     "method": {

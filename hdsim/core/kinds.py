@@ -51,6 +51,7 @@ PLOT = Kind("a plot that hdsim drew", rf'(<\?xml|.PNG).*({PLOTTER}|<path id="m5b
 
 PAGE = _page("a report of hdsim's", "")
 DEMO_PAGE = _page("a report of the demo", "hdsim demo")
+DATA_PAGE = _page("a drawing of recordings", "Recordings in ")
 EVALUATION_PAGE = _page("a report of an evaluation", "Evaluation on ")
 
 CAMPAIGN = Kind("a saved campaign", _json("campaign"))

@@ -87,7 +87,7 @@ def cosimulate(
     if windows is not None:
         check_int("windows", windows, 1, 10**9)
     if isinstance(data, Dataset):
-        data = for_model(data, model)
+        data = for_model(data.labelled() if train else data, model)
     if holdout is not None or train:
         if not isinstance(data, Dataset) or (train and data.y is None):
             raise InputError(

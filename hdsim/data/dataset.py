@@ -6,16 +6,22 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from hdsim.data.names import typed
 from hdsim.data.overlap import repeat_notes
+
+#: The label, or the subject, of rows and windows that have none.
+NO_LABEL = ""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dataset:
     """Windows of equal shape, each with its label, its domain and its origin.
 
-    `X` is float32, (windows, channels, samples). `y` is None for unlabelled data. Window i begins
-    `starts[i]` samples into `recordings[i]`. `notes` says what was filled, dropped or assumed.
-    `schema` holds, as JSON would, what it takes to cut new recordings in the same way.
+    `X` is float32, (windows, channels, samples). `y` is None for unlabelled data; in a partly labelled
+    log that was read for a model, it is "" for the windows that have no label. Window i begins `starts[i]`
+    samples into `recordings[i]`. `notes` says what was filled, dropped or assumed. `schema` holds, as JSON
+    would, what it takes to cut new recordings in the same way. `ordered` is false if the channels merely
+    stand as some file had them, so that only their names tell which is which.
     """
 
     X: np.ndarray
@@ -26,11 +32,27 @@ class Dataset:
     name: str
     schema: dict[str, Any]
     notes: tuple[str, ...] = ()
+    ordered: bool = True
 
     @property
     def channels(self) -> tuple[str, ...]:
         """The channels' names, or their numbers from 0 where the source has no names."""
         return tuple(self.schema["channels"] or map(str, range(self.X.shape[1])))
+
+    @property
+    def has_label(self) -> np.ndarray:
+        """Whether each window has a label, and so counts towards an accuracy."""
+        return np.zeros(len(self), bool) if self.y is None else self.y != NO_LABEL
+
+    def labelled(self) -> Self:
+        """The windows that have a label; unchanged if all or none have."""
+        if self.y is None or self.has_label.all():
+            return self
+        if not self.has_label.any():
+            return replace(self, y=None)
+        some, labels = self.subset(self.has_label), self.y[self.has_label].tolist()
+        value_of = typed(labels)
+        return replace(some, y=np.array([value_of[label] for label in labels]))
 
     def subset(self, indices: ArrayLike | slice) -> Self:
         """The windows that an index array, a mask or a slice selects."""
@@ -46,7 +68,7 @@ class Dataset:
 
     def describe(self) -> dict[str, Any]:
         """Sizes and counts, as `hdsim info` prints them."""
-        labels = {} if self.y is None else _counts(self.y)
+        labels = {} if self.y is None else _counts(self.y[self.has_label])
         return {
             "name": self.name,
             "windows": len(self),
@@ -57,6 +79,7 @@ class Dataset:
             "labels": labels,
             "channel_names": list(self.channels),
             "hop": self.schema["hop"],
+            "rate": self.schema.get("rate"),
             "notes": [*self.notes, *repeat_notes(self.X, self.domains)],
         }
 
@@ -65,7 +88,7 @@ class Dataset:
 
     def __repr__(self) -> str:
         windows, channels, samples = self.X.shape
-        classes = 0 if self.y is None else len(np.unique(self.y))
+        classes = 0 if self.y is None else len(np.unique(self.y[self.has_label]))
         return f"<Dataset {self.name}: {windows} windows of {channels} x {samples}, {classes} classes>"
 
 

@@ -25,11 +25,15 @@ def reading(place: object, kind: str) -> Iterator[None]:
         raise InputError(f"cannot read {place} as {kind}: {reason}; repair or replace it") from error
 
 
-def read_utf8(path: Path) -> Content:
-    """The bytes of a text file, checked to be UTF-8. A large file is mapped, not copied."""
-    with reading(path, "text"), path.open("rb") as file:
+def read_bytes(path: Path) -> Content:
+    """The bytes of a file. A large one is mapped, not copied."""
+    with reading(path, "a file"), path.open("rb") as file:
         check_limit("unpacked bytes", size := path.stat().st_size)
-        content = mmap(file.fileno(), 0, access=ACCESS_READ) if size > 1 << 20 else file.read()
+        return mmap(file.fileno(), 0, access=ACCESS_READ) if size > 1 << 20 else file.read()
+
+
+def checked_utf8(content: Content, path: Path) -> Content:
+    """`content`, which is that of `path`, if it is UTF-8."""
     try:
         if np.frombuffer(content, np.uint8).max(initial=0) > 127:
             str(content, "utf-8")

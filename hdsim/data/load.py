@@ -9,14 +9,14 @@ from typing import Any
 from hdsim.core.errors import InputError
 from hdsim.data.dataset import Dataset
 from hdsim.data.options import Options
+from hdsim.data.rates import at_one_rate
 from hdsim.data.readers import published
 from hdsim.data.readers.npz import read_npz
 from hdsim.data.readers.uea import read_ts
-from hdsim.data.windows import Source, cut
+from hdsim.data.windows import Run, Source, cut
 
 _PUBLISHED = {"dsads": published.dsads, "uschad": published.uschad, "pamap2": published.pamap2}
-_LOG_SUFFIXES = (".csv", ".tsv", ".txt", ".parquet")
-_LOG_OPTIONS = ("label_column", "domain_column", "time_column", "pattern")
+_LOG_OPTIONS = ("label_column", "domain_column", "time_column", "pattern", "columns", "skip_rows", "labels")
 
 
 def load_data(
@@ -30,44 +30,73 @@ def load_data(
     hop: int | None = None,
     pattern: str | None = None,
     groups: int | None = None,
+    rate: float | None = None,
+    columns: Sequence[str] | str | None = None,
+    skip_rows: int | None = None,
+    labels: str | os.PathLike[str] | None = None,
     schema: dict[str, Any] | None = None,
 ) -> Dataset:
     """Read `source` and cut it into windows. docs/data.md gives the rules.
 
     Args:
-        source: `watch`; `dsads:PATH`, `uschad:PATH` or `pamap2:PATH`; a .csv, .tsv or .parquet file or
-            a folder of them; an .npz or .ts file; or a pandas or Polars frame.
+        source: `watch`; `dsads:PATH`, `uschad:PATH` or `pamap2:PATH`; a log, or a folder or archive of
+            logs; an .npz or .ts file; or a pandas or Polars frame.
         label_column: the column of labels, if it is not named label.
         domain_column: the column of people or sites, if it is not named domain or subject.
-        time_column: the column in which to look for gaps, if it is not named time or timestamp.
-        channels: the channels to keep, in order, as a list or with commas. Default: every numeric column.
+        time_column: the clock, if the wrong column is taken for it.
+        channels: the channels to keep, in order, as a list or with commas. Default: all that act as sensors.
         window: samples in a window. Default: 128, or what the data set's papers use.
         hop: samples from one window's start to the next. Default: half a window.
-        pattern: takes labels and domains from paths, as in `{domain}/{label}_#.csv`.
+        pattern: takes labels, domains and sensors from paths, as in `{domain}/{label}_#.csv`.
         groups: makes this many domains out of the subjects, in order.
-        schema: a trained model's `schema_`, to get the channels and windows that it takes.
+        rate: the rate to resample to, in Hz; of a log without a clock, the rate that it has.
+        columns: names for the columns of a log without a header, as a list or with commas.
+        skip_rows: lines to pass over at the top of each log.
+        labels: a file with rows of start, end, label and, optionally, file.
+        schema: a trained model's `schema_`, to get the channels, rate and windows that it takes.
 
     Raises:
         InputError: naming the place and the remedy, if the source cannot be read without guessing.
     """
-    if isinstance(channels, str):
-        channels = channels.split(",")
-    options = Options(
+    return load_with_runs(
+        source,
         label_column=label_column,
         domain_column=domain_column,
         time_column=time_column,
-        channels=None if channels is None else [str(name).strip() for name in channels],
+        channels=channels,
         window=window,
         hop=hop,
         pattern=pattern,
         groups=groups,
+        rate=rate,
+        columns=columns,
+        skip_rows=skip_rows,
+        labels=labels,
         schema=schema,
-    )
+    )[0]
+
+
+def load_with_runs(source: Any, **keywords: Any) -> tuple[Dataset, Sequence[Run]]:
+    """What `load_data` gives, and the runs that it was cut from, if it was not cut already."""
+    for name in ("channels", "columns"):
+        if (given := keywords.get(name)) is not None:
+            keywords[name] = [
+                str(each).strip() for each in (given.split(",") if isinstance(given, str) else given)
+            ]
+    options = Options(**keywords)
+    found = _read(source, options)
+    if isinstance(found, Dataset):
+        return found, ()
+    found = at_one_rate(found, options)
+    return cut(found, options), found.runs
+
+
+def _read(source: Any, options: Options) -> Source | Dataset:
     if hasattr(source, "__arrow_c_stream__"):
         from hdsim.data.logs.read import read_log_frame
 
-        options.refuse(["pattern"], "a frame")
-        return cut(read_log_frame(source, options), options)
+        options.refuse(["pattern", "columns", "skip_rows"], "a frame")
+        return read_log_frame(source, options)
     if not isinstance(source, str | os.PathLike):
         raise InputError(
             f"data must be a name, a path, or a pandas or Polars frame, got {type(source).__name__}; "
@@ -77,25 +106,21 @@ def load_data(
     name, _, place = str(source).partition(":")
     if source == "watch" or (name in _PUBLISHED and place):
         options.refuse(_LOG_OPTIONS, name)
-        found = _PUBLISHED[name](_existing(place)) if place else published.watch()
-        return cut(_with_channels(found, options), options)
+        return _with_channels(_PUBLISHED[name](_existing(place)) if place else published.watch(), options)
 
     path = _existing(source)
-    suffix = path.suffix.lower()
-    if path.is_dir() or suffix in _LOG_SUFFIXES:
-        from hdsim.data.logs.read import read_logs
-
-        return cut(read_logs(path, options), options)
+    suffix = "" if path.is_dir() else path.suffix.lower()
     if suffix == ".npz":
-        options.refuse([*_LOG_OPTIONS, "window", "hop"], "an .npz file, whose windows are already cut")
+        options.refuse(
+            [*_LOG_OPTIONS, "window", "hop", "rate"], "an .npz file, whose windows are already cut"
+        )
         return read_npz(path, options)
     if suffix == ".ts":
-        options.refuse([*_LOG_OPTIONS, "hop"], "a .ts file")
-        return cut(read_ts(path, options), options)
-    raise InputError(
-        f"{path} must be a .csv, .tsv, .parquet, .npz or .ts file, or a folder; "
-        "for a published data set's zip, put dsads:, uschad: or pamap2: before the path"
-    )
+        options.refuse([*_LOG_OPTIONS, "hop", "rate"], "a .ts file")
+        return read_ts(path, options)
+    from hdsim.data.logs.read import read_logs
+
+    return read_logs(path, options)
 
 
 def _existing(place: str | os.PathLike[str]) -> Path:

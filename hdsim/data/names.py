@@ -19,6 +19,11 @@ def fold(name: str) -> str:
     return clean_name(name).casefold()
 
 
+def words(name: str) -> list[str]:
+    """The words of a name in lower case: `gpsSpeed_1 (m)` has gps, speed and m."""
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+
+
 class Spellings:
     """Gives "Walk", "walk" and "walk." one spelling, as it does "S1" and "s1". "a" and "A" stay apart."""
 
@@ -49,6 +54,22 @@ class SubjectSpellings(Spellings):
 
     def _key(self, name: str) -> str:
         return re.sub(r"(?<![0-9.])0+(?=[0-9])", "", super()._key(name))
+
+
+class NameBook:
+    """Numbers names as they come, with one code for all spellings of each. Code 0 is for no name."""
+
+    def __init__(self, spellings: Spellings) -> None:
+        self.spellings = spellings
+        self._codes = {"": 0}
+
+    def code(self, name: str) -> int:
+        return self._codes.setdefault(name and self.spellings.choose(name), len(self._codes))
+
+    def values(self) -> list[Any]:
+        """What each code stands for: integers if all the names are whole numbers."""
+        value_of = typed(filter(None, self._codes))
+        return [value_of.get(name, name) for name in self._codes]
 
 
 def typed(names: Iterable[str]) -> dict[str, Any]:

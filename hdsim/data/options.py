@@ -1,10 +1,12 @@
 """What a caller can say about a source, checked once for all readers."""
 
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
+from hdsim.core.checks import check_int, check_real
 from hdsim.core.errors import InputError
 from hdsim.core.limits import check_limit
 from hdsim.data.names import fold, listed
@@ -22,6 +24,10 @@ class Options:
     hop: int | None = None
     pattern: str | None = None
     groups: int | None = None
+    rate: float | None = None
+    columns: Sequence[str] | None = None
+    skip_rows: int | None = None
+    labels: str | os.PathLike[str] | None = None
     schema: dict[str, Any] | None = None
 
     def __post_init__(self) -> None:
@@ -29,6 +35,14 @@ class Options:
             value = getattr(self, name)
             if value is not None and (not isinstance(value, Integral) or not 1 <= int(value) < 1 << 31):
                 raise InputError(f"{name} must be a whole number from 1 to 2**31 - 1, got {value!r}")
+        if self.rate is not None:
+            check_real("rate", self.rate, 1e-6, 1e9)
+        if self.skip_rows is not None:
+            check_int("skip_rows", self.skip_rows, 0, 10**9)
+        if self.labels is not None:
+            if not isinstance(self.labels, str | os.PathLike):
+                raise InputError(f"labels must be the path of a file, got {type(self.labels).__name__}")
+            self.refuse(["label_column"], "labels from --labels")
         check_limit("samples per window", self.window or 0)
         if self.channels is not None and not 0 < len(self.channels) == len(set(self.channels)):
             raise InputError(f"channels must name one or more channels, each once, got {self.channels}")

@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from hdsim.core.errors import InputError
 from hdsim.core.limits import check_limit
-from hdsim.data.dataset import Dataset
+from hdsim.data.dataset import NO_LABEL, Dataset
 from hdsim.data.names import listed, natural_order
 from hdsim.data.options import Options
 
@@ -18,13 +18,25 @@ LONGEST_FILL = 10
 
 
 class Run(NamedTuple):
-    """Evenly spaced samples of one label and one subject, from `start` samples into a recording."""
+    """Evenly spaced samples of one subject, from `start` samples into a recording.
+
+    `label` is that of the whole run or, where windows must not depend on labels, an array with that of each
+    sample. The run's own clock gave `rate`, in Hz, give or take the share `doubt`.
+    """
 
     values: np.ndarray  # (samples, channels)
     label: Any
     subject: Any
     recording: str
     start: int = 0
+    rate: float | None = None
+    doubt: float = 0
+    after_gap: bool = False
+
+    def lacks(self, what: str) -> bool:
+        """Whether its "label" or "subject" was left empty, so that it gives no windows."""
+        name = getattr(self, what)
+        return isinstance(name, str) and name == NO_LABEL
 
 
 @dataclass(frozen=True)
@@ -39,12 +51,22 @@ class Source:
     domain_of: Mapping[Any, int] | None = None
     notes: Sequence[str] = ()
     schema: Mapping[str, Any] = field(default_factory=dict)
+    rate: float | None = None
+    filled: int = 0  # missing values that were filled already
+    unusable: int = 0  # samples that were dropped already, for the reasons in the notes
+    ordered: bool = True
 
 
 def cut(source: Source, options: Options) -> Dataset:
     """Cut every run into windows."""
     window, hop = _windowing(source, options)
     runs, notes = source.runs, list(source.notes)
+    for what in ("label", "subject"):
+        if rows := sum(len(run.values) for run in runs if run.lacks(what)):
+            notes.append(f"dropped {rows:,} rows without a {what}")
+            runs = [run for run in runs if not run.lacks(what)]
+    if not runs:
+        raise InputError(f"no row of {source.name} has both a label and a subject; fill them in")
     width = runs[0].values.shape[1]
     check_shape(
         source.name,
@@ -55,7 +77,7 @@ def cut(source: Source, options: Options) -> Dataset:
     )
 
     pieces, kept, starts = [], [], []
-    filled = broken = short = 0
+    filled, broken, short = source.filled, 0, 0
     for run in runs:
         if len(run.values) < window:
             short += 1
@@ -72,21 +94,8 @@ def cut(source: Source, options: Options) -> Dataset:
         starts.append(first[usable])
         kept.append(run)
 
-    if not kept:
-        raise InputError(
-            f"{source.name} has no run of {window} samples with one label, one subject and no gap in time; "
-            f"the longest has {max(len(run.values) for run in runs)}, so "
-            + ("record for longer" if options.schema else "lower --window")
-            + ", or sort the rows by subject and time"
-        )
     counts = [len(piece) for piece in pieces]
-    if not sum(counts):
-        worst = int(np.sum([np.isfinite(run.values).sum(axis=0) for run in kept], axis=0).argmin())
-        channel = source.channels[worst] if source.channels else worst
-        raise InputError(
-            f"every window of {source.name} has over {LONGEST_FILL} missing values in a row, "
-            f"mostly in the channel {channel!r}; fill them, or leave it out with --channels"
-        )
+    _check_enough_is_left(source, runs, window, sum(counts) / max(1, sum(counts) + broken), options)
     if filled:
         notes.append(f"filled {filled:,} missing or infinite values by interpolation")
     if broken:
@@ -96,7 +105,7 @@ def cut(source: Source, options: Options) -> Dataset:
     if short:
         notes.append(f"dropped {short:,} runs shorter than the window of {window} samples")
     survivors = [run for run, count in zip(kept, counts, strict=True) if count]
-    for what in ("label", "subject"):
+    for what in ["subject"] if isinstance(runs[0].label, np.ndarray) else ["label", "subject"]:
         if lost := {getattr(run, what) for run in runs} - {getattr(run, what) for run in survivors}:
             notes.append(f"no window is left of {what} {listed(sorted(lost))}")
 
@@ -105,22 +114,75 @@ def cut(source: Source, options: Options) -> Dataset:
     domains, groups = assign_domains(subjects, options, source.domain_of)
     return Dataset(
         X=X,
-        y=None if kept[0].label is None else np.repeat([run.label for run in kept], counts),
+        y=_labels(kept, starts, window),
         domains=domains,
         recordings=np.repeat([run.recording for run in kept], counts),
         starts=np.concatenate(starts),
         name=source.name,
-        schema={**make_schema(source.channels, window, hop, groups, options), **source.schema},
+        schema={**make_schema(source.channels, window, hop, source.rate, groups, options), **source.schema},
         notes=tuple(notes),
+        ordered=source.ordered,
     )
 
 
+def _labels(runs: Sequence[Run], starts: Sequence[np.ndarray], window: int) -> np.ndarray | None:
+    """The label at the centre of each window."""
+    if not isinstance(runs[0].label, np.ndarray):
+        return (
+            None if runs[0].label is None else np.repeat([run.label for run in runs], list(map(len, starts)))
+        )
+    centres = [run.label[first - run.start + window // 2] for run, first in zip(runs, starts, strict=True)]
+    labels = np.array(np.concatenate(centres).tolist())
+    return labels if (labels != NO_LABEL).any() else None
+
+
+def _check_enough_is_left(
+    source: Source, runs: Sequence[Run], window: int, unbroken: float, options: Options
+) -> None:
+    """Refuse to drop most of the samples. `unbroken` is the share of windows that lack no value."""
+    lengths = np.array([len(run.values) for run in runs])
+    long_enough = lengths[lengths >= window].sum() / lengths.sum()
+    joined = lengths.sum() / (lengths.sum() + source.unusable)
+    if (left := joined * long_enough * unbroken) >= 0.5:
+        return
+    if joined < long_enough and joined < unbroken:
+        cause = "its sensors did not all record at the same times; leave one out with --pattern or --channels"
+    elif long_enough <= unbroken:
+        gaps = sum(run.after_gap for run in runs)
+        remedy = "record for longer" if options.schema else "lower --window"
+        cause = (
+            f"a window needs {window} samples with one label, one subject and no gap in time, but its "
+            f"{len(runs):,} runs, {gaps:,} of them after a gap, have about {int(np.median(lengths)):,} and "
+            f"the longest has {lengths.max():,}; {remedy}, sort the rows by subject and time, "
+            "or name the right clock with --time-column"
+        )
+    else:
+        worst = int(np.sum([np.isfinite(run.values).sum(axis=0) for run in runs], axis=0).argmin())
+        channel = source.channels[worst] if source.channels else worst
+        cause = (
+            f"windows reach into over {LONGEST_FILL} missing values in a row, mostly in the channel "
+            f"{channel!r}; fill them, or leave it out with --channels"
+        )
+    raise InputError(f"{1 - left:.0%} of {source.name} would be dropped: {cause}")
+
+
 def make_schema(
-    channels: Sequence[str] | None, window: int, hop: int, groups: dict[str, int] | None, options: Options
+    channels: Sequence[str] | None,
+    window: int,
+    hop: int,
+    rate: float | None,
+    groups: dict[str, int] | None,
+    options: Options,
 ) -> dict[str, Any]:
     """The part of a schema that every source has. Channels read for a model take the model's names."""
     names = (options.schema or {}).get("channels") or channels
-    return {"channels": names and list(names), "window": int(window), "hop": int(hop), "groups": groups}
+    return {
+        "channels": names and list(names),
+        "window": int(window),
+        "hop": int(hop),
+        "rate": rate and float(rate),
+        "groups": groups,
+    }
 
 
 def check_shape(name: str, windows: int, channels: int, samples: int, options: Options) -> None:

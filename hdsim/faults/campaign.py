@@ -39,7 +39,7 @@ def run_campaign(
     work runs and is kept; by default on this machine's cores and in hdsim's cache.
     """
     settled, runner = _settled(Plan(**plan), model), runner or Runner()
-    data = for_model(data, model) if _trained(model) else data
+    data = for_model(data.labelled(), model) if _trained(model) else data.labelled()
     folds = _folds(model, data, holdout)
     dims, archives = _deploy(model, data, folds, settled, runner)
     make_bench = TrainingBench if settled.fault == "training" else Bench

@@ -102,9 +102,11 @@ class HDClassifier(_Parameters, TransformerMixin, WindowClassifier):
 
         `fit` must come first. `classes`, which scikit-learn passes, may name only classes that it saw.
         """
-        windows = self._checked(X)
+        check_is_fitted(self)
         if isinstance(X, Dataset) and y is None:
-            y = labels_of(for_model(X, self))
+            X = for_model(X.labelled(), self)
+            y = labels_of(X)
+        windows = self._checked(X)
         if classes is not None:
             known_labels(self.classes_, classes, np.size(classes))
         self._learn_from(windows, known_labels(self.classes_, y, len(windows)))

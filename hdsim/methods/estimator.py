@@ -86,7 +86,7 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
         """The accuracy of `predict`. A `Dataset` brings its own labels."""
         if isinstance(X, Dataset) and y is None:
             check_is_fitted(self)
-            X = for_model(X, self)
+            X = for_model(X.labelled(), self)
             y = labels_of(X)
         return super().score(X, y, sample_weight)
 
@@ -159,6 +159,7 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
         """Train a copy, so that an error or an interrupt leaves this model as it was."""
         trained, schema, origins = copy.copy(self), None, {}
         if isinstance(X, Dataset):
+            X = X.labelled() if y is None else X
             y, domains = labels_of(X) if y is None else y, X.domains if domains is None else domains
             schema, origins, X = X.schema, _origins(X), X.X
         training, classes, names = checked_training(X, y, domains)

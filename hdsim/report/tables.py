@@ -41,6 +41,20 @@ def percent(fraction: float, digits: int = 1) -> str:
     return f"{fraction:z.{digits}%}"
 
 
+def facts_table(facts: dict[str, Any]) -> TextTable:
+    """What `describe` or `describe_model` gives, but for the notes."""
+
+    def text(value: Any) -> str:
+        if isinstance(value, dict):
+            value = [f"{key}: {item}" for key, item in value.items()]
+        return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+
+    shown = {name: value for name, value in facts.items() if name not in ("notes", "configuration")}
+    shown |= facts.get("configuration", {})
+    rows = [[name.replace("_", " "), text(value)] for name, value in shown.items() if value not in (None, {})]
+    return TextTable(["property", "value"], rows)
+
+
 def print_table(table: TextTable) -> None:
     """Print to standard output. No text is read as markup or as a control code, and no cell is cut short."""
     import rich.box

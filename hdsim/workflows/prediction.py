@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -63,7 +64,7 @@ def predict(model: WindowClassifier, data: Dataset, holdout: Any = None) -> Pred
         reasons=decision.reasons,
         recordings=data.recordings.tolist(),
         starts=data.starts.tolist(),
-        accuracy=None if data.y is None else _accuracy(decision.predictions, data.y),
+        accuracy=_accuracy(decision.predictions, data),
         ood=None if ood is None else ood.tolist(),
         similarities=None if similarities is None else similarities.tolist(),
         notes=notes,
@@ -71,7 +72,9 @@ def predict(model: WindowClassifier, data: Dataset, holdout: Any = None) -> Pred
     )
 
 
-def _accuracy(predictions: list[Any], truth: np.ndarray) -> float:
+def _accuracy(predictions: list[Any], data: Dataset) -> float | None:
+    if data.y is None or not data.has_label.any():
+        return None
     # One unknown label that is text makes them all text.
-    pairs = zip(predictions, truth.tolist(), strict=True)
+    pairs = compress(zip(predictions, data.y.tolist(), strict=True), data.has_label)
     return float(np.mean([label is not None and true in (label, str(label)) for label, true in pairs]))

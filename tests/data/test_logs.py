@@ -203,8 +203,10 @@ def test_rows_without_a_label_train_nothing_but_are_predicted(log):
     data = load(log)
     assert len(data) == 9
     assert "dropped 20 rows without a label" in data.notes
-    new = load_data(log, schema=data.schema)
-    assert (len(new), new.y) == (12, None)
+    new, bare = (load_data(frame, schema=data.schema) for frame in (log, log.drop(columns="label")))
+    np.testing.assert_array_equal(new.X, bare.X)
+    assert new.y.tolist() == ["walk"] * 3 + [""] * 4 + ["walk"] * 3 + ["café"] * 4
+    assert (bare.y, len(new.labelled()), new.describe()["classes"]) == (None, 10, 2)
 
 
 @pytest.mark.parametrize("names", [("NA", "null"), ("1.1", "1.10"), ("01", "1"), ("a", "A"), ("=1+1", "<b>")])
@@ -217,9 +219,8 @@ def test_named_columns(log):
     renamed = log.rename(columns={"label": "Act", "subject": "who", "time": "t"})
     data = load(renamed, label_column="act", domain_column="who", time_column="t")
     assert_is_the_log(data, log)
-    assert load_data(renamed, schema=data.schema).y.tolist() == data.y.tolist()
+    assert load_data(renamed, schema=data.schema).y.tolist() == (["walk"] * 3 + ["café"] * 4) * 2
     assert load(log, channels="ay, ax").channels == ("ay", "ax")
-    assert "'who', 'ax' never fall" in load(renamed).notes[-1]
     with pytest.raises(InputError, match=r"no column 'activity'; set --label-column to one of .*'Act'"):
         load(renamed, label_column="activity")
     with pytest.raises(InputError, match="both a channel and --domain-column"):
@@ -232,23 +233,16 @@ def test_a_schema_cuts_new_recordings_alike(log):
     new = load_data(log[["ay", "ax"]][:20].assign(extra=1.0).rename(columns=str.upper), schema=schema)
     np.testing.assert_array_equal(new.X, data.X[:4])
     assert new.y is None
-    np.testing.assert_array_equal(load_data(log, schema=schema, channels="ay,ax").X, data.X)
+    whole = load(log.drop(columns="label"), hop=3).X
+    np.testing.assert_array_equal(load_data(log, schema=schema, channels="ay,ax").X, whole)
     other = log.rename(columns={"ax": "x"})
-    np.testing.assert_array_equal(load_data(other, schema=schema, channels="x,ay").X, data.X)
+    np.testing.assert_array_equal(load_data(other, schema=schema, channels="x,ay").X, whole)
     with pytest.raises(InputError, match="lacks the channels 'ax'"):
         load_data(other, schema=schema)
     with pytest.raises(InputError, match="takes the 2 channels"):
         load_data(log, schema=schema, channels="ax")
     with pytest.raises(InputError, match="windows of 10 samples"):
         load_data(log, schema=schema, window=12)
-
-
-def test_another_sampling_rate_is_reported(log):
-    schema = load(log).schema
-    assert not load_data(log.assign(time=log.time * 1000), schema=schema).notes
-    assert (
-        "0.01 apart in time, where 0.02" in load_data(log.assign(time=log.time / 2), schema=schema).notes[0]
-    )
 
 
 def test_folders_patterns_and_groups(log, tmp_path):
@@ -267,7 +261,6 @@ def test_folders_patterns_and_groups(log, tmp_path):
         "both as": {"pattern": "{label}_*.csv"},
         "must fit": {"pattern": "{label}.dat"},
         "may hold": {"pattern": "{person}/*"},
-        "differ in the channels": {},
         "at most the number of subjects, 4": {"pattern": "{domain}/sit*", "groups": 5},
         "--label-column does not apply": {"pattern": "{label}_#.*", "label_column": "ax"},
     }.items():
@@ -320,7 +313,7 @@ def test_columns_that_give_the_label_away_are_no_channels(long_log):
     code[[0, 77]] = np.nan
     wide = long_log.assign(kind=code, Zeit=rows / 50, utc=1.7e12 + 20 * rows, seconds_elapsed=rows // 50)
     data = load_data(wide.join(pd.get_dummies(wide.label, dtype=int)).assign(steps=rows // 90))
-    assert data.channels == ("ax", "ay", "steps")
+    assert data.channels == ("ax", "ay")
 
 
 @pytest.mark.parametrize("form", [{}, {"sep": ";", "decimal": ","}, {"quoting": 1}])
@@ -370,4 +363,4 @@ def test_linked_folders_are_read_once(log, tmp_path):
 
 def test_a_sparse_channel_is_named(log):
     with pytest.raises(InputError, match="the channel 'pulse'"):
-        load(log.assign(pulse=np.where(log.index % 20, np.nan, log.ay)), window=20)
+        load(log.assign(pulse=np.where(log.index % 20 > 5, np.nan, log.ay)), window=20)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +12,7 @@ import pyarrow.compute as pc
 
 from hdsim.core.errors import InputError
 from hdsim.data.logs.dates import in_seconds, written_times
-from hdsim.data.names import Spellings, clean_name, listed
+from hdsim.data.names import NameBook, clean_name, listed
 
 MISSING = ("", "-", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none")
 NUMBER = r"^[-+]?((\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?|(?i:inf|infinity|nan))$"
@@ -24,29 +23,19 @@ _DOTTED_DATE = r"^\d+\.\d+\.\d{4}$"
 _LONGEST_NAME = 200
 
 
-class Stretches(NamedTuple):
-    """A column that holds `names[i]` from row `starts[i]` on."""
-
-    starts: np.ndarray
-    names: np.ndarray
-
-    def changes(self) -> np.ndarray:
-        """The rows whose name differs from that above."""
-        return self.starts[1:][self.names[1:] != self.names[:-1]]
-
-    def at(self, rows: np.ndarray) -> list[str]:
-        return self.names[self.starts.searchsorted(rows, "right") - 1].tolist()
-
-
 @dataclass(frozen=True)
-class Table:
-    """Columns of one length. `place` says where a row is in the user's terms, such as "line 7"."""
+class Cells:
+    """Columns of one length. `place` says where a row is in the user's terms, such as "line 7".
+
+    `blanks` are the rows that had blank lines above them.
+    """
 
     name: str
     headers: Sequence[str]
     columns: Sequence[pa.ChunkedArray]
     place: Callable[[int], str] = lambda row: f"row {row} (from 0)"
     notes: Sequence[str] = ()
+    blanks: Sequence[int] = ()
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
@@ -73,6 +62,13 @@ class Table:
         cells = self.columns[column]
         return pa.types.is_temporal(cells.type) or bool(re.match(r"\d{4}-\d\d-\d\d|\d+ days ", str(cells[0])))
 
+    def is_timed(self, column: int) -> bool:
+        """Whether a column begins with a date or a time of day, in any form."""
+        return self.is_dated(column) or bool(re.search(r"\d:\d\d", str(self.columns[column][0])))
+
+    def part(self, rows: slice) -> "Cells":
+        return Cells(self.name, self.headers, [column[rows] for column in self.columns])
+
     def samples(self, columns: Sequence[int]) -> np.ndarray:
         """The columns as float32, (rows, columns), with NaN where a cell is missing."""
         values = np.empty((len(columns), len(self)), np.float32)
@@ -87,8 +83,8 @@ class Table:
             self._check_decimal_commas(columns, with_commas)
         return values.T
 
-    def names(self, column: int, spellings: Spellings) -> Stretches:
-        """A column of labels or subjects as tidy text, which is "" where missing."""
+    def codes(self, column: int, book: NameBook) -> np.ndarray:
+        """A column of labels or subjects, as each row's code in `book`."""
         cells = self.columns[column]
         cells = cells if pa.types.is_integer(cells.type) else self._text(column)
         unlike = pc.not_equal(cells[1:], cells[:-1]).fill_null(True).to_numpy()
@@ -99,9 +95,10 @@ class Table:
         if (too_long := np.array([len(name) > _LONGEST_NAME for name in names])).any():
             complaint = f"is longer than {_LONGEST_NAME} characters; shorten it"
             self._refuse(column, too_long[codes].repeat(lengths), complaint)
+        in_book = np.empty(len(names), np.int32)
         for code in np.argsort(-np.bincount(codes, lengths), kind="stable"):
-            names[code] = "" if names[code].lower() == "nan" else spellings.choose(names[code])
-        return Stretches(starts, np.array(names, object)[codes])
+            in_book[code] = book.code("" if names[code].lower() == "nan" else names[code])
+        return in_book[codes].repeat(lengths)
 
     def times(self, column: int) -> np.ndarray:
         """A column of numbers as it is, or of dates or clock times in seconds; NaN where missing."""
@@ -168,7 +165,7 @@ class Table:
         """Some of a column's values as text; none only if it has none."""
         cells = self.columns[column]
         cells = cells.drop_null() if cells.null_count else cells
-        spaced = Table(self.name, [self.headers[column]], [_spaced(cells)])
+        spaced = Cells(self.name, [self.headers[column]], [_spaced(cells)])
         sample = spaced._tidy(0).drop_null()
         return sample if len(sample) else self._tidy(column).drop_null()[:200]
 

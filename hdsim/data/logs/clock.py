@@ -1,32 +1,182 @@
-"""What a time column says about the samples: where they break off, and their rate."""
+"""What a clock says about its rows.
 
-import math
+A device takes its samples evenly, and the clock tells when they were written down. So a step that is too long
+means lost samples only if the clock stays ahead afterwards. Jitter, bursts and late samples are made up for.
+"""
+
+from collections.abc import Iterator
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from hdsim.core.errors import InputError
+from hdsim.data.logs.units import guessed_unit
+from hdsim.data.windows import LONGEST_FILL
+
+#: Steps or rates within this share of each other are alike.
+_ALIKE = 0.2
+#: The rows within which a clock must catch up, and for which a new rate must last.
+_PATIENCE = 64
+#: Cutting at this many short losses costs little. More are filled in, or few windows would be left.
+_RARE_LOSSES = 2
+_BURST_ROWS, _BURST_SECONDS = 128, 1.5
+_PERIODS = np.array([60, 3600, 86_400, 60_000, 3_600_000, 86_400_000, *2.0 ** np.arange(8, 49)])
+_SHORTEST_TIMER = 1 << 16
 
 
-def find_gaps(times: np.ndarray, changes: np.ndarray, name: str) -> np.ndarray:
-    """Where time is missing, goes back, or takes over one and a half of its run's usual steps."""
-    with np.errstate(invalid="ignore", over="ignore"):
-        steps = np.diff(np.where(np.isfinite(times), times, np.nan))
-        if (steps[~changes] < 0).sum() > max(1, (steps[~changes] > 0).sum()):
-            raise InputError(f"time mostly runs backwards in {name}; sort the rows by subject, then by time")
-        gaps = ~(steps >= 0)
-        for before, end in pairwise([-1, *np.flatnonzero(changes).tolist(), len(steps)]):
-            run = steps[before + 1 : end]
-            if len(run) > 1 and len(rising := np.sort(run[run > 0])):
-                # The median serves clocks coarser than the sampling; the 90th percentile, clocks that jitter.
-                tenth = -(-len(run) // 10)
-                usual = rising[max((len(rising) - 1) // 2, len(rising) - 1 - tenth)]
-                gaps[before + 1 : end] |= run > 1.5 * usual
-    return gaps & ~changes
+class Piece(NamedTuple):
+    """Rows `start` to `end` are samples `step` apart, give or take the share `doubt`.
+
+    Where some were lost, `places` gives each row's number among all that were taken.
+    """
+
+    start: int
+    end: int
+    step: float | None = None
+    doubt: float = 0
+    places: np.ndarray | None = None
 
 
-def is_other_rate(step: float, expected: float) -> bool:
-    """Whether two steps differ by over a fifth, in whichever of seconds, ms, us or ns they are."""
-    if not (0 < step < math.inf and 0 < expected < math.inf):
-        return False
-    return abs(math.remainder(math.log(step) - math.log(expected), math.log(1000))) > math.log(1.2)
+class _Pace(NamedTuple):
+    step: float  # from one sample to the next
+    wait: float  # the longest step that is usual, as between bursts
+    steady: bool  # whether single lost samples show
+
+
+def mended(times: np.ndarray) -> np.ndarray:
+    """`times` without missing values, single stray values and wraps."""
+    known = np.abs(times) < 1e30
+    if not known.all():
+        times = times[np.maximum.accumulate(np.where(known, np.arange(len(times)), known.argmax()))]
+    steps = np.diff(times)
+    back = np.flatnonzero(steps < 0)
+    if not len(back) or not (pace := _pace(steps[:: len(steps) // 50_000 * 2 + 1], times[0])):
+        return times
+    times, usual = times.copy(), 3 * pace.wait
+    for stray in (back[back > 0], back[back < len(steps) - 1] + 1):
+        across = times[stray + 1] - times[stray - 1]
+        stray = stray[(across >= 0) & (across <= usual) & (np.abs(steps[stray]) > usual)]
+        times[stray] = (times[stray - 1] + times[stray + 1]) / 2
+    # A clock that began at zero and returns there after a round time is more likely a series of captures.
+    periods = _PERIODS[(_PERIODS >= _SHORTEST_TIMER) | (abs(times[0]) > usual)]
+    jumps = np.zeros(len(times))
+    for period in periods[periods > _PATIENCE * pace.wait]:
+        step = times[back + 1] - times[back] + period
+        jumps[back[(step >= 0) & (step <= usual)] + 1] = period
+    return times + jumps.cumsum() if jumps.any() else times
+
+
+def even_pieces(times: np.ndarray, starts: list[int], name: str) -> Iterator[Piece]:
+    """The unbroken stretches of one rate. One begins at each of `starts`, whatever the clock says."""
+    steps = np.diff(times)
+    steps[np.array(starts[1:], int) - 1] = 0
+    if np.count_nonzero(steps < 0) > max(1, int(np.count_nonzero(steps > 0))):
+        raise InputError(f"time mostly runs backwards in {name}; sort the rows by subject, then by time")
+    for start, end in pairwise([*starts, len(times)]):
+        yield from _pieces(times, steps, start, end)
+
+
+def smoothed(times: np.ndarray, step: float) -> np.ndarray:
+    """When the samples of one piece were taken: its clock without the jitter and bursts."""
+    from scipy.ndimage import uniform_filter1d
+
+    even = times[0] + step * np.arange(len(times))
+    return np.maximum.accumulate(even + uniform_filter1d(times - even, 2 * _PATIENCE + 1))
+
+
+def _pieces(times: np.ndarray, all_steps: np.ndarray, start: int, end: int) -> Iterator[Piece]:
+    steps = all_steps[start : end - 1]
+    if len(steps) and 0 < steps.max() <= (1 + _ALIKE) * steps.min():  # the usual case, quickly
+        yield Piece(start, end, (times[end - 1] - times[start]) / len(steps), _ALIKE / len(steps))
+        return
+    pace = _pace(steps, times[start])
+    restarts = steps < (-max(LONGEST_FILL * pace.step, 2 * pace.wait) if pace else 0)
+    if restarts.any():
+        for first, last in _between(start, end, restarts):
+            yield from _pieces(times, all_steps, first, last)
+        return
+    if pace is None:
+        yield Piece(start, end)
+        return
+
+    lost = _lost_samples(times[start:end], steps, pace)
+    gaps = lost > LONGEST_FILL
+    if not pace.steady:
+        lost[:] = 0
+    elif np.count_nonzero(lost[~gaps]) <= _RARE_LOSSES:
+        gaps = lost > 0
+    for first, last in _between(start, end, gaps):
+        places = np.arange(last - first)
+        if (missed := lost[first - start : last - start - 1]).any():
+            places[1:] += missed.cumsum().astype(int)
+        for low, high in pairwise([0, *_rate_changes(times[first:last], places, pace), last - first]):
+            own = places[low:high] - places[low]
+            step = _step(times[first + low : first + high], own, pace)
+            doubt = (_ALIKE if pace.steady else 2) * pace.wait / (step * len(own))
+            yield Piece(first + low, first + high, step, doubt, own if own[-1] >= len(own) else None)
+
+
+def _between(start: int, end: int, cuts: np.ndarray) -> Iterator[tuple[int, int]]:
+    return pairwise([start, *(np.flatnonzero(cuts) + start + 1).tolist(), end])
+
+
+def _pace(steps: np.ndarray, first: float) -> _Pace | None:
+    ordered = np.sort(steps)
+    rising, tenth = ordered[ordered.searchsorted(0, "right") :], -(-len(steps) // 10)
+    if not len(rising):
+        return None
+    # The median serves clocks coarser than the sampling; the 90th percentile, clocks that jitter.
+    median = rising[(len(rising) - 1) // 2]
+    wait = max(median, rising[max(0, len(rising) - 1 - tenth)])
+    # Long bursts have few waits, which are short, yet take most of the time.
+    bounds = rising.searchsorted([LONGEST_FILL * wait, _BURST_SECONDS / guessed_unit(median, first)], "right")
+    waits = rising[bounds[0] : bounds[1]]
+    if len(waits) >= max(3, len(steps) / _BURST_ROWS) and waits.sum() > 4 * rising[: bounds[0]].sum():
+        wait = waits[len(waits) // 2]
+    low, high = (1 - _ALIKE) * median, (1 + _ALIKE) * median
+    steady = wait <= high and ordered[min(tenth, len(steps) - 1)] >= low
+    limits = (low, high) if steady else (-2 * wait, 3 * wait)
+    step = ordered[ordered.searchsorted(limits[0]) : ordered.searchsorted(limits[1], "right")].mean()
+    return _Pace(step if step > 0 else median, wait, steady)
+
+
+def _lost_samples(times: np.ndarray, steps: np.ndarray, pace: _Pace) -> np.ndarray:
+    """For each step, by how many samples the clock gets ahead of the rows there and stays so."""
+    lost, long = np.zeros(len(steps)), np.flatnonzero(steps > 1.5 * pace.wait)
+    ahead = steps[long] - pace.step
+    if len(long) and steps.min() < (1 - _ALIKE) * pace.step:
+        from scipy.ndimage import maximum_filter1d, minimum_filter1d
+
+        reach = int(min(max(_PATIENCE, 2 * pace.wait / pace.step), len(times)))
+        lead = np.pad(times - times[0] - pace.step * np.arange(len(times)), reach, "edge")
+        for extreme in (minimum_filter1d, maximum_filter1d):
+            bound = extreme(lead, reach, origin=-(reach // 2))  # over the rows from each one on
+            ahead = np.minimum(ahead, bound[long + 1 + reach] - bound[long + 1])
+    lost[long] = (ahead / pace.step).round().clip(0)
+    return lost
+
+
+def _rate_changes(times: np.ndarray, places: np.ndarray, pace: _Pace) -> list[int]:
+    """The rows at which another rate begins. The clock is followed by straight lines, split where worst."""
+    lines, pending = [], [(0, len(times) - 1)]
+    while pending:
+        low, high = pending.pop()
+        if high - low < _PATIENCE:
+            continue
+        step = (times[high] - times[low]) / (places[high] - places[low])
+        error = np.abs(times[low:high] - times[low] - step * (places[low:high] - places[low]))
+        if error[worst := int(error.argmax())] > LONGEST_FILL * pace.wait:
+            pending += [(low + worst, high), (low, low + worst)]
+        else:
+            lines.append((low, step))
+    return [row for (_, old), (row, new) in pairwise(lines) if abs(new - old) > _ALIKE * min(new, old)]
+
+
+def _step(times: np.ndarray, places: np.ndarray, pace: _Pace) -> float:
+    """The mean step, measured between rows that each begin a burst or a tick of the clock."""
+    first, last = 0, len(times) - 1
+    if not pace.steady and len(ticks := np.flatnonzero(np.diff(times) > pace.wait / 2) + 1) > 1:
+        first, last = ticks[0], ticks[-1]
+    elapsed = times[last] - times[first]
+    return float(elapsed / (places[last] - places[first]) if elapsed > 0 else pace.step)

@@ -1,12 +1,16 @@
-"""Which columns of a table are its label, domain, time and channels."""
+"""Which columns of a table are its label, domain and clock, and which may be channels."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
+
 from hdsim.core.errors import InputError
-from hdsim.data.logs.cells import Table
-from hdsim.data.names import fold, listed
+from hdsim.data.logs.cells import Cells
+from hdsim.data.logs.channels import FEWEST_TICKS, ticks_evenly
+from hdsim.data.logs.units import epoch_unit, stated_unit
+from hdsim.data.names import fold, listed, words
 from hdsim.data.options import Options, flag
 
 _UNIT = r"([ _]?[(\[]?([mµμun]?s|secs?|seconds)[)\]]?)?"
@@ -16,18 +20,24 @@ _USUAL_NAMES = {
     "domain_column": (r"domains?", r"subjects?", r"subject[ _]?id"),
     "time_column": (r"timestamp" + _UNIT, r"time" + _UNIT, r"date[ _]?time"),
 }
-_COMMENT = "(?:# ?)?"  # NumPy's savetxt, among others, puts this before a header
-_INDEX = re.compile(r"|unnamed: \d+(\.\d+)?|__index_level_\d+__|index|level_0")
+_CLOCK_WORD = re.compile(r".*time.*|t|ts|epoch|elapsed|clock|ticks?|millis|micros|seconds|utc|unix")
+_CLOCK_ROWS = 4000
+_COMMENT = "(?:[#%] ?)?"  # NumPy's savetxt, among others, puts this before a header
+_INDEX = re.compile(r"|unnamed: \d+(\.\d+)?|__index_level_\d+__|index|level_0|_")
 
 
 @dataclass(frozen=True)
 class Columns:
-    """Places in a table. A change in any of `subjects` ends a run; the first gives the domain."""
+    """Places in a table. A change in any of `subjects` ends a run; the first gives the domain.
+
+    `names` are those of the `channels`, with the sensor's name in front where a file holds one of several.
+    """
 
     label: int | None
     subjects: list[int]
     time: int | None
     channels: list[int]
+    names: list[str]
     unused: list[int]
 
 
@@ -40,50 +50,80 @@ def is_known(name: str, options: Options) -> bool:
     )
 
 
-def holds_names(name: str, options: Options) -> bool:
+def holds_names(
+    name: str, options: Options, roles: Iterable[str] = ("label_column", "domain_column")
+) -> bool:
     """Whether the column `name` may hold labels or subjects, whose spelling counts even in numbers."""
     key = fold(name)
-    return any(
-        _fits(form, key) for role in ("label_column", "domain_column") for form in _forms(role, options)
-    )
+    return any(_fits(form, key) for role in roles for form in _forms(role, options))
 
 
-def find_columns(table: Table, options: Options, like: Sequence[str] | None) -> Columns:
-    """Assign the columns. `like` names the channels of the files read so far, which this one must share."""
+def find_columns(table: Cells, options: Options, sensor: str | None) -> Columns:
+    """Assign the columns. Unless channels are asked for, all other numeric columns may be some."""
     keys = [fold(header) for header in table.headers]
     found = {role: _find(role, table, keys, options) for role in _USUAL_NAMES}
     indices = [place for place, key in enumerate(keys) if _INDEX.fullmatch(key)]
     found["time_column"] += [place for place in indices if table.is_dated(place)]
     reserved = {*indices, *(place for places in found.values() for place in places)}
+    names = [
+        header if not sensor or fold(sensor) in key else f"{sensor}_{header}"
+        for header, key in zip(table.headers, keys, strict=True)
+    ]
 
-    if options.wanted_channels():
-        channels = options.pick_channels(table.headers, table.name)
+    if wanted := options.wanted_channels():
+        if sensor:
+            channels = [place for place, name in enumerate(names) if fold(name) in map(fold, wanted)]
+        else:
+            channels = options.pick_channels(names, table.name)
         for role, places in found.items():
             if getattr(options, role) and places[0] in channels:
                 raise InputError(f"{table.headers[places[0]]!r} cannot be both a channel and {flag(role)}")
     else:
         channels = [place for place in range(len(keys)) if place not in reserved and table.is_numeric(place)]
-        names = [table.headers[place] for place in channels]
-        if not names:
+        if not channels:
             raise InputError(
                 f"{table.name} has no column of sensor values among {listed(table.headers)}; "
-                "give each channel a named column, set apart by commas, semicolons or tabs"
+                "give each channel a named column, set apart by commas, semicolons, tabs or spaces"
             )
-        if like and (odd := {*map(fold, like)} ^ {*map(fold, names)}):
-            raise InputError(
-                f"{table.name} and the files before it differ in the channels {listed(sorted(odd))}; "
-                "name the shared ones with --channels"
-            )
-        chosen = Options(channels=like or list(dict.fromkeys(names))).pick_channels(names, table.name)
-        channels = [channels[place] for place in chosen]
 
     labels, subjects, times = (
         [place for place in places if place not in channels] for places in found.values()
     )
-    times = [place for place in times if not table.is_empty(place)]
-    used = {*reserved, *channels}
+    time = next((place for place in times if not table.is_empty(place)), None)
+    if time is None:
+        taken = {*reserved, *(channels if wanted or len(channels) == 1 else ())}
+        time = _clock_by_behaviour(table, [place for place in range(len(keys)) if place not in taken])
+        channels = [place for place in channels if place != time]
+    used = {*reserved, *channels, time}
     unused = [place for place in range(len(keys)) if place not in used]
-    return Columns(next(iter(labels), None), subjects, next(iter(times), None), channels, unused)
+    return Columns(next(iter(labels), None), subjects, time, channels, [names[i] for i in channels], unused)
+
+
+def _clock_by_behaviour(table: Cells, places: list[int]) -> int | None:
+    """The column that rises as a clock does. If named or written like a time, it may rise unevenly."""
+    head, merits = table.part(slice(_CLOCK_ROWS)), {}
+    for place in places:
+        header, written = table.headers[place], head.is_timed(place)
+        try:
+            if not (written or head.is_numeric(place)):
+                continue
+            times = head.times(place)
+        except InputError:
+            continue
+        times = times[np.abs(times) < 1e30]
+        steps = np.diff(times)
+        rising = steps[steps > 0]
+        if len(rising) < max(2, 4 * int(np.count_nonzero(steps < 0))):
+            continue
+        step = float(np.median(rising))
+        known_unit = written or epoch_unit(step, times[0]) is not None
+        named = any(map(_CLOCK_WORD.fullmatch, words(header)))
+        # A column that rises by one is a counter, which may wrap or start again without any time being lost.
+        even = len(times) >= FEWEST_TICKS and step != 1 and ticks_evenly(times, 16)
+        if known_unit or named or even:
+            fine = 2 * len(rising) > len(steps)
+            merits[place] = (fine, known_unit or (named and bool(stated_unit(header))), step != 1, named)
+    return max(merits, key=merits.__getitem__, default=None)
 
 
 def _asked(role: str, options: Options) -> str | None:
@@ -99,7 +139,7 @@ def _fits(form: str, key: str) -> bool:
     return bool(re.fullmatch(_COMMENT + form, key))
 
 
-def _find(role: str, table: Table, keys: list[str], options: Options) -> list[int]:
+def _find(role: str, table: Cells, keys: list[str], options: Options) -> list[int]:
     """The columns that could play `role`, best first."""
     asked, forms = getattr(options, role), _forms(role, options)
     if asked and not any(_fits(forms[0], key) for key in keys):

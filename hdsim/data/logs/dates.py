@@ -5,6 +5,7 @@ import warnings
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 
 def in_seconds(dates: np.ndarray) -> np.ndarray:
@@ -17,6 +18,7 @@ def written_times(text: pa.ChunkedArray) -> np.ndarray:
     import pandas as pd
     from pandas.tseries.api import guess_datetime_format
 
+    text = pc.replace_substring_regex(text, r"(:\d\d),(\d)", r"\1.\2")  # pandas 2 drops such a fraction
     cells, first = text.to_pandas(), text.drop_null()[0].as_py()
     if re.fullmatch(r"(\d+ days? )?\d+:\d\d(:\d\d)?([.,]\d+)?", first):
         cells = cells.where(~cells.str.contains(r"(?:^|[^.,\d])\d{6}", na=False))  # these would overflow

@@ -1,4 +1,4 @@
-"""Reading the table in a CSV or TSV file. Arrow parses it."""
+"""Reading the table in a text file. Arrow parses it."""
 
 import re
 from contextlib import suppress
@@ -13,10 +13,10 @@ from pyarrow import csv as arrow_csv
 
 from hdsim.core.errors import InputError
 from hdsim.core.limits import LIMITS, check_limit
-from hdsim.data.files import read_utf8, reading
-from hdsim.data.logs.cells import NUMBER, THOUSANDS, Table
+from hdsim.data.files import Content, checked_utf8, reading
+from hdsim.data.logs.cells import NUMBER, THOUSANDS, Cells
 from hdsim.data.logs.columns import holds_names, is_known
-from hdsim.data.logs.layout import SPACED_QUOTES, Layout, find_layout, split_rows
+from hdsim.data.logs.layout import SPACED_QUOTES, TextLayout, find_layout, split_rows, with_plain_separators
 from hdsim.data.names import listed
 from hdsim.data.options import Options
 from hdsim.data.windows import LONGEST_FILL
@@ -25,27 +25,34 @@ _TYPED_BY_ROWS = 20
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d{1,9})?")
 
 
-def read_delimited(path: Path, options: Options) -> Table:
+def read_delimited(content: Content, path: Path, options: Options) -> Cells:
     """Read the table: as numbers, times and text if it is cleanly written, and otherwise all as text."""
-    content = read_utf8(path)
-    quoted = content.find(b'"', 0) >= 0
     with reading(path, "CSV"):
-        layout = find_layout(content, path, partial(is_known, options=options))
-        delimiter, width = layout.delimiter, len(layout.headers)
+        content, layout = _laid_out(checked_utf8(content, path), path, options)
+        quoted, delimiter, width = content.find(b'"', 0) >= 0, layout.delimiter, len(layout.headers)
         if 4 * width * len(content) > LIMITS["unpacked bytes"]:
             check_limit("unpacked bytes", 4 * width * _count_lines(pa.py_buffer(content)))
-        ends = [end.end() for end in islice(re.finditer(rb"\r\n?|\n|\Z", content), layout.skipped)]
+        ends = [0, *(end.end() for end in islice(re.finditer(rb"\r\n?|\n|\Z", content), layout.skipped))]
         if ends[-1] == len(content):
-            return Table(str(path), layout.headers, [])
+            return Cells(str(path), layout.headers, [])
         body = pa.py_buffer(content)[ends[-1] :]
-        columns = _parse_typed(body, layout, quoted, options) or _parse_text(body, layout, path)
+        columns = _parse_typed(body, layout, quoted, options)
+        if columns is None:
+            try:
+                columns = _parse_text(body, layout, path)
+            except InputError:
+                columns = _parse_text(_evenly_ended(body, layout), layout, path)
     blank = _blank_rows(columns)
     if blank.any():
         columns = [column.filter(~blank) for column in columns]
 
     def place(row: int) -> str:
         rows = split_rows(content, delimiter)
-        lines = (line for line, cells in rows if line > layout.skipped and len(cells) in (0, width))
+        lines = (
+            line
+            for line, cells in rows
+            if line > layout.skipped and (len(cells) in (0, width) or "".join(cells).strip())
+        )
         with reading(path, "CSV"):
             return f"line {next(islice(lines, int(np.flatnonzero(~blank)[row]), None))}"
 
@@ -56,7 +63,42 @@ def read_delimited(path: Path, options: Options) -> Table:
                 raise InputError(f"{path}: a quote left open runs over whole rows, to {place(row)}; close it")
             if pc.any(pc.starts_with(column, " ")).as_py():
                 columns[number] = pc.replace_substring_regex(column, SPACED_QUOTES, r"\1")
-    return Table(str(path), layout.headers, columns, place, layout.notes)
+    blanks = np.flatnonzero(blank)
+    return Cells(
+        str(path), layout.headers, columns, place, layout.notes, (blanks - np.arange(len(blanks))).tolist()
+    )
+
+
+def _laid_out(content: Content, path: Path, options: Options) -> tuple[Content, TextLayout]:
+    """The layout that the caller gives. For a model: the file's own, or else that of its training logs."""
+    schema = options.schema or {}
+    columns, skip = options.columns or schema.get("columns"), options.skip_rows
+    attempts = [(options.columns, skip or 0)]
+    if skip is None and schema.get("skip_rows"):
+        skip = int(schema["skip_rows"])
+        attempts.insert(0 if options.columns else 1, (options.columns, skip))
+    if columns and not options.columns:
+        # New recordings may lack the columns that only training needs.
+        unlabelled = [name for name in columns if not holds_names(name, options, ["label_column"])]
+        anonymous = [name for name in columns if not holds_names(name, options)]
+        attempts += [(names, skip or 0) for names in (columns, unlabelled, anonymous)]
+    is_name, errors = partial(is_known, options=options), []
+    for names, lines in attempts:
+        try:
+            plain = with_plain_separators(content, lines)
+            return plain, find_layout(plain, path, is_name, names, lines)
+        except InputError as error:
+            errors.append(error)
+    raise errors[0]
+
+
+def _evenly_ended(body: pa.Buffer, layout: TextLayout) -> pa.Buffer:
+    """The rows, with as many separators after the last named cell as the layout has."""
+    mark = re.escape(layout.delimiter.encode())
+    spare = next((count for count, name in enumerate(reversed(layout.headers)) if name), 0)
+    row = rb"(?m)^((?:[^%s\r\n]*%s){%d}[^%s\r\n]*)%s*(?=\r?$)"
+    form = row % (mark, mark, len(layout.headers) - spare - 1, mark, mark)
+    return pa.py_buffer(re.sub(form, rb"\1" + spare * layout.delimiter.encode(), body.to_pybytes()))
 
 
 def _count_lines(text: pa.Buffer) -> int:
@@ -65,7 +107,7 @@ def _count_lines(text: pa.Buffer) -> int:
 
 
 def _parse_typed(
-    body: pa.Buffer, layout: Layout, quoted: bool, options: Options
+    body: pa.Buffer, layout: TextLayout, quoted: bool, options: Options
 ) -> list[pa.ChunkedArray] | None:
     """Parse on every core, straight to numbers. None if some cell is unlike those of the first rows."""
     types, figures = {}, []
@@ -96,7 +138,7 @@ def _parse_typed(
     return None
 
 
-def _parse_text(body: pa.Buffer, layout: Layout, path: Path) -> list[pa.ChunkedArray]:
+def _parse_text(body: pa.Buffer, layout: TextLayout, path: Path) -> list[pa.ChunkedArray]:
     """Parse on one core, which lets Arrow say in which row a fault lies."""
     ragged = []
 

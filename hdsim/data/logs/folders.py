@@ -1,45 +1,75 @@
-"""Which files of a folder are logs, and what their paths say about them."""
+"""Which files are to be read, and what their paths say about them."""
 
-import os
-from collections.abc import Iterator
+import re
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import pyarrow as pa
 
 from hdsim.core.errors import InputError
-from hdsim.data.logs.cells import Table
+from hdsim.data.logs.cells import Cells
 from hdsim.data.logs.columns import holds_names
+from hdsim.data.logs.containers import OTHER_LOGS, TABLES, LogFile, log_files, without_packing
 from hdsim.data.logs.pattern import PathPattern
-from hdsim.data.names import fold, listed, natural_order
+from hdsim.data.names import clean_name, fold, listed, natural_order
 from hdsim.data.options import Options
 
-_SUFFIXES = (".csv", ".tsv", ".parquet")
 _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
-def chosen_files(path: Path, options: Options, notes: list[str]) -> list[tuple[Path, dict[str, str]]]:
-    """The logs at `path` in order, each with the label and domain that `--pattern` finds for it."""
-    files = (
-        sorted(_tables_below(path), key=lambda file: natural_order(str(file))) if path.is_dir() else [path]
-    )
+class Origin(NamedTuple):
+    """A file's name within the source, and the label, domain and sensor that its path gives."""
+
+    name: str
+    fields: dict[str, str]
+
+    @property
+    def sensor(self) -> str | None:
+        return self.fields.get("sensor")
+
+    @property
+    def recording(self) -> str:
+        """The name that it shares with the files of the other sensors."""
+        return self.fields.get("recording", self.name)
+
+
+def chosen_files(
+    path: Path, options: Options, notes: list[str], stack: ExitStack
+) -> list[tuple[LogFile, Origin]]:
+    """The logs at `path` that fit `--pattern`, in order."""
+    files = sorted(log_files(path, stack), key=lambda file: natural_order(str(file.path)))
+    if options.labels:
+        files = [file for file in files if file.path.resolve() != Path(options.labels).expanduser().resolve()]
     if not files:
         raise InputError(
-            f"{path} holds no .csv, .tsv or .parquet file; for a published data set, "
+            f"{path} holds no log ({', '.join(TABLES + OTHER_LOGS)}); for a published data set, "
             "put dsads:, uschad: or pamap2: before the path"
         )
     pattern = PathPattern(options.pattern or "*")
-    options.refuse((f"{name}_column" for name in pattern.fields), f"--pattern {options.pattern!r}")
-    matches = {file: pattern.match(file) for file in files}
-    if passed := [file.name for file in files if matches[file] is None]:
+    taken = [f"{name}_column" for name in pattern.fields if name != "sensor"]
+    options.refuse(taken + ["labels"] * ("label" in pattern.fields), f"--pattern {options.pattern!r}")
+    matches = [pattern.match(file.path) for file in files]
+    if passed := [file.path.name for file, fields in zip(files, matches, strict=True) if fields is None]:
         if len(passed) == len(files):
-            raise InputError(f"--pattern {options.pattern!r} must fit the end of a path such as {files[0]}")
+            raise InputError(
+                f"--pattern {options.pattern!r} must fit the end of a path such as {files[0].path}"
+            )
         notes.append(f"left out files that --pattern does not fit: {listed(passed, 3)}")
-    return [(file, fields) for file, fields in matches.items() if fields is not None]
+    chosen = [
+        (
+            file,
+            Origin(file.path.name if file.path == path else file.path.relative_to(path).as_posix(), fields),
+        )
+        for file, fields in zip(files, matches, strict=True)
+        if fields is not None
+    ]
+    return _with_sensors(_without_copies(chosen, notes), options, notes)
 
 
-def with_partitions(table: Table, recording: str, options: Options) -> Table:
+def with_partitions(table: Cells, recording: str, options: Options) -> Cells:
     """Put back the labels and subjects that partitioning moved into folder names, as in `subject=3/`."""
     for folder in recording.split("/")[:-1]:
         name, equals, value = map(unquote, folder.partition("="))
@@ -49,20 +79,41 @@ def with_partitions(table: Table, recording: str, options: Options) -> Table:
     return table
 
 
-def _tables_below(top: Path) -> Iterator[Path]:
-    """Links are followed, but no folder is read twice. One that cannot be read is an error."""
+def _without_copies(chosen: list[tuple[LogFile, Origin]], notes: list[str]) -> list[tuple[LogFile, Origin]]:
+    """Beside `log.csv`, take `log.csv.gz` and `log.xlsx` for the same recording in another form."""
+    tables = {file.path.with_suffix("") for file, _ in chosen if file.path.suffix.lower() in TABLES}
+    copies = {
+        origin.name
+        for file, origin in chosen
+        if file.path.suffix.lower() not in TABLES and without_packing(file.path).with_suffix("") in tables
+    }
+    if copies:
+        notes.append(f"left out {listed(sorted(copies), 3)}, as a table of the same name lies beside each")
+    return [(file, origin) for file, origin in chosen if origin.name not in copies]
 
-    def refuse(error: OSError) -> None:
-        raise InputError(f"cannot read the folder {error.filename}: {error.strerror}; move it or allow that")
 
-    seen = set()
-    for folder, inner, names in os.walk(top, onerror=refuse, followlinks=True):
-        if (real := Path(folder).resolve()) in seen:
-            inner.clear()
-            continue
-        seen.add(real)
-        inner[:] = sorted(name for name in inner if not name.startswith("."))
-        for name in names:
-            # Excel keeps a file named ~$NAME beside one that is open.
-            if name.lower().endswith(_SUFFIXES) and not name.startswith((".", "~$")):
-                yield Path(folder, name)
+def _with_sensors(
+    chosen: list[tuple[LogFile, Origin]], options: Options, notes: list[str]
+) -> list[tuple[LogFile, Origin]]:
+    """Give each sensor's file its recording. A model knows its sensors' names, and so needs no pattern."""
+
+    def mentions(sensor: str, origin: Origin) -> list[re.Match[str]]:
+        name = clean_name(origin.name)
+        apart = re.finditer(rf"(?<![^\W\d_]){re.escape(sensor)}(?![^\W\d_])", name, re.IGNORECASE)
+        return list(apart) or list(re.finditer(re.escape(sensor), name, re.IGNORECASE)) * bool(origin.sensor)
+
+    trained = sorted((options.schema or {}).get("sensors") or (), key=len, reverse=True)
+    named = []
+    for file, origin in chosen:
+        for sensor in [origin.sensor] if origin.sensor else trained:
+            if found := mentions(sensor, origin):
+                name, last = clean_name(origin.name), found[-1]
+                recording = name[: last.start()] + "*" + name[last.end() :]
+                fields = origin.fields | {"sensor": sensor, "recording": recording}
+                named.append((file, Origin(origin.name, fields)))
+                break
+    if not named or (not chosen[0][1].sensor and {origin.sensor for _, origin in named} != set(trained)):
+        return chosen
+    if others := {origin.name for _, origin in chosen} - {origin.name for _, origin in named}:
+        notes.append(f"left out files of none of the model's sensors: {listed(sorted(others), 3)}")
+    return named

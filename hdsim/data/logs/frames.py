@@ -6,16 +6,16 @@ from typing import Any
 import pyarrow as pa
 
 from hdsim.core.limits import check_limit
-from hdsim.data.files import reading
-from hdsim.data.logs.cells import Table
+from hdsim.data.files import Content, reading
+from hdsim.data.logs.cells import Cells
 from hdsim.data.names import clean_name
 
 
-def read_parquet(path: Path) -> Table:
+def read_parquet(content: Content, path: Path) -> Cells:
     """Read a Parquet file, if what it declares is within the limit."""
     from pyarrow import parquet
 
-    with reading(path, "Parquet"), parquet.ParquetFile(path) as file:
+    with reading(path, "Parquet"), parquet.ParquetFile(pa.BufferReader(content)) as file:
         sizes = file.metadata
         packed = sum(sizes.row_group(group).total_byte_size for group in range(sizes.num_row_groups))
         check_limit("unpacked bytes", max(packed, 8 * sizes.num_rows * sizes.num_columns))
@@ -23,7 +23,7 @@ def read_parquet(path: Path) -> Table:
         return _table(str(path), table.column_names, table.columns)
 
 
-def read_frame(frame: Any) -> Table:
+def read_frame(frame: Any) -> Cells:
     """Read a pandas frame, or any other that offers Arrow's stream interface."""
     with reading("the frame", "a table"):
         if not hasattr(frame, "iloc"):
@@ -42,7 +42,7 @@ def read_frame(frame: Any) -> Table:
         return _table("frame", names, columns)
 
 
-def _table(name: str, headers: list[str], columns: list[pa.ChunkedArray]) -> Table:
+def _table(name: str, headers: list[str], columns: list[pa.ChunkedArray]) -> Cells:
     plain = []
     for column in columns:
         if pa.types.is_dictionary(column.type):
@@ -51,4 +51,4 @@ def _table(name: str, headers: list[str], columns: list[pa.ChunkedArray]) -> Tab
         plain.append(
             column.cast(pa.string()) if column.type in (pa.large_string(), pa.string_view()) else column
         )
-    return Table(name, [clean_name(header) for header in headers], plain)
+    return Cells(name, [clean_name(header) for header in headers], plain)

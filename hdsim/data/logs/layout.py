@@ -1,11 +1,11 @@
-"""How a CSV or TSV file is laid out, judged by its first rows: the delimiter, titles, header and units."""
+"""How a text file is laid out, judged by its first rows: the delimiter, titles, header and units."""
 
 import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterator, Sequence
+from itertools import dropwhile, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,7 +25,7 @@ _HEAD_ROWS = 200
 _Row = tuple[int, list[str]]  # the line on which a row ends, and its cells
 
 
-class Layout(NamedTuple):
+class TextLayout(NamedTuple):
     """`skipped` lines stand above the samples, of which `first_rows` are the first."""
 
     delimiter: str
@@ -35,11 +35,31 @@ class Layout(NamedTuple):
     first_rows: list[list[str]]
 
 
-def find_layout(content: Content, path: Path, is_known: Callable[[str], bool]) -> Layout:
-    """`is_known` recognises column names, which tells a header from a title."""
-    delimiter, width, head = _dialect(content, path)
-    skipped, headers, notes = _header(head, width, is_known, path)
-    return Layout(delimiter, skipped, headers, notes, [cells for line, cells in head if line > skipped])
+def find_layout(
+    content: Content, path: Path, is_known: Callable[[str], bool], columns: Sequence[str] | None, skip: int
+) -> TextLayout:
+    """The layout below the first `skip` lines, with the names `columns` if they are given.
+
+    `is_known` recognises column names, which tells a header from a title.
+    """
+    delimiter, width, head = _dialect(content, path, skip)
+    check_limit("channels", width - 16)  # a few columns may be other things
+    skipped, headers, notes = (
+        _named(head, width, columns, path) if columns else _header(head, width, is_known, path)
+    )
+    return TextLayout(delimiter, skipped, headers, notes, [cells for line, cells in head if line > skipped])
+
+
+def with_plain_separators(content: Content, skip: int) -> Content:
+    """`content` without semicolons that end its lines, and with tabs where only spaces part its cells."""
+    rows = [row.strip() for row in content[: 1 << 16].splitlines()[skip : skip + _HEAD_ROWS] if row.strip()]
+    row = rows[-2 if len(rows) > 2 else -1] if rows else b""
+    if row.endswith(b";") and row.count(b";") == 1 and re.search(rb"\d[\t ]|,.*[,.]|[,.].*,", row):
+        content, row = re.sub(rb";[ \t]*(?=[\r\n]|\Z)", b"", content), row[:-1]
+    if re.search(rb"[;|\t]|\D,|,\D|,\S*,", row) or _count_numbers(row.decode(errors="replace").split()) < 2:
+        return content
+    trimmed = re.sub(rb"(?m)^(?:[#%] )? *| +(?=\r|$)", b"", content)
+    return re.sub(rb" +(?![ (\[])", b"\t", trimmed)  # a unit in brackets stays with its name
 
 
 def split_rows(content: Content, delimiter: str) -> Iterator[_Row]:
@@ -49,25 +69,47 @@ def split_rows(content: Content, delimiter: str) -> Iterator[_Row]:
     return ((reader.line_num, cells) for cells in reader)
 
 
-def _dialect(content: Content, path: Path) -> tuple[str, int, list[_Row]]:
+def _dialect(content: Content, path: Path, skip: int) -> tuple[str, int, list[_Row]]:
     """The delimiter, the usual number of cells in a row, and the first rows that are not blank."""
     readings = []
     for delimiter in [mark for mark in _DELIMITERS if content.find(mark.encode(), 0, 1 << 20) >= 0] or ",":
-        filled = ((line, cells) for line, cells in split_rows(content, delimiter) if "".join(cells).strip())
+        rows = dropwhile(lambda row: row[0] <= skip, split_rows(content, delimiter))
+        filled = ((line, cells) for line, cells in rows if "".join(cells).strip())
         head = list(islice(filled, _HEAD_ROWS))
         if not head:
-            raise InputError(f"{path} is empty; it needs a header row, then one row for each sample")
+            raise InputError(
+                f"{path} is empty{' below --skip-rows' * bool(skip)}; it needs one row for each sample"
+            )
         width = Counter(len(cells) for _, cells in head[len(head) // 2 :]).most_common(1)[0][0]
         numbers = sum(_count_numbers([cell.strip() for cell in cells]) for _, cells in head[-5:])
         readings.append(((width > 1, numbers), (delimiter, width, head)))
     return max(readings, key=lambda reading: reading[0])[1]
 
 
+def _named(
+    head: list[_Row], width: int, columns: Sequence[str], path: Path
+) -> tuple[int, list[str], list[str]]:
+    """As `_header`, for columns that the caller names. Rows of words above the samples are skipped."""
+    rows = [[cell.strip() for cell in cells] for _, cells in head]
+    usual = next(row for row in reversed(rows) if len(row) == width)
+    if len(columns) > width or any(usual[len(columns) :]):
+        raise InputError(
+            f"--columns names {len(columns)} columns, but {path} has {width}; name each, in order"
+        )
+    numeric = [place for place, cell in enumerate(usual) if re.match(NUMBER, cell)]
+    first = next(
+        number
+        for number, row in enumerate(rows)
+        if len(row) == width and 2 * sum(_is_word(row[place]) for place in numeric) <= len(numeric)
+    )
+    notes = [f"skipped the text above the samples of {path.name}"] if first else []
+    return head[first][0] - 1, [*map(clean_name, columns), *[""] * (width - len(columns))], notes
+
+
 def _header(
     head: list[_Row], width: int, is_known: Callable[[str], bool], path: Path
 ) -> tuple[int, list[str], list[str]]:
     """The number of lines above the samples, the columns' names, and notes on what was passed over."""
-    check_limit("channels", width - 16)  # a few columns may be other things
     rows: list[list[str]] = []
     samples = 0
     for _, cells in head:
@@ -86,13 +128,15 @@ def _header(
     counts_up = len(numbered) > 1 and numbered == [str(number) for number in range(len(numbered))]
     samples_above = any(_is_samples(row, width) for row in rows[:best])
     if samples_above or (numbered and not counts_up and not merits[best][1]):
-        raise InputError(f"{path} has no header row above its numbers; add one that names the columns")
+        raise InputError(
+            f"{path} has no header row above its numbers; name its {width} columns with --columns"
+        )
 
     below = rows[best + 1 :]
     if any(names[width:]) or any(any(row[len(names) :]) for row in below[:1]):
         raise InputError(
             f"{path}, line {line}: the header has {len(names)} cells, but most rows have {width}; "
-            "name every column, and do not use commas both in numbers and between them"
+            "name every column, there or with --columns, and do not use commas both in and between numbers"
         )
     notes = [f"skipped the text above the header of {path.name}"] if best else []
     if len(below) > 1 and _is_units(below[0], below[1]):

@@ -1,12 +1,13 @@
-"""Labels and domains taken from the paths of files."""
+"""Labels, domains and sensors taken from the paths of files."""
 
 import re
 from pathlib import Path
 
 from hdsim.core.errors import InputError
+from hdsim.data.logs.containers import without_packing
 from hdsim.data.names import clean_name
 
-_FIELDS = {"{label}": "label", "{domain}": "domain", "{subject}": "domain"}
+_FIELDS = {"{label}": "label", "{domain}": "domain", "{subject}": "domain", "{sensor}": "sensor"}
 _WILDCARDS = {"*": "[^/]*", "#": "[0-9]+"}
 _MOST_WILDCARDS = 6
 
@@ -20,12 +21,12 @@ class PathPattern:
         self.fields = [_FIELDS.get(part, "") for part in parts[1::2] if part[0] == "{"]
         if "" in self.fields or len(set(self.fields)) < len(self.fields) or len(parts) // 2 > _MOST_WILDCARDS:
             raise InputError(
-                "--pattern may hold {label} and {domain} once each, * and #, "
+                "--pattern may hold {label}, {domain} and {sensor} once each, * and #, "
                 f"{_MOST_WILDCARDS} at most in all; got {pattern!r}"
             )
-        # Matching both greedily and lazily shows whether a path can be read in two ways.
+        # Matching both lazily and greedily shows whether a path can be read in two ways.
         self._readings = []
-        for manner in ("", "?"):
+        for manner in ("?", ""):
             pieces = [re.escape(part) for part in parts]
             pieces[1::2] = [
                 f"(?P<{_FIELDS[part]}>[^/]+{manner})" if part in _FIELDS else _WILDCARDS[part[0]] + manner
@@ -34,14 +35,20 @@ class PathPattern:
             self._readings.append(re.compile("(?:^|/)" + "".join(pieces) + "$", re.IGNORECASE))
 
     def match(self, path: Path) -> dict[str, str] | None:
-        """The label and domain that `path` gives, or None if it does not fit."""
-        greedy, lazy = (form.search(clean_name(path.absolute().as_posix())) for form in self._readings)
-        if not (greedy and lazy):
-            return None
-        if greedy.groupdict() != lazy.groupdict():
-            raise InputError(
-                f"--pattern {self.pattern!r} reads {path} both as {greedy.groupdict()} "
-                f"and as {lazy.groupdict()}; "
-                "spell out more of the name, with # for digits"
+        """The fields that `path` gives, or None if it does not fit."""
+        for form in (path, without_packing(path)):
+            short, long = (
+                reading.search(clean_name(form.absolute().as_posix())) for reading in self._readings
             )
-        return {field: clean_name(value) for field, value in greedy.groupdict().items()}
+            if short and long:
+                break
+        else:
+            return None
+        # Further words may belong to a name, as in stairs_up. Further figures are dates and takes.
+        figures = [re.findall("[0-9]", "".join(found.groups())) for found in (short, long)]
+        if short.groups() != long.groups() and figures[0] == figures[1]:
+            raise InputError(
+                f"--pattern {self.pattern!r} reads {path} both as {long.groupdict()} "
+                f"and as {short.groupdict()}; spell out more of the name, with # for digits"
+            )
+        return {field: clean_name(value) for field, value in short.groupdict().items()}

@@ -1,138 +1,223 @@
 """Sensor logs with one row for each sample: from files, folders or frames to unbroken runs."""
 
-from dataclasses import dataclass, field
-from itertools import pairwise
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from hdsim.core import progress
 from hdsim.core.errors import InputError
-from hdsim.core.limits import check_limit
-from hdsim.core.progress import track
-from hdsim.data.logs.cells import Stretches, Table
-from hdsim.data.logs.clock import find_gaps, is_other_rate
-from hdsim.data.logs.columns import find_columns
+from hdsim.data.logs.containers import TABLES, LogFile
 from hdsim.data.logs.delimited import read_delimited
-from hdsim.data.logs.folders import chosen_files, with_partitions
+from hdsim.data.logs.folders import Origin, chosen_files, with_partitions
 from hdsim.data.logs.frames import read_frame, read_parquet
-from hdsim.data.logs.identifiers import without_identifiers
-from hdsim.data.names import Spellings, SubjectSpellings, listed, typed
+from hdsim.data.logs.intervals import Intervals
+from hdsim.data.logs.selection import in_one_order, with_sensors_only
+from hdsim.data.logs.sensors import joined, refuse_stacked_sensors
+from hdsim.data.logs.tracks import Track, TrackReader
+from hdsim.data.names import fold, listed
 from hdsim.data.options import Options
+from hdsim.data.rates import MOST_RAISED
 from hdsim.data.windows import Run, Source
 
 WINDOW = 128
 _MOST_NOTES = 8
+_REMEMBERED = ("label_column", "domain_column", "time_column", "columns", "skip_rows")
 
 
-@dataclass
-class _Log:
-    """Runs gathered from one table after another. A missing label or subject is "", an absent one None."""
-
-    options: Options
-    runs: list[Run] = field(default_factory=list)
-    channels: list[str] | None = None
-    notes: list[str] = field(default_factory=list)
-    unused: dict[str, None] = field(default_factory=dict)
-    labels: Spellings = field(default_factory=Spellings)
-    subjects: Spellings = field(default_factory=SubjectSpellings)
-    steps: dict[str, float] = field(default_factory=dict)
-    gaps: int = 0
-    size: int = 0
-
-    def add(self, table: Table, recording: str, from_path: dict[str, str]) -> None:
-        if not len(table):
-            raise InputError(f"{table.name} has no rows of samples; add them or remove it")
-        columns = find_columns(table, self.options, self.channels)
-        self.size += 4 * len(table) * len(columns.channels)
-        check_limit("channels", len(columns.channels))
-        check_limit("unpacked bytes", self.size)
-        values = table.samples(columns.channels)
-        labels = [] if columns.label is None else [table.names(columns.label, self.labels)]
-        subjects = [table.names(place, self.subjects) for place in columns.subjects]
-        times = None if columns.time is None else table.times(columns.time)
-
-        changes = np.zeros(len(table) - 1, bool)
-        for names in (*labels, *subjects):
-            changes[names.changes() - 1] = True
-        if times is not None:
-            gaps = find_gaps(times, changes, table.name)
-            self.gaps += int(gaps.sum())
-            changes |= gaps
-            if not changes.all():
-                with np.errstate(invalid="ignore", over="ignore"):
-                    self.steps[recording] = float(f"{np.diff(times)[~changes].mean():.3g}")
-        starts = np.r_[0, np.flatnonzero(changes) + 1]
-
-        def each_run(field: str, spellings: Spellings, found: list[Stretches]) -> list[Any]:
-            if field in from_path:
-                return [spellings.choose(from_path[field])] * len(starts)
-            return found[0].at(starts) if found else [None] * len(starts)
-
-        for (start, end), label, subject in zip(
-            pairwise([*starts.tolist(), len(table)]),
-            each_run("label", self.labels, labels),
-            each_run("domain", self.subjects, subjects),
-            strict=True,
-        ):
-            self.runs.append(Run(values[start:end], label, subject, recording, start))
-        self.channels = self.channels or [table.headers[place] for place in columns.channels]
-        self.unused |= dict.fromkeys(table.headers[place] for place in columns.unused)
-        self.notes += table.notes
-
-    def source(self, name: str) -> Source:
-        notes = self.notes[:_MOST_NOTES]
-        if len(self.notes) > _MOST_NOTES:
-            notes.append(f"and {len(self.notes) - _MOST_NOTES:,} more such notes")
-        if self.unused:
-            notes.append(f"left out the columns {listed(self.unused)}")
-        if self.gaps:
-            notes.append(f"cut the recordings at {self.gaps:,} gaps in time")
-        notes += self.labels.notes() + self.subjects.notes()
-        step = (self.options.schema or {}).get("step") or next(iter(self.steps.values()), None)
-        if step and (odd := [name for name, own in self.steps.items() if is_other_rate(own, step)]):
-            notes.append(
-                f"{listed(odd, 3)}: samples are {self.steps[odd[0]]:g} apart in time, where {step:g} was "
-                "expected; resample to one rate, or windows cover different spans"
-            )
-        runs = self._settle(self._settle(self.runs, "label", None, notes), "subject", 1, notes)
-        channels = self.channels or []
-        if not self.options.wanted_channels():
-            runs, channels = without_identifiers(runs, channels, notes)
-        roles = ("label_column", "domain_column", "time_column")
-        schema = {role: getattr(self.options, role) for role in roles} | {"step": step}
-        return Source(name, runs, channels, WINDOW, WINDOW // 2, notes=notes, schema=schema)
-
-    def _settle(self, runs: list[Run], what: str, default: Any, notes: list[str]) -> list[Run]:
-        """Give the runs' labels or subjects one type, and deal with those that have none."""
-        known = [run for run in runs if getattr(run, what)]
-        # A model labels every window, whatever else is known about it.
-        if not known or (self.options.schema and len(known) < len(runs)):
-            if known:
-                notes.append(f"ignored the {what}s, as some rows have none")
-            return [run._replace(**{what: default}) for run in runs]
-        if lacking := next((run for run in runs if getattr(run, what) is None), None):
-            raise InputError(
-                f"{lacking.recording} gives no {what}, while {known[0].recording} does; add one to it"
-            )
-        if rows := sum(len(run.values) for run in runs if not getattr(run, what)):
-            notes.append(f"dropped {rows:,} rows without a {what}")
-        value_of = typed(getattr(run, what) for run in known)
-        return [run._replace(**{what: value_of[getattr(run, what)]}) for run in known]
+class _Failure(NamedTuple):
+    name: str
+    error: InputError
+    figures: int  # lines that hold any, counted as far as a window's length
 
 
 def read_logs(path: Path, options: Options) -> Source:
-    """Read one file, or every table below a folder."""
-    log = _Log(options)
-    for file, from_path in track(chosen_files(path, options, log.notes), f"Reading {path.name}"):
-        table = read_parquet(file) if file.suffix.lower() == ".parquet" else read_delimited(file, options)
-        recording = file.name if file == path else file.relative_to(path).as_posix()
-        log.add(with_partitions(table, recording, options), recording, from_path)
-    return log.source(path.absolute().name)
+    """Read one file, or every log in a folder or an archive."""
+    reader, notes = TrackReader(options, Intervals(options) if options.labels else None), list[str]()
+    window = (options.schema or {}).get("window") or options.window or WINDOW
+    tracks: list[Track] = []
+    failures: list[_Failure] = []
+    doubtful = set()  # files of a kind that is often no log
+    with ExitStack() as stack:
+        for file, origin in progress.track(chosen_files(path, options, notes, stack), f"Reading {path.name}"):
+            if file.kind not in TABLES and not options.pattern:
+                doubtful.add(origin.name)
+            if isinstance(outcome := _read_file(file, origin, reader, window, notes), Track):
+                tracks.append(outcome)
+            elif outcome.figures < window or origin.name in doubtful:
+                failures.append(outcome)
+            else:
+                raise outcome.error
+    return _source(
+        path.absolute().name, _without_sidecars(tracks, failures, doubtful, window, notes), reader, notes
+    )
 
 
 def read_log_frame(frame: Any, options: Options) -> Source:
     """Read a pandas or Polars frame."""
-    log = _Log(options)
-    log.add(read_frame(frame), "frame", {})
-    return log.source("frame")
+    reader = TrackReader(options, Intervals(options) if options.labels else None)
+    return _source("frame", [reader.read(read_frame(frame), Origin("frame", {}))], reader, [])
+
+
+def _read_file(
+    file: LogFile, origin: Origin, reader: TrackReader, window: int, notes: list[str]
+) -> Track | _Failure:
+    text = None
+    try:
+        if file.kind == ".parquet":
+            reader.options.refuse(["columns", "skip_rows"], "Parquet")
+            table = read_parquet(file.content(), file.path)
+        else:
+            table = read_delimited(text := file.content(), file.path, reader.options)
+        track = reader.read(with_partitions(table, origin.name, reader.options), origin)
+    except InputError as error:
+        figures = window if text is None else len(list(islice(re.finditer(rb"\d[^\r\n]*", text), window)))
+        return _Failure(origin.name, error, figures)
+    notes += table.notes
+    return track
+
+
+def _without_sidecars(
+    tracks: list[Track], failures: list[_Failure], doubtful: set[str], window: int, notes: list[str]
+) -> list[Track]:
+    """Leave out files unlike the longest log, if they are too short to matter or of a doubtful kind."""
+    main = max(tracks, key=len, default=None)
+    worst = max(failures, key=lambda failure: failure.figures, default=None)
+    if worst and (main is None or len(main) < worst.figures):
+        raise worst.error
+    assert main is not None
+    if main.origin.name in doubtful:
+        doubtful = set()
+        if worst and worst.figures >= window:
+            raise worst.error
+    sidecars = [failure.name for failure in failures]
+    for track in tracks:
+        unlike = not track.origin.sensor and {*map(fold, track.channels)} != {*map(fold, main.channels)}
+        if unlike and track is not main and (len(track) < window or track.origin.name in doubtful):
+            sidecars.append(track.origin.name)
+    if sidecars:
+        notes.append(f"left out files that are no logs of these sensors: {listed(sidecars, 6)}")
+    return [track for track in tracks if track.origin.name not in sidecars]
+
+
+def _source(name: str, tracks: list[Track], reader: TrackReader, notes: list[str]) -> Source:
+    options, tally = reader.options, reader.tally
+    if len(notes) > _MOST_NOTES + 1:
+        notes = [*notes[:_MOST_NOTES], f"and {len(notes) - _MOST_NOTES - 1:,} more such notes", notes[-1]]
+    if reader.unused:
+        notes.append(f"left out the columns {listed(reader.unused)}")
+    if not options.wanted_channels():
+        tracks = with_sensors_only(tracks, notes)
+    sensors, unjoined = None, 0
+    if tracks[0].origin.sensor:
+        tracks, sensors, unjoined = _recordings(tracks, options, notes)
+    else:
+        refuse_stacked_sensors(tracks)
+    tracks = in_one_order(tracks, options)
+
+    gaps = Counter(span.times is None for track in tracks for span in track.spans if span.after_gap)
+    counts = {
+        "cut the recordings at {:,} gaps in time": gaps[False],
+        "cut the recordings at {:,} blank lines between captures": gaps[True],
+        "made room for {:,} samples that the clock shows were lost": tally["lost"],
+        "took {:,} values for glitches, being far beyond all others, and so as missing": tally["glitches"],
+        "dropped {:,} samples at times that some sensor did not record": unjoined,
+    }
+    notes += [note.format(count) for note, count in counts.items() if count]
+    notes += reader.labels.spellings.notes() + reader.subjects.spellings.notes()
+    notes += reader.intervals.notes() if reader.intervals else []
+    if options.rate and any(track.unit is None and track.spans[0].step for track in tracks):
+        notes.append(
+            "the clock rises by one, so it was taken to count rows; if it has a unit, name it like time_ms"
+        )
+
+    schema = {role: getattr(options, role) for role in _REMEMBERED} | {"sensors": sensors}
+    ordered = bool(options.wanted_channels() or options.columns)
+    runs = list(_runs(tracks, reader, notes))
+    return Source(
+        name,
+        runs,
+        tracks[0].channels,
+        WINDOW,
+        WINDOW // 2,
+        notes=notes,
+        schema=schema,
+        unusable=unjoined,
+        ordered=ordered,
+    )
+
+
+def _recordings(
+    tracks: list[Track], options: Options, notes: list[str]
+) -> tuple[list[Track], list[str], int]:
+    """Each recording's sensors joined, the names of those sensors, and the samples that could not be used."""
+    rows: Counter[str] = Counter()
+    files: dict[str, dict[str, Track]] = defaultdict(dict)
+    for track in tracks:
+        rows[sensor := fold(track.origin.sensor or "")] += len(track) * bool(track.channels)
+        files[track.origin.recording][sensor] = track
+    fewest = 1 if options.wanted_channels() else max(1, max(rows.values()) / MOST_RAISED)
+    sensors = [sensor for sensor in rows if rows[sensor] >= fewest]
+    if not sensors:
+        raise InputError(f"no file has any of the channels {listed(options.wanted_channels() or ())}")
+    if idle := [sensor for sensor in rows if sensor not in sensors]:
+        notes.append(f"left out the sensors {listed(idle)}, which have few samples or none of the channels")
+
+    whole, partial, unjoined = [], [], 0
+    for name, found in files.items():
+        if found.keys() >= set(sensors):
+            track, dropped = joined([found[sensor] for sensor in sensors])
+            whole.append(track)
+        else:
+            dropped = max((len(found[sensor]) for sensor in sensors if sensor in found), default=0)
+            partial += [name] * bool(dropped)
+        unjoined += dropped
+    if not whole:
+        raise InputError(
+            f"no recording has a file for each of the sensors {listed(sensors)}; "
+            "the paths of a recording's files must differ only in {sensor}"
+        )
+    if partial:
+        notes.append(f"left out recordings that lack a sensor's file: {listed(partial, 3)}")
+    return whole, sensors, unjoined
+
+
+def _runs(tracks: list[Track], reader: TrackReader, notes: list[str]) -> Iterator[Run]:
+    """The spans, cut at each change of label. For a model they stay whole, as it labels every window."""
+    labels, subjects = np.array(reader.labels.values(), object), reader.subjects.values()
+    for_model, has_labels, has_subjects = bool(reader.options.schema), len(labels) > 1, len(subjects) > 1
+    if for_model and has_subjects and not all(span.subject for track in tracks for span in track.spans):
+        notes.append("ignored the subjects, as some rows have none")
+        has_subjects = False
+    for track in tracks:
+        name, first, start = track.origin.name, track.spans[0], 0
+        for what, others_have, own in (
+            ("label", has_labels and not for_model, first.labels),
+            ("subject", has_subjects, first.subject),
+        ):
+            if others_have and own is None:
+                raise InputError(f"{name} gives no {what}, while other files do; add one to it")
+        for span in track.spans:
+            subject = subjects[span.subject or 0] if has_subjects else 1
+            rate = 1 / (span.step * track.unit) if span.step and track.unit else None
+            run = Run(span.values, None, subject, name, start, rate, span.doubt, span.after_gap)
+            if not has_labels:
+                yield run
+            elif for_model:
+                yield run._replace(
+                    label=labels[np.zeros(len(span.values), int) if span.labels is None else span.labels]
+                )
+            else:
+                for rows, code in span.by_label():
+                    yield run._replace(
+                        values=span.values[rows],
+                        label=labels[code],
+                        start=start + rows.start,
+                        after_gap=span.after_gap and not rows.start,
+                    )
+            start += len(span.values)

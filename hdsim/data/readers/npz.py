@@ -70,8 +70,9 @@ def read_npz(path: Path, options: Options) -> Dataset:
         recordings=np.full(len(X), path.name),
         starts=starts,
         name=path.name,
-        schema=make_schema(names, X.shape[2], hop, groups, options),
+        schema=make_schema(names, X.shape[2], hop, None, groups, options),
         notes=tuple(notes),
+        ordered=not names or bool(options.wanted_channels()),
     )
 
 

@@ -34,7 +34,7 @@ def watch() -> Source:
                 strict=True,
             )
         ]
-        return Source("watch", runs, stored["channels"].tolist(), 128, 64, _pairs(10))
+        return Source("watch", runs, stored["channels"].tolist(), 128, 64, _pairs(10), rate=50.0)
 
 
 def dsads(path: Path) -> Source:
@@ -44,7 +44,7 @@ def dsads(path: Path) -> Source:
     )
     runs = [Run(values, a, p, f"a{a:02}/p{p}/s{s:02}") for (a, p, s), values in tables.items()]
     channels = _names(("torso", "right_arm", "left_arm", "right_leg", "left_leg"), ("acc", "gyro", "mag"))
-    return Source("dsads", runs, channels, 125, 125, _pairs(8), _incomplete(len(tables), 9120))
+    return Source("dsads", runs, channels, 125, 125, _pairs(8), _incomplete(len(tables), 9120), rate=25.0)
 
 
 def uschad(path: Path) -> Source:
@@ -52,7 +52,8 @@ def uschad(path: Path) -> Source:
     tables = read_members(path, r"Subject([1-9]|1[0-4])/a(\d+)t(\d+)\.mat", "Subject1/a1t1.mat", _trial)
     runs = [Run(values, a, s, f"Subject{s}/a{a}t{t}") for (s, a, t), values in tables.items()]
     domain_of = {subject: domain for domain, group in enumerate(_USCHAD_GROUPS, 1) for subject in group}
-    return Source("uschad", runs, _names(("acc", "gyro")), 126, 63, domain_of, _incomplete(len(tables), 840))
+    notes = _incomplete(len(tables), 840)
+    return Source("uschad", runs, _names(("acc", "gyro")), 126, 63, domain_of, notes, rate=100.0)
 
 
 def pamap2(path: Path) -> Source:
@@ -73,7 +74,8 @@ def pamap2(path: Path) -> Source:
             "(subject 109 is left out, as in the papers); give the whole Protocol folder"
         )
     channels = _names(("hand", "chest", "ankle"), ("acc", "gyro", "mag"))
-    return Source("pamap2", runs, channels, 127, 63, _pairs(8), _incomplete(len(tables.keys() - {(9,)}), 8))
+    notes = _incomplete(len(tables.keys() - {(9,)}), 8)
+    return Source("pamap2", runs, channels, 127, 63, _pairs(8), notes, rate=100.0)
 
 
 def _numbers(file: IO[bytes], delimiter: str | None, columns: int, rows: int | None = None) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 
 from hdsim.core.errors import InputError
 from hdsim.core.limits import LIMITS
-from hdsim.data.files import read_utf8
+from hdsim.data.files import checked_utf8, read_bytes
 from hdsim.data.names import clean_name, fold, listed, typed
 from hdsim.data.options import Options
 from hdsim.data.windows import LONGEST_FILL, Run, Source, check_shape, fill_short_gaps
@@ -47,7 +47,7 @@ def _parse(path: Path) -> tuple[list[np.ndarray], list[Any]]:
     """Each case as (samples, channels), and the labels if there are any."""
     lines = (
         (number, line)
-        for number, raw in enumerate(bytes(read_utf8(path)).splitlines(), 1)
+        for number, raw in enumerate(bytes(checked_utf8(read_bytes(path), path)).splitlines(), 1)
         if (line := raw.decode("utf-8-sig").strip()) and line[0] not in "#%"
     )
     tags: dict[str, list[str]] = {}

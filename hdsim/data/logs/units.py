@@ -1,0 +1,46 @@
+"""The unit of a clock, as the seconds that it stands for."""
+
+import math
+import re
+
+from hdsim.data.names import words
+
+_UNITS = {
+    1.0: r"s|secs?|seconds?",
+    1e-3: r"ms|msecs?|millis|milliseconds?",
+    1e-6: r"[uμ]s|usecs?|micros|microseconds?",
+    1e-9: r"ns|nsecs?|nanos|nanoseconds?",
+    60.0: r"mins?|minutes?",
+    3600.0: r"hours?",
+}
+_USUAL_STEP = 0.02
+_LONGEST_STEP = 60
+_THIS_ERA = (1e9, 4e9)  # in seconds since 1970
+
+
+def stated_unit(header: str) -> float | None:
+    """The unit that a name such as `time_ms` or `Elapsed (s)` gives."""
+    named = (
+        unit for word in words(header)[::-1] for unit, form in _UNITS.items() if re.fullmatch(form, word)
+    )
+    return next(named, None)
+
+
+def epoch_unit(step: float, first: float) -> float | None:
+    """The unit in which `first` is a date of our time, if `step` is then one that a logger would take."""
+    fitting = (unit for unit in _UNITS if unit <= 1 and _THIS_ERA[0] < first * unit < _THIS_ERA[1])
+    return next((unit for unit in fitting if step * unit <= _LONGEST_STEP), None)
+
+
+def clock_unit(header: str, step: float, first: float) -> float | None:
+    """The unit of a column of numbers that usually moves by `step`; None if it may just count the rows."""
+    known = stated_unit(header) or epoch_unit(step, first)
+    return known or (None if step == 1 else guessed_unit(step, first))
+
+
+def guessed_unit(step: float, first: float) -> float:
+    """The unit that makes the clock a date, or else the one of s, ms, us and ns that comes nearest 50 Hz."""
+    return epoch_unit(step, first) or min(
+        (unit for unit in _UNITS if unit <= 1),
+        key=lambda unit: abs(math.log(step) + math.log(unit / _USUAL_STEP)),
+    )

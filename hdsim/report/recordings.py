@@ -1,0 +1,142 @@
+"""The page of `hdsim info`: what was read from each recording, and what became of it."""
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import cycle, groupby
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from hdsim.core import kinds
+from hdsim.data import Dataset
+from hdsim.data.windows import Run
+from hdsim.report.page import Folded, Picture, Section, write_page
+from hdsim.report.plots import COLOURS, plot
+from hdsim.report.tables import TextTable, facts_table, percent
+
+_MOST_PANELS, _MOST_CHANNELS, _MOST_LABELS = 84, 64, 24
+_COLUMNS = 700  # of pixels; longer signals are drawn as the range that each covers
+_DROPPED: dict[str, Any] = {"facecolor": "#d0d0d0", "linewidth": 0}
+_GAP: dict[str, Any] = {"color": "black", "linewidth": 0.8, "linestyle": ":"}
+
+
+def write_recordings(path: str | os.PathLike[str], data: Dataset, runs: Sequence[Run]) -> None:
+    """Draw `data` and the `runs` that it was cut from. Without any, its windows are drawn as they lie."""
+    labels = [None] * len(data) if data.y is None else data.y.tolist()
+    windows = zip(data.X, labels, data.recordings.tolist(), data.starts.tolist(), strict=True)
+    recordings: dict[str, list[Run]] = defaultdict(list)
+    for run in runs or [Run(X.T, label, 1, name, start) for X, label, name, start in windows]:
+        recordings[run.recording].append(run)
+    used = {
+        name: np.zeros(max(run.start + len(run.values) for run in own), bool)
+        for name, own in recordings.items()
+    }
+    for name, start in zip(data.recordings.tolist(), data.starts.tolist(), strict=True):
+        used[name][start : start + data.X.shape[2]] = True
+
+    names = list(recordings)
+    count = max(1, _MOST_PANELS // (len(data.channels) + 1))
+    if len(names) > count:
+        worst = min(names, key=lambda name: used[name].mean())
+        spread = [names[place * len(names) // count] for place in range(count)]
+        drawn = [
+            name for name in names if name in [worst, *(each for each in spread if each != worst)][:count]
+        ]
+    else:
+        drawn = names
+    colours = dict(zip(dict.fromkeys(labels), cycle(zip(cycle(COLOURS[:6]), _hatches()))))
+    rows = [
+        [name, f"{len(used[name]):,}", sum(run.after_gap for run in own), percent(used[name].mean(), 0)]
+        for name, own in recordings.items()
+    ]
+    how = (
+        "Each recording is drawn as it was read, with its gaps closed up and marked by dotted lines. "
+        "The strip on top shows the labels. Grey stretches are in no window: they are unlabelled, too short, "
+        "left over after the last window, or lack values."
+    )
+    if len(drawn) < len(names):
+        how += f" {len(drawn)} of the {len(names):,} recordings are drawn, among them the one that lost most."
+    if len(data.channels) > _MOST_CHANNELS:
+        how += f" Only the first {_MOST_CHANNELS} channels are drawn; choose others with --channels."
+    sections = [
+        Section("What was read", [facts_table(data.describe())]),
+        Section(
+            "What was mended or left out",
+            [note[0].upper() + note[1:] + "." for note in data.notes] or ["Nothing."],
+        ),
+        Section(
+            "Recordings",
+            [
+                how,
+                Folded(TextTable(["recording", "samples", "gaps", "in windows"], rows, "All recordings")),
+                *(
+                    Picture(_figure(name, recordings[name], used[name], data, colours), name)
+                    for name in drawn
+                ),
+            ],
+        ),
+    ]
+    write_page(path, f"Recordings in {data.name}", sections, kind=kinds.DATA_PAGE)
+
+
+def _hatches() -> list[str]:
+    return [hatch for hatch in ("", "////", "....", "xxxx") for _ in COLOURS[:6]]
+
+
+def _figure(name: str, runs: list[Run], used: np.ndarray, data: Dataset, colours: dict[Any, Any]) -> Figure:
+    rate, channels = data.schema.get("rate"), data.channels[:_MOST_CHANNELS]
+    step = 1 / (rate or 1)
+    values = np.full((len(used), len(channels)), np.nan, np.float32)
+    for run in runs:
+        values[run.start : run.start + len(run.values)] = run.values[:, : len(channels)]
+    edges = np.flatnonzero(np.diff(np.r_[True, used, True])).reshape(-1, 2) * step
+    dropped = [(start, end - start) for start, end in edges]
+    gaps = [run.start * step for run in runs if run.after_gap]
+
+    height = (0.7 * len(channels) + 1.5) / (len(channels) + 1)
+    ratios = [0.25] + [1] * len(channels)
+    with plot(len(channels) + 1, size=(10, height), sharex=True, height_ratios=ratios) as (figure, panels):
+        key = _draw_labels(panels[0], runs, step, colours)
+        panels[0].set(title=name, xlim=(0, len(used) * step))
+        for axes, channel, signal in zip(panels[1:], channels, values.T, strict=True):
+            _draw_signal(axes, signal, step)
+            axes.broken_barh(dropped, (0, 1), transform=axes.get_xaxis_transform(), zorder=0, **_DROPPED)
+            axes.vlines(gaps, 0, 1, transform=axes.get_xaxis_transform(), **_GAP)
+            axes.set_ylabel(channel[:30], rotation=0, ha="right", va="center")
+            axes.grid(False)
+        panels[-1].set_xlabel("seconds recorded" if rate else "samples")
+        key += [Patch(label="in no window", **_DROPPED)] * bool(dropped)
+        key += [Line2D([], [], label="gap", **_GAP)] * bool(gaps)
+        if key:
+            figure.legend(handles=key, loc="outside lower center", ncols=min(len(key), 6))
+    return figure
+
+
+def _draw_labels(axes: Axes, runs: list[Run], step: float, colours: dict[Any, Any]) -> list[Any]:
+    """Draw the strip of labels, and return its key."""
+    key = []
+    labelled = sorted(
+        (run for run in runs if run.label is not None and not run.lacks("label")), key=lambda run: run.label
+    )
+    for label, own in groupby(labelled, lambda run: run.label):
+        colour, hatch = colours.get(label, (COLOURS[-2], ""))
+        style = {"facecolor": colour, "hatch": hatch, "edgecolor": "white", "linewidth": 0}
+        axes.broken_barh([(run.start * step, len(run.values) * step) for run in own], (0, 1), **style)
+        key.append(Patch(label=f" {str(label)[:30]}", **style))  # a key would hide a name that begins with _
+    axes.set_axis_off()
+    return key[:_MOST_LABELS]
+
+
+def _draw_signal(axes: Axes, signal: np.ndarray, step: float) -> None:
+    signal = np.where(np.isfinite(signal), signal, np.nan)
+    if len(signal) <= 2 * _COLUMNS:
+        axes.plot(np.arange(len(signal)) * step, signal, color="#1c2530", linewidth=0.6)
+        return
+    starts = np.linspace(0, len(signal), _COLUMNS, endpoint=False).astype(int)
+    low, high = np.fmin.reduceat(signal, starts), np.fmax.reduceat(signal, starts)
+    axes.fill_between(starts * step, low, high, color="#1c2530", linewidth=0.4)
