@@ -42,7 +42,9 @@ class Dataset:
     @property
     def has_label(self) -> np.ndarray:
         """Whether each window has a label, and so counts towards an accuracy."""
-        return np.zeros(len(self), bool) if self.y is None else self.y != NO_LABEL
+        if self.y is None or self.y.dtype.kind != "U":
+            return np.full(len(self), self.y is not None)
+        return self.y != NO_LABEL
 
     def labelled(self) -> Self:
         """The windows that have a label; unchanged if all or none have."""

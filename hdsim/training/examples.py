@@ -24,6 +24,8 @@ class Training(NamedTuple):
 def labels_of(data: Dataset) -> np.ndarray:
     if data.y is None:
         raise InputError(f"{data.name} has no labels; name their column with --label-column")
+    if not data.has_label.all():
+        raise InputError(f"some windows of {data.name} have no label; give data.labelled()")
     return data.y
 
 

@@ -25,7 +25,8 @@ def test_channels_are_matched_by_name():
     model, swapped = fitted(log()), log()[["ay", "label", "ax"]]
     assert predict(model, load_data(swapped, window=16)).accuracy == 1
     renamed = swapped.rename(columns={"ax": "p", "ay": "q"})
-    assert predict(model, load_data(renamed, schema=model.schema_, channels="p,q")).accuracy == 1
+    named = predict(model, load_data(renamed, schema=model.schema_, channels="p,q"))
+    assert named.predictions == predict(model, load_data(log(), schema=model.schema_)).predictions
     with pytest.raises(InputError, match="lacks the channels 'ax', 'ay'"):
         predict(model, load_data(renamed, window=16))
 
@@ -43,7 +44,7 @@ def test_labels_take_the_models_spelling(trained, given, accuracy):
 def test_a_domain_number_keeps_meaning_the_same_people():
     model = fitted(log(), holdout=3, groups=3)
     again = load_data(log(subjects=[3, 5, 6, 9]), schema=model.schema_)
-    assert again.describe()["domains"] == {"2": 14, "3": 28, "subject 9": 14}
+    assert again.describe()["domains"] == {"2": 15, "3": 30, "subject 9": 15}
     assert len(predict(model, again, holdout=3).predictions) == 28
 
 
