@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from hdsim.cli.options import data_options, holdout_option, json_option
+from hdsim.cli.options import data_options_beside_rate, holdout_option, json_option
 from hdsim.cli.output import check_apart, print_json, print_notes
 from hdsim.cli.sweeps import listed, runner_options
 
@@ -32,7 +32,7 @@ from hdsim.cli.sweeps import listed, runner_options
     help="Write explore.html, .csv, .json and the answer's design.toml here.",
 )
 @runner_options
-@data_options
+@data_options_beside_rate
 @json_option
 def explore(
     data: str,

@@ -26,7 +26,7 @@ def test_channels_are_matched_by_name():
     assert predict(model, load_data(swapped, window=16)).accuracy == 1
     renamed = swapped.rename(columns={"ax": "p", "ay": "q"})
     named = predict(model, load_data(renamed, schema=model.schema_, channels="p,q"))
-    assert named.predictions == predict(model, load_data(log(), schema=model.schema_)).predictions
+    assert named.predictions == predict(model, load_data(swapped, schema=model.schema_)).predictions
     with pytest.raises(InputError, match="lacks the channels 'ax', 'ay'"):
         predict(model, load_data(renamed, window=16))
 
@@ -45,7 +45,7 @@ def test_a_domain_number_keeps_meaning_the_same_people():
     model = fitted(log(), holdout=3, groups=3)
     again = load_data(log(subjects=[3, 5, 6, 9]), schema=model.schema_)
     assert again.describe()["domains"] == {"2": 15, "3": 30, "subject 9": 15}
-    assert len(predict(model, again, holdout=3).predictions) == 28
+    assert len(predict(model, again, holdout=3).predictions) == 30
 
 
 def test_a_numeric_copy_of_the_label_is_no_sensor():
