@@ -7,7 +7,7 @@ The paper flips the model's bits: the class memory, or a CNN's weights. The last
 
 import argparse
 
-from hdsim import load_data
+from hdsim import load_data, train
 from hdsim.faults import Campaign, Row, run_campaign
 from hdsim.methods.registry import make_model
 from hdsim.report.faults import rate_label
@@ -57,8 +57,11 @@ def main() -> None:
     for method in arguments.methods:
         campaigns.append(run_campaign(make_model(method), data, rates=RATES, memory="class"))
         everything = run_campaign(make_model(method), data, rates=RATES[0], memory="all").rows
+        # The input's gains and offsets count toward a model's size, though no fault strikes them.
+        scaling = train(make_model(method), data).model_.scaling.bits if campaigns[-1].config else 0
         for curve, whole in zip(campaigns[-1].curves(), everything, strict=True):
-            design = [method, whole.bits, f"{whole.stored_bits / 8192:,.1f}", f"{100 * whole.fault_free:.1f}"]
+            size = (whole.stored_bits + scaling) / 8192
+            design = [method, whole.bits, f"{size:,.1f}", f"{100 * whole.fault_free:.1f}"]
             rows.append([*design, *map(points, curve), points(whole)])
             if published := PAPER.get((method, whole.bits)):
                 rows.append(["  paper", whole.bits, None, None, *published, None])
