@@ -219,9 +219,9 @@ def test_every_way_to_split_leaves_copies_out(monkeypatch):
     P, Q = np.random.default_rng(0).normal(size=(2, 640, 3))
     data, seen, fit = people({"P": P, "Q": Q, "R": P}), set(), BaselineHD.fit
 
-    def spying(self, X, y, domains):
-        seen.update(domains.tolist())
-        return fit(self, X, y, domains)
+    def spying(self, windows):
+        seen.update(windows.domains.tolist())
+        return fit(self, windows)
 
     monkeypatch.setattr(BaselineHD, "fit", spying)
     model, quick = (
