@@ -38,19 +38,23 @@ _BLOCK_BYTES = 1 << 20
 
 
 def cache_root() -> Path:
-    """`HDSIM_CACHE`, or the user's cache folder, or for a user with no home a private temporary one."""
-    if named := os.environ.get("HDSIM_CACHE"):
-        return Path(named).absolute()
+    """`HDSIM_CACHE`, or hdsim's folder in the user's cache."""
+    return Path(os.environ.get("HDSIM_CACHE") or _user_cache()).absolute()
+
+
+def _user_cache() -> Path:
+    """A user with no home gets a private temporary cache, which Yosys needs as much as hdsim does."""
     with suppress(InputError, RuntimeError):
         if (usual := user_cache_path("hdsim")).is_absolute():
             check_folder(usual)
             return usual
-    root = Path(tempfile.gettempdir(), f"hdsim-cache-{os.getuid()}")
-    root.mkdir(mode=0o700, exist_ok=True)
+    private = Path(tempfile.gettempdir(), f"hdsim-cache-{os.getuid()}")
+    private.mkdir(mode=0o700, exist_ok=True)
     # The cache holds programs, so nobody else may have a hand in it.
-    if (status := root.lstat()).st_uid != os.getuid() or status.st_mode & 0o077:
-        raise InputError(f"other users can reach {root}; set HDSIM_CACHE to a folder of your own")
-    return root
+    if (status := private.lstat()).st_uid != os.getuid() or status.st_mode & 0o077:
+        raise InputError(f"other users can reach {private}; set XDG_CACHE_HOME to a folder of your own")
+    os.environ["XDG_CACHE_HOME"] = str(private)
+    return private / "hdsim"
 
 
 def cache_dir(name: str) -> Path:
@@ -110,6 +114,7 @@ class Entry:
 
 def cached(product: str, inputs: object, make: Callable[[Path], object]) -> Path:
     """The built file `product`, which `make` writes into a folder unless these inputs were seen before."""
+    _user_cache()  # The tools keep their own caches there, whatever HDSIM_CACHE says.
     return Entry("builds", (product, inputs)).made(make) / product
 
 

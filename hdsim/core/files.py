@@ -42,8 +42,8 @@ def check_folder(folder: Path) -> None:
 
 
 def check_writable(path: Path) -> None:
-    """Refuse what is read-only. Renaming over a file ignores its permissions, and root ignores them all."""
-    if not (os.access(path, os.W_OK) and path.stat().st_mode & _WRITE_PERMISSIONS):
+    """Refuse what is read-only. Renaming over a file would ignore its permissions, as root does."""
+    if not os.access(path, os.W_OK) or (path.is_file() and not path.stat().st_mode & _WRITE_PERMISSIONS):
         raise InputError(f"{path} is read-only; allow writing to it, or choose another place")
 
 

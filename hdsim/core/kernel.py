@@ -67,9 +67,10 @@ class _Cache(NullCache):
 
     def save_overload(self, signature: Any, result: Any) -> None:
         if not (result.lifted or result.library.has_dynamic_globals):  # Those hold this process's addresses.
-            with suppress(OSError, InputError):
-                entry = self._entry(signature, result.codegen)
-                entry.made(lambda folder: (folder / _CODE).write_bytes(dumps(result._reduce())))
+            # A kernel outside any module is pickled with all its globals, which may not allow it.
+            with suppress(OSError, InputError, TypeError, pickle.PicklingError):
+                code = dumps(result._reduce())
+                self._entry(signature, result.codegen).made(lambda folder: (folder / _CODE).write_bytes(code))
 
     def _identity(self) -> str:
         parts = [self._source, self._function.__module__, self._name, self._function.__code__.co_firstlineno]

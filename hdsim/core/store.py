@@ -12,7 +12,7 @@ from hdsim.core.files import check_output
 
 STORE_FORMAT = 1
 _TEXT, _BYTES = b"t", b"b"
-_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_IOERR_SHORT_READ", "SQLITE_IOERR_CORRUPTFS")
 
 
 class JobStore:

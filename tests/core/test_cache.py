@@ -72,12 +72,15 @@ def test_the_command_shows_and_clears_only_what_is_hdsims(tmp_path, capsys):
 
 def test_a_read_only_install_with_no_home_gets_a_private_cache(tmp_path, monkeypatch):
     for name in ("HDSIM_CACHE", "NUMBA_CACHE_DIR", "XDG_CACHE_HOME"):
-        monkeypatch.delenv(name, raising=False)
-    (locked := tmp_path / "locked").mkdir(0o555)
+        monkeypatch.setenv(name, "")
+    (locked := tmp_path / "locked").touch()  # Not even root can make a folder in a file.
     monkeypatch.setenv("HOME", str(locked / "nobody"))
     monkeypatch.setattr(cache, "__file__", str(locked / "core/cache.py"))
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    assert cache_dir("kernels") == Path(tmp_path, f"hdsim-cache-{os.getuid()}", "kernels")
-    cache_root().chmod(0o777)
+    private = Path(tmp_path, f"hdsim-cache-{os.getuid()}")
+    assert cache_dir("kernels") == cache_dir("kernels") == private / "hdsim/kernels"
+    assert os.environ["XDG_CACHE_HOME"] == str(private)
+    monkeypatch.setenv("XDG_CACHE_HOME", "")
+    private.chmod(0o777)
     with pytest.raises(InputError, match="other users"):
         cache_root()

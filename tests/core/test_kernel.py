@@ -41,6 +41,7 @@ def test_a_cached_kernel_follows_a_change_two_imports_away(tmp_path):
 
 def value_and_hits(**scope):
     """Defines and runs a kernel as a notebook would, with no file."""
+    scope.setdefault("__name__", "__main__")
     exec("from hdsim.core.kernel import kernel\nown = kernel()(lambda: inner(STEP))", scope)
     return scope["own"](), len(scope["own"].stats.cache_hits)
 
@@ -63,3 +64,7 @@ def test_a_kernel_runs_where_nothing_can_be_kept(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "file"))
     assert value_and_hits(inner=abs, STEP=-3) == (3, 0)
+
+
+def test_a_kernel_outside_any_module_runs():
+    assert value_and_hits(inner=abs, STEP=-3, __name__=None, output=sys.stdout)[0] == 3

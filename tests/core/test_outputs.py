@@ -140,10 +140,11 @@ def test_python_calls_judge_by_content_through_links(save):
         write(path)
 
 
-def test_places_that_cannot_hold_a_file_are_refused(tmp_path):
+def test_places_that_cannot_hold_a_file_are_refused(tmp_path, monkeypatch):
     os.mkfifo(tmp_path / "pipe")
     (tmp_path / "loop").symlink_to("loop")
-    (tmp_path / "locked").mkdir(0o555)
+    (tmp_path / "locked").mkdir()
+    monkeypatch.setattr(os, "access", lambda path, mode: path.name != "locked")  # Root may write anywhere.
     for name, cause in {
         "pipe": "ordinary file",
         "loop": "ordinary file",
