@@ -36,10 +36,16 @@ def check_apart(output: Path, *inputs: str | Path) -> None:
         source = Path(re.sub(r"^(dsads|uschad|pamap2):", "", str(given))).expanduser()
         if output.exists() and source.exists() and output.samefile(source):
             raise InputError(f"the output {output} is also an input; choose another name")
-        if output.suffix.lower() in (".csv", ".tsv", ".parquet") and _lies_below(output, source):
+        if _lies_below(output, source) and _has_a_logs_name(output):
             raise InputError(
                 f"the output {output} would lie among the recordings in {given}; put it elsewhere"
             )
+
+
+def _has_a_logs_name(path: Path) -> bool:
+    from hdsim.data.logs.containers import OTHER_LOGS, TABLES, kind_of
+
+    return kind_of(path) in (*TABLES, *OTHER_LOGS)
 
 
 def _lies_below(path: Path, top: Path) -> bool:

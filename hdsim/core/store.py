@@ -18,12 +18,14 @@ _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_IOERR_SHORT_READ", "SQLITE
 class JobStore:
     """The store at `path`, or the cache's. Unless it is to `keep` results, it is empty and in memory.
 
-    A damaged result counts as missing, and a damaged store is begun again.
+    A damaged result counts as missing, and a damaged store is begun again with those that were rescued.
     """
 
     def __init__(self, path: str | os.PathLike[str] | None, keep: bool) -> None:
         self._path = Path(path or cache_dir("jobs") / JOB_STORE) if keep else None
         self._connection: sqlite3.Connection | None = None
+        self._rescued: dict[str, str | bytes] = {}
+        self._begun_again = False
         if path and keep:
             check_output(path, kinds.JOB_STORE)
 
@@ -31,10 +33,11 @@ class JobStore:
         for (value,) in self._execute("SELECT CAST(value AS BLOB) FROM results WHERE key = ?", key):
             seal, _, content = (value or b"").partition(b" ")
             if seal == _seal(key, content):
-                return content[1:].decode() if content.startswith(_TEXT) else content[1:]
-        return None
+                self._rescued[key] = content[1:].decode() if content.startswith(_TEXT) else content[1:]
+        return self._rescued.get(key)
 
     def put(self, key: str, result: str | bytes) -> None:
+        self._rescued[key] = result
         content = _TEXT + result.encode() if isinstance(result, str) else _BYTES + result
         self._execute(
             "INSERT OR REPLACE INTO results VALUES (?, ?)", key, _seal(key, content) + b" " + content
@@ -45,17 +48,21 @@ class JobStore:
             self._connection.close()
         self._connection = None
 
-    def _execute(self, statement: str, *values: Any, mend: bool = True) -> list[Any]:
+    def _execute(self, statement: str, *values: Any) -> list[Any]:
         try:
             return (self._connection or self._connect()).execute(statement, values).fetchall()
         except sqlite3.DatabaseError as error:
             self.close()
-            if not (mend and self._path and getattr(error, "sqlite_errorname", "").startswith(_DAMAGE)):
+            damaged = getattr(error, "sqlite_errorname", "").startswith(_DAMAGE)
+            if self._begun_again or not (damaged and self._path):
                 raise InputError(
                     f"cannot keep results in {self._path} ({error}); name another file"
                 ) from None
         self._path.resolve().unlink(missing_ok=True)
-        return self._execute(statement, *values, mend=False)
+        self._begun_again = True
+        for key, result in self._rescued.items():
+            self.put(key, result)
+        return self._execute(statement, *values)
 
     def _connect(self) -> sqlite3.Connection:
         if self._path:

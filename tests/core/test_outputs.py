@@ -98,7 +98,7 @@ def test_settings_and_models_are_not_written_over(run):
     assert Path("m2.hdsim").read_bytes() == Path("m.hdsim").read_bytes()
 
 
-@pytest.mark.parametrize("output", ["logs/p1/x.csv", "logs/p1/new.csv", "disk/new.csv", "logs/new/x.csv"])
+@pytest.mark.parametrize("output", ["logs/p1/x.csv", "logs/p1/new.csv", "disk/new.csv", "logs/new/x.txt"])
 def test_nothing_is_written_among_linked_recordings(run, output):
     for folder in ("logs", "disk"):
         Path(folder).mkdir()
