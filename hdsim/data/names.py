@@ -3,17 +3,20 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 _INTEGER = re.compile(r"-?[0-9]{1,18}")
 
 
+@lru_cache(1 << 12)
 def clean_name(text: str) -> str:
     """`text` without padding, with accents composed, and with 12.0 as 12."""
     name = unicodedata.normalize("NFC", text.replace("\0", "")).strip()
     return re.sub(r"^(-?[0-9]+)[.,]0{1,2}$", r"\1", name)
 
 
+@lru_cache(1 << 12)
 def fold(name: str) -> str:
     """What is compared when a name is looked up."""
     return clean_name(name).casefold()

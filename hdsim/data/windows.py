@@ -103,7 +103,8 @@ def cut(source: Source, options: Options) -> Dataset:
             f"dropped {broken:,} windows that reach into over {LONGEST_FILL} missing values in a row"
         )
     if short:
-        notes.append(f"dropped {short:,} runs shorter than the window of {window} samples")
+        rows = sum(len(run.values) for run in runs if len(run.values) < window)
+        notes.append(f"dropped {short:,} runs shorter than the window of {window} samples, {rows:,} in all")
     survivors = [run for run, count in zip(kept, counts, strict=True) if count]
     for what in ["subject"] if isinstance(runs[0].label, np.ndarray) else ["label", "subject"]:
         if lost := {getattr(run, what) for run in runs} - {getattr(run, what) for run in survivors}:
@@ -139,11 +140,15 @@ def _labels(runs: Sequence[Run], starts: Sequence[np.ndarray], window: int) -> n
 def _check_enough_is_left(
     source: Source, runs: Sequence[Run], window: int, unbroken: float, options: Options
 ) -> None:
-    """Refuse to drop most of the samples. `unbroken` is the share of windows that lack no value."""
+    """Refuse to lose most of the samples. Those that were left without a label count as no loss.
+
+    `unbroken` is the share of windows that lack no value.
+    """
     lengths = np.array([len(run.values) for run in runs])
     long_enough = lengths[lengths >= window].sum() / lengths.sum()
     joined = lengths.sum() / (lengths.sum() + source.unusable)
-    if (left := joined * long_enough * unbroken) >= 0.5:
+    left, every = joined * long_enough * unbroken, sum(len(run.values) for run in source.runs)
+    if left and (1 - left) * (lengths.sum() + source.unusable) <= (every + source.unusable) / 2:
         return
     if joined < long_enough and joined < unbroken:
         cause = "its sensors did not all record at the same times; leave one out with --pattern or --channels"

@@ -58,7 +58,9 @@ def _judge(name: str, runs: Sequence[np.ndarray], labels: Sequence[int], codes: 
     whole = bool((values == values.round()).all())
     lively = changes > 0.1 * len(steps) and one_way < _NEARLY_ALL
 
-    if codes and _codes_the_label(values, np.repeat(labels, [len(run) for run in known]), codes):
+    # Fractions are seldom codes, while a slow sensor may pass through just a few.
+    each_row = np.repeat(labels, [len(run) for run in known]) if codes else None
+    if each_row is not None and _codes_the_label(values, each_row, codes if whole else codes // 2):
         return LABEL_CODE
     if len(values) >= FEWEST_TICKS and (
         max(rises, falls) > 0.99 * len(steps)

@@ -70,7 +70,16 @@ def mended(times: np.ndarray) -> np.ndarray:
 def even_pieces(times: np.ndarray, starts: list[int], name: str) -> Iterator[Piece]:
     """The unbroken stretches of one rate. One begins at each of `starts`, whatever the clock says."""
     steps = np.diff(times)
-    steps[np.array(starts[1:], int) - 1] = 0
+    changes = np.array(starts[1:], int) - 1
+    if len(steps) and (usual := np.median(steps[:: len(steps) // 100 + 1])) > 0:
+        # Most clocks are exact but for a few long gaps, and need no closer look.
+        odd = np.setdiff1d(np.flatnonzero((steps < 0.9 * usual) | (steps > 1.1 * usual)), changes)
+        if len(odd) < len(steps) / _BURST_ROWS / 2 and (np.abs(steps[odd]) > 2 * LONGEST_FILL * usual).all():
+            for start, end in pairwise([0, *(np.union1d(odd, changes) + 1).tolist(), len(times)]):
+                count = end - start - 1
+                yield Piece(start, end, float(times[end - 1] - times[start]) / count if count else None)
+            return
+    steps[changes] = 0
     if np.count_nonzero(steps < 0) > max(1, int(np.count_nonzero(steps > 0))):
         raise InputError(f"time mostly runs backwards in {name}; sort the rows by subject, then by time")
     for start, end in pairwise([*starts, len(times)]):
@@ -87,9 +96,6 @@ def smoothed(times: np.ndarray, step: float) -> np.ndarray:
 
 def _pieces(times: np.ndarray, all_steps: np.ndarray, start: int, end: int) -> Iterator[Piece]:
     steps = all_steps[start : end - 1]
-    if len(steps) and 0 < steps.max() <= (1 + _ALIKE) * steps.min():  # the usual case, quickly
-        yield Piece(start, end, (times[end - 1] - times[start]) / len(steps), _ALIKE / len(steps))
-        return
     pace = _pace(steps, times[start])
     restarts = steps < (-max(LONGEST_FILL * pace.step, 2 * pace.wait) if pace else 0)
     if restarts.any():

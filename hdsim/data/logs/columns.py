@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -135,6 +136,7 @@ def _forms(role: str, options: Options) -> list[str]:
     return [*([re.escape(fold(asked))] if asked else []), *_USUAL_NAMES[role]]
 
 
+@lru_cache(1 << 12)
 def _fits(form: str, key: str) -> bool:
     return bool(re.fullmatch(_COMMENT + form, key))
 

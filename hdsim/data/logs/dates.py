@@ -10,7 +10,10 @@ import pyarrow.compute as pc
 
 def in_seconds(dates: np.ndarray) -> np.ndarray:
     """NumPy's dates as seconds since 1970."""
-    return (dates - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+    ticks = np.timedelta64(1, "s") / np.timedelta64(1, np.datetime_data(dates.dtype))
+    seconds = dates.view(np.int64) / ticks
+    seconds[np.isnat(dates)] = np.nan
+    return seconds
 
 
 def written_times(text: pa.ChunkedArray) -> np.ndarray:

@@ -22,6 +22,7 @@ SPACED_QUOTES = r'^ +"(.*)" *$'
 # The delimiter that yields most numbers is taken. Commas lose a tie, as they also stand inside numbers.
 _DELIMITERS = "\t;|,"
 _HEAD_ROWS = 200
+_is_number = re.compile(NUMBER).match
 _Row = tuple[int, list[str]]  # the line on which a row ends, and its cells
 
 
@@ -52,7 +53,8 @@ def find_layout(
 
 def with_plain_separators(content: Content, skip: int) -> Content:
     """`content` without semicolons that end its lines, and with tabs where only spaces part its cells."""
-    rows = [row.strip() for row in content[: 1 << 16].splitlines()[skip : skip + _HEAD_ROWS] if row.strip()]
+    lines = islice(re.finditer(rb"([^\r\n]*)(\r\n?|\n|\Z)", content), skip, skip + _HEAD_ROWS)
+    rows = [row for line in lines if (row := line[1].strip())]
     row = rows[-2 if len(rows) > 2 else -1] if rows else b""
     if row.endswith(b";") and row.count(b";") == 1 and re.search(rb"\d[\t ]|,.*[,.]|[,.].*,", row):
         content, row = re.sub(rb";[ \t]*(?=[\r\n]|\Z)", b"", content), row[:-1]
@@ -96,7 +98,7 @@ def _named(
         raise InputError(
             f"--columns names {len(columns)} columns, but {path} has {width}; name each, in order"
         )
-    numeric = [place for place, cell in enumerate(usual) if re.match(NUMBER, cell)]
+    numeric = [place for place, cell in enumerate(usual) if _is_number(cell)]
     first = next(
         number
         for number, row in enumerate(rows)
@@ -124,7 +126,7 @@ def _header(
     ]
     best = merits.index(max(merits))
     line, names = head[best][0], rows[best]
-    numbered = [name for name in names if re.match(NUMBER, name)]
+    numbered = [name for name in names if _is_number(name)]
     counts_up = len(numbered) > 1 and numbered == [str(number) for number in range(len(numbered))]
     samples_above = any(_is_samples(row, width) for row in rows[:best])
     if samples_above or (numbered and not counts_up and not merits[best][1]):
@@ -146,11 +148,11 @@ def _header(
 
 
 def _is_word(cell: str) -> bool:
-    return cell.lower() not in MISSING and not re.match(NUMBER, cell)
+    return cell.lower() not in MISSING and not _is_number(cell)
 
 
 def _count_numbers(row: list[str]) -> int:
-    return sum(bool(re.match(NUMBER, cell)) for cell in row)
+    return sum(bool(_is_number(cell)) for cell in row)
 
 
 def _is_samples(row: list[str], width: int) -> bool:
@@ -159,6 +161,6 @@ def _is_samples(row: list[str], width: int) -> bool:
 
 def _is_units(row: list[str], following: list[str]) -> bool:
     """Whether a row has no number, and text where the next has numbers. A sample would have some figure."""
-    above_numbers = [cell for cell, below in zip(row, following, strict=False) if re.match(NUMBER, below)]
+    above_numbers = [cell for cell, below in zip(row, following, strict=False) if _is_number(below)]
     has_units = any(cell == "-" or _is_word(cell) for cell in above_numbers)
     return has_units and not any(re.match(r"\W*\d", cell) for cell in row)

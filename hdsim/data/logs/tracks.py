@@ -41,7 +41,7 @@ class Span(NamedTuple):
         """The rows of each stretch with one label, and its code."""
         if self.labels is None:
             return [(slice(0, len(self.values)), None)]
-        changes = (np.flatnonzero(self.labels[1:] != self.labels[:-1]) + 1).tolist()
+        changes = ((self.labels[1:] != self.labels[:-1]).nonzero()[0] + 1).tolist()
         return [
             (slice(*rows), int(self.labels[rows[0]])) for rows in pairwise([0, *changes, len(self.labels)])
         ]
