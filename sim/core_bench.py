@@ -59,6 +59,21 @@ def inference(core):
         assert_holds(core, images)
 
 
+def quiet_inputs(core):
+    """Full-scale noise leaps over an encoder's thresholds. Small samples dwell near them."""
+    _, model, X = loaded(core)
+    core.stall = 0
+    assert_matches(core, model, np.stack([X[0] >> 2, X[1] >> 4, X[2] >> 6]))
+
+
+def long_stalls(core):
+    """The reader is so slow that every queue fills."""
+    _, model, X = loaded(core)
+    core.stall = 0.96
+    assert_matches(core, model, X[:1])
+    core.stall = 0
+
+
 def counters(core):
     config, rng = core.config, np.random.default_rng(0)
     X, (images, model) = windows(config, rng), models(config, rng)[1]
@@ -178,5 +193,14 @@ def resets(core):
 
 
 def run_all(core):
-    for scenario in (counters, inference, bad_words, bad_frames, bad_accesses, resets):
+    for scenario in (
+        counters,
+        quiet_inputs,
+        long_stalls,
+        inference,
+        bad_words,
+        bad_frames,
+        bad_accesses,
+        resets,
+    ):
         scenario(core)

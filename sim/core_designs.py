@@ -11,11 +11,11 @@ def learning(*args, **settings):
 
 
 INFERENCE = {
-    "ngram-1bit-parity": design("ngram", 4, 2, bits=1, protect="parity"),
+    "ngram-1bit-parity": design("ngram", 4, 2, bits=1, protect="parity", dim=15),
     "rbf-16bit-secded": design(
         "rbf", 3, 2, bits=16, protect="secded", input_bits=8, element_rounding="floor"
     ),
-    "taps-smore": design("taps", 6, 3, method="smore", domains=3, bits=12, dim=5),
+    "taps-smore": design("taps", 6, 3, method="smore", domains=3, bits=12, samples=13, dim=12),
     "rbf-even-narrow-scores": design("rbf", 2, 1, classes=5, element_rounding="even", score_bits=14),
     "one-beat": design("ngram", 1, 1, channels=1, samples=1, classes=2, dim=1, bits=4, element_bits=2),
 }

@@ -13,6 +13,45 @@ from hdsim.rtl.top import core_verilog
 # For each design, the file, what it says and what the mutant says.
 MUTATIONS = {
     "ngram-1bit-parity": {
+        "protection: parity misses the check bit": (
+            "lib/protection.py",
+            '"odd", stored.xor()',
+            '"odd", stored[:width].xor()',
+        ),
+        "protection: a bad encoder row is used": (
+            "infer/datapath.py",
+            "rows.erased.any()",
+            "rows.erased.any() & 0",
+        ),
+        "protection: a bad calibration is used": (
+            "infer/scale.py",
+            "self.erased | store.erased.any()",
+            "self.erased",
+        ),
+        "saturation: an erased element counts": ("infer/scale.py", "overflowed & ~self.erased", "overflowed"),
+        "off by one: padding joins an n-gram": (
+            "encoders/window.py",
+            "span.stop - lane",
+            "span.stop + 1 - lane",
+        ),
+        "handshake: a queue overflows": ("lib/sweep.py", "pending & credits.any()", "pending"),
+        "handshake: a refusal is answered OKAY": ("bus/axi.py", "refused, SLVERR, 0", "refused, 0, 0"),
+        "timing: raw values come late": (
+            "encoder.py",
+            "self.hardware).latency, raw",
+            "self.hardware).latency + 1, raw",
+        ),
+        "timing: a RAM is taken for faster": ("lib/ram.py", "port.data, stage + 1", "port.data, stage"),
+        "reset: delayed control has none": (
+            "lib/pipeline.py",
+            "operand.bits, reset=operand.reset",
+            "operand.bits",
+        ),
+        "off by one: a sum keeps its past": (
+            "lib/operators.py",
+            "Mux(first, 0, total)",
+            "Mux(first, total[0], total)",
+        ),
         "sign: saturation ignores it": (
             "lib/arithmetic.py",
             "replicate(bits - 1), negative)",
@@ -45,7 +84,67 @@ MUTATIONS = {
             "bad_command | illegal",
         ),
     },
+    "rbf-16bit-secded": {
+        "protection: two flips pass": (
+            "lib/protection.py",
+            "(odd | syndrome.any()) & ~single",
+            "odd & ~single",
+        ),
+        "protection: a flip is not repaired": ("lib/protection.py", "data ^ flips", "data"),
+        "rounding: angles": (
+            "encoders/rbf.py",
+            "GAIN_SHIFT, config.element_rounding",
+            'GAIN_SHIFT, "nearest"',
+        ),
+        "sign: the square of the lowest sample": (
+            "encoders/rbf.py",
+            "[bits - 1 : 2 * bits]",
+            "[bits - 1 : 2 * bits - 1]",
+        ),
+        "off by one: a partial n-gram counts": (
+            "encoders/rbf.py",
+            "range(n - 1, config.samples)",
+            "range(n - 2, config.samples)",
+        ),
+        "width: sums lose a bit": ("infer/similarity.py", "scoring.sum_bits,", "scoring.sum_bits - 1,"),
+    },
+    "rbf-even-narrow-scores": {
+        "saturation: a sum forgets its clamp": (
+            "infer/accumulators.py",
+            "overflowed | ring[width]",
+            "overflowed",
+        ),
+        "rounding: halves go to odd": (
+            "lib/arithmetic.py",
+            "beyond_half | whole[0]",
+            "beyond_half | ~whole[0]",
+        ),
+    },
     "taps-smore": {
+        "off by one: a short word keeps its slot": (
+            "encoders/buffer.py",
+            "Mux(self.last, 1, slot.rotate_left(1))",
+            "slot.rotate_left(1)",
+        ),
+        "sign: a gate of 0 flips": ("encoders/taps.py", "~q[-1] & q.any()", "~q[-1]"),
+        "off by one: a negated pair": (
+            "encoders/taps.py",
+            "pattern.foot - (pattern.negate & ~pattern.gated)",
+            "pattern.foot",
+        ),
+        "off by one: a position past the end": (
+            "encoders/taps.py",
+            "samples - longest,",
+            "samples + 1 - longest,",
+        ),
+        "off by one: the share of gates": ("encoders/pattern.py", "< _GATED_BELOW", "<= _GATED_BELOW"),
+        "off by one: the narrowest ramp": (
+            "encoders/pattern.py",
+            "steepness > 2, steepness - 1, 1",
+            "steepness > 2, steepness - 1, 2",
+        ),
+        "off by one: an offset of 0": ("encoders/pattern.py", "offsets[0] | (offsets[0] == 0)", "offsets[0]"),
+        "order: drained sums stay": ("infer/accumulators.py", "Const(0, slot)]", "rings[0]]"),
         "rounding: halves go down": (
             "lib/arithmetic.py",
             "shift_right(shift - 1) + 1",
@@ -53,6 +152,7 @@ MUTATIONS = {
         ),
     },
     "ngram-narrow": {
+        "off by one: a loop ends early": ("lib/procedure.py", "counter == stop - 1", "counter >= stop - 2"),
         "rounding: updates": ("learn/learner.py", "config.update_rounding", '"nearest"'),
         "sign: the rival gains": ("learn/learner.py", "Mux(side, -loss, gain)", "Mux(side, loss, gain)"),
         "sign: negative cosines": (
@@ -74,6 +174,17 @@ MUTATIONS = {
         ),
     },
     "taps-accord": {
+        "order: a deployed model is not locked": ("bus/provenance.py", "is_locked.eq(1)", "is_locked.eq(0)"),
+        "selection: every row is drawn": (
+            "learn/drawing.py",
+            "p.when(self.selected)",
+            "p.when(self.selected | 1)",
+        ),
+        "order: a pass keeps the last one's models": (
+            "learn/training.py",
+            "Command.REGENERATE, Command.REGRESS, Command.DESCRIBE",
+            "Command.REGENERATE, Command.DESCRIBE",
+        ),
         "rounding: centres": ("learn/calibration.py", "entry.total + half", "entry.total"),
         "rounding: the mean floors": ("learn/ensemble.py", "-divider.quotient,", "~divider.quotient,"),
         "sign: distances keep it": ("learn/calibration.py", "deviating & (difference < 0)", "0"),
@@ -123,7 +234,7 @@ CASES = [
 def run_scenarios(design, verilog=None, file=""):
     """A fault in a block that trains is left to that block's own bench."""
     blocks = [
-        block for block in training_bench.BLOCKS if file == f"learn/{block}.py"
+        block for block in training_bench.BLOCKS if file.endswith(f"/{block}.py")
     ] or training_bench.BLOCKS
     with simulated_core(
         *(INFERENCE | LEARNING)[design], "native", optimisation="-O0", verilog=verilog
@@ -137,6 +248,15 @@ def run_scenarios(design, verilog=None, file=""):
 def test_every_mutation_still_applies():
     stale = [case.id for case in CASES if (SOURCE / case.values[1]).read_text().count(case.values[2]) != 1]
     assert not stale
+
+
+def test_every_file_that_describes_hardware_has_a_mutation():
+    """`emit/` only writes Verilog, and the files without Amaranth only hold sizes and addresses."""
+    files = {path.relative_to(SOURCE).as_posix(): path.read_text() for path in SOURCE.rglob("*.py")}
+    hardware = {
+        file for file, text in files.items() if "from amaranth" in text and not file.startswith("emit/")
+    }
+    assert hardware == {case.values[1] for case in CASES}
 
 
 @pytest.mark.verify

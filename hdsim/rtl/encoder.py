@@ -95,4 +95,5 @@ class Encoder(wiring.Component):
 
 def encoder_class(config: Config) -> type[Encoder]:
     module = import_module(f"hdsim.rtl.encoders.{config.encoder.name}")
-    return next(kind for kind in vars(module).values() if Encoder in getattr(kind, "__bases__", ()))
+    defined = [kind for kind in vars(module).values() if getattr(kind, "__module__", None) == module.__name__]
+    return next(kind for kind in defined if isinstance(kind, type) and issubclass(kind, Encoder))

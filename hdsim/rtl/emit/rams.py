@@ -7,7 +7,7 @@ from amaranth import ClockSignal, Const, Instance, Shape, Value
 from amaranth.lib.memory import Memory
 from jinja2 import Template
 
-_PLACEHOLDER = re.compile(r"^  unnamed_ram(\d+) \\?(\w+)", re.MULTILINE)
+_PLACEHOLDER = re.compile(r"^  unnamed_ram(\d+) (\S+)", re.MULTILINE)
 # An FPGA's RAM starts at 0 anyway, and Yosys takes many minutes to unroll the clearing loop for a large one.
 _MODULE = Template(
     """\
@@ -95,14 +95,14 @@ class RamModules:
 
     def named_in(self, module: str) -> str:
         """`module` with each of its RAMs named by its place in the design, which only the Verilog shows."""
-        top, *path = re.findall(r"^module \\?([\w.]+)", module)[0].split(".")
+        top, *path = re.findall(r"^module \\?([^\s(]+)", module)[0].split(".")
         if path and top.endswith(f"_{path[0]}"):  # hdsim_core.core
             path = path[1:]
 
         def instance(found: re.Match[str]) -> str:
-            name = "_".join([top, *path, found[2]])
+            name = "_".join(re.findall(r"\w+", " ".join([top, *path, found[2]])))
             self.modules.append(_describe(self._memories[int(found[1])], name))
-            return f"  {name} {found[0].split()[1]}"
+            return f"  {name} {found[2]}"
 
         return _PLACEHOLDER.sub(instance, module)
 

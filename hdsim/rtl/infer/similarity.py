@@ -115,7 +115,7 @@ class Similarity(wiring.Component):
     def _weigh(self, pipe: Pipeline, sums: Accumulators, last: Value, sweep: Sweep) -> Value:
         """Score with SMORE's weighted sum of the domain models. Returns a pulse when the weights are set."""
         m, config, tick, result = pipe.m, self.config, sweep.tick, self.result.payload
-        m.submodules.weights = unit = Weights(
+        m.submodules.weigher = unit = Weights(
             config, self.stores["descriptor"], self.stores["threshold"], period=self.period
         )
         scoring = Pipeline(m)

@@ -63,7 +63,7 @@ class Weights(wiring.Component):
             bits=sum_bits(config.scale.width, DESCRIPTOR_BITS, config.dim),
             period=self.period,
         )
-        m.submodules.root = root = SquareRoot(_radicand_bits(config))
+        m.submodules.square_root = root = SquareRoot(_radicand_bits(config))
         m.submodules.divider = divider = Divider(len(sums.head), len(root.root), COSINE_BITS)
         m.d.comb += [
             sums.load.eq(self.load),

@@ -191,7 +191,7 @@ class Normaliser(Unit):
         count = Signal(range(config.dim + 1))
         squares = Signal(2 * bits - 1 + config.dim.bit_length())
         m.submodules.mean = mean = Divider(len(squares), len(count), 2 * bits - 1)
-        m.submodules.root = root = SquareRoot(2 * bits - 1)
+        m.submodules.square_root = root = SquareRoot(2 * bits - 1)
         m.submodules.divider = divider = Divider(bits + config.unit_shift, bits, bits)
         reading = Signal()
         pipe = self.pipeline(m)
