@@ -69,6 +69,9 @@ class NameBook:
     def code(self, name: str) -> int:
         return self._codes.setdefault(name and self.spellings.choose(name), len(self._codes))
 
+    def names(self) -> list[str]:
+        return list(self._codes)
+
     def values(self) -> list[Any]:
         """What each code stands for: integers if all the names are whole numbers."""
         value_of = typed(filter(None, self._codes))

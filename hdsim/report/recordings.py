@@ -25,42 +25,38 @@ _DROPPED: dict[str, Any] = {"facecolor": "#d0d0d0", "linewidth": 0}
 _GAP: dict[str, Any] = {"color": "black", "linewidth": 0.8, "linestyle": ":"}
 
 
+class _Session(NamedTuple):
+    """A recording, or one subject's part of it. `used` marks the samples that lie in some window."""
+
+    title: str
+    runs: list[Run]
+    used: np.ndarray
+
+
 def write_recordings(path: str | os.PathLike[str], data: Dataset, runs: Sequence[Run]) -> None:
     """Draw `data` and the `runs` that it was cut from. Without any, its windows are drawn as they lie."""
     labels = [None] * len(data) if data.y is None else data.y.tolist()
-    windows = zip(data.X, labels, data.recordings.tolist(), data.starts.tolist(), strict=True)
-    recordings: dict[str, list[Run]] = defaultdict(list)
-    for run in runs or [Run(X.T, label, 1, name, start) for X, label, name, start in windows]:
-        recordings[run.recording].append(run)
-    used = {
-        name: np.zeros(max(run.start + len(run.values) for run in own), bool)
-        for name, own in recordings.items()
-    }
-    for name, start in zip(data.recordings.tolist(), data.starts.tolist(), strict=True):
-        used[name][start : start + data.X.shape[2]] = True
-
-    names = list(recordings)
-    count = max(1, _MOST_PANELS // (len(data.channels) + 1))
-    if len(names) > count:
-        worst = min(names, key=lambda name: used[name].mean())
-        spread = [names[place * len(names) // count] for place in range(count)]
-        drawn = [
-            name for name in names if name in [worst, *(each for each in spread if each != worst)][:count]
-        ]
-    else:
-        drawn = names
-    colours = dict(zip(dict.fromkeys(labels), cycle(zip(cycle(COLOURS[:6]), _hatches()))))
+    windows = zip(data.X, labels, data.domains.tolist(), data.recordings, data.starts.tolist(), strict=True)
+    sessions = list(_sessions(data, runs or [Run(X.T, *facts) for X, *facts in windows]))
+    count = min(len(sessions), max(1, _MOST_PANELS // (len(data.channels) + 1)))
+    worst = int(np.argmin([session.used.mean() for session in sessions]))
+    others = [place * len(sessions) // count for place in range(count)]
+    drawn = [sessions[place] for place in sorted(list(dict.fromkeys([worst, *others]))[:count])]
+    styles = cycle((colour, hatch) for hatch in ("", "////", "....", "xxxx") for colour in COLOURS[:6])
+    colours = dict(zip(dict.fromkeys(labels), styles, strict=False))
     rows = [
-        [name, f"{len(used[name]):,}", sum(run.after_gap for run in own), percent(used[name].mean(), 0)]
-        for name, own in recordings.items()
+        [title, f"{len(used):,}", sum(run.after_gap for run in own), percent(used.mean(), 0)]
+        for title, own, used in sessions
     ]
     how = (
         "Each recording is drawn as it was read, with its gaps closed up and marked by dotted lines. "
         "The strip on top shows the labels. Grey stretches are in no window: they are unlabelled, too short, "
         "left over after the last window, or lack values."
     )
-    if len(drawn) < len(names):
-        how += f" {len(drawn)} of the {len(names):,} recordings are drawn, among them the one that lost most."
+    if len(drawn) < len(sessions):
+        how += (
+            f" {len(drawn)} of the {len(sessions):,} recordings are drawn, among them the one that lost most."
+        )
     if len(data.channels) > _MOST_CHANNELS:
         how += f" Only the first {_MOST_CHANNELS} channels are drawn; choose others with --channels."
     sections = [

@@ -21,3 +21,15 @@ def log():
             "ay": (rows * 7 % 11 - 5) / 4,
         }
     )
+
+
+@pytest.fixture
+def motion():
+    """Makes `rows` samples of three swinging, noisy axes, which differ with `seed`."""
+
+    def make(rows, seed=0):
+        rng = np.random.default_rng(seed)
+        swing = np.sin(np.arange(rows)[:, None] * [0.21, 0.33, 0.13] + rng.uniform(0, 6, 3))
+        return pd.DataFrame((swing + rng.normal(0, 0.1, (rows, 3))).round(3), columns=["x", "y", "z"])
+
+    return make

@@ -156,9 +156,15 @@ def _lost_samples(times: np.ndarray, steps: np.ndarray, pace: _Pace) -> np.ndarr
 
         reach = int(min(max(_PATIENCE, 2 * pace.wait / pace.step), len(times)))
         lead = np.pad(times - times[0] - pace.step * np.arange(len(times)), reach, "edge")
-        for extreme in (minimum_filter1d, maximum_filter1d):
-            bound = extreme(lead, reach, origin=-(reach // 2))  # over the rows from each one on
-            ahead = np.minimum(ahead, bound[long + 1 + reach] - bound[long + 1])
+        # The least and the most lead over the rows from each one on.
+        least, most = (
+            bound(lead, reach, origin=-(reach // 2)) for bound in (minimum_filter1d, maximum_filter1d)
+        )
+        before, after = long + 1, long + 1 + reach
+        if pace.steady:
+            ahead = np.minimum(ahead, least[after] - most[before])
+        else:
+            ahead = np.minimum.reduce([ahead, least[after] - least[before], most[after] - most[before]])
     lost[long] = (ahead / pace.step).round().clip(0)
     return lost
 

@@ -141,8 +141,7 @@ def _table(path: Path) -> tuple[Cells, dict[str, int]]:
 
 def _names(table: Cells, column: int) -> list[str]:
     codes = table.codes(column, book := NameBook(Spellings()))
-    values = book.values()
-    return [str(values[code]) for code in codes]
+    return np.array(book.names(), object)[codes].tolist()
 
 
 def _names_of(origin: Origin) -> set[str]:

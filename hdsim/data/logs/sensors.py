@@ -16,6 +16,7 @@ from hdsim.data.names import words
 from hdsim.data.rates import nearest, sampled_at
 
 JOIN_THEM = "if they hold different sensors, put {sensor} in --pattern where their paths differ"
+_MOST_COMPARED = 8
 _SENSOR = re.compile(
     r"acc|accel(erometer|eration)?|gyr(o|oscope)?|mag(netometer|netic)?|gravity|e[cem]g|ppg|eda"
 )
@@ -95,25 +96,36 @@ def refuse_stacked_sensors(tracks: Sequence[Track]) -> None:
                 alike[name[: word.start()], name[word.end() :], whose].append((word[0], track))
     pairs = [list(kinds.values())[:2]] if len(kinds) > 1 else []
 
-    # Two words are sensors if their files always end together, though each recording ends at its own time.
     together: dict[tuple[str, str], list[tuple[Track, Track]]] = defaultdict(list)
     for group in alike.values():
-        for (one, track), (other, second) in combinations(group[:8], 2):
+        for (one, track), (other, second) in combinations(group[:_MOST_COMPARED], 2):
             together[one, other].append((track, second))
-    for found in together.values():
-        ends = np.array([[_end(track) for track in pair] for pair in found])
-        if len(found) > 1 and np.abs(ends[:, 0] - ends[:, 1]).max() < 0.05 * ends[:, 0].std():
-            extents = np.array([_end(track) - _end(track, 0) for track, _ in found])
-            if (np.abs(ends[:, 0] - ends[:, 1]) < 0.05 * extents).all():
-                pairs.append([track.origin.name for track in found[0]])
+    for (one, other), found in together.items():
+        if _coincide(found, numbered=words(one) == words(other)):
+            pairs.append([track.origin.name for track in found[0]])
     if pairs:
         raise InputError(f"{pairs[0][0]} and {pairs[0][1]} seem to be parts of one recording; {JOIN_THEM}")
 
 
-def _end(track: Track, end: int = -1) -> float:
-    times = track.spans[end].times
-    assert times is not None
-    return float(times[end])
+def _coincide(pairs: Sequence[tuple[Track, Track]], numbered: bool) -> bool:
+    """Whether the files of each pair cover the same times, though the pairs differ among themselves.
+
+    Takes of one exercise often have one length, so `numbered` files count only if they begin apart.
+    """
+    if len(pairs) < 2:
+        return False
+    first, second = np.array([[_extent(track) for track in pair] for pair in pairs]).transpose(1, 0, 2)
+    slack = 0.1 * (first[:, 1] - first[:, 0])
+    if (np.abs(first - second).max(axis=1) > slack).any():
+        return False
+    starts, ends = (1 + np.count_nonzero(np.diff(np.sort(times)) > slack.mean()) for times in first.T)
+    return bool(starts > 1 or (ends > 2 and not numbered))
+
+
+def _extent(track: Track) -> tuple[float, float]:
+    first, last = track.spans[0].times, track.spans[-1].times
+    assert first is not None and last is not None
+    return first[0], last[-1]
 
 
 def _in_order(track: Track) -> list[_Timed]:
