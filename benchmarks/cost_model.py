@@ -9,6 +9,7 @@ import sys
 import numpy as np
 from scipy.optimize import nnls
 
+from hdsim.methods.registry import METHODS
 from hdsim.model.config import Config
 from hdsim.report.tables import TextTable, percent, print_table
 from hdsim.rtl.hardware import Hardware
@@ -48,7 +49,9 @@ DEVICE = DEVICES["ecp5-45k"]
 def build(method, encoder, channels, samples, classes, dim, bits, protect, lanes, learning):
     sizes = {"channels": channels, "samples": samples, "classes": classes, "dim": dim, "bits": bits}
     domains = 1 if method == "baseline" else 3
-    config = Config.create(method=method, encoder=encoder, domains=domains, protect=protect, **sizes)
+    config = Config.create(
+        head=METHODS[method].head, encoder=encoder, domains=domains, protect=protect, **sizes
+    )
     return config, Hardware.suited(config, lanes=lanes, learning=learning)
 
 

@@ -22,7 +22,7 @@ from hdsim.core.jobs import Runner
 from hdsim.cosim.simulators import find_simulator
 from hdsim.data import Dataset
 from hdsim.methods.base import HDClassifier
-from hdsim.model.config import METHODS
+from hdsim.methods.registry import HDC_METHODS
 from hdsim.model.encoders import ENCODERS
 from hdsim.report.tables import TextTable, print_table
 
@@ -66,7 +66,7 @@ def engines(name: str, data: Dataset, pairs: list[tuple[str, str]]) -> TextTable
 
 def hardware(data: Dataset, folder: Path) -> TextTable:
     rows = []
-    for method, encoder in itertools.product(METHODS, ENCODERS):
+    for method, encoder in itertools.product(HDC_METHODS, ENCODERS):
         model = make_model(method, encoder=encoder, dim=512).fit(data.X, data.y, data.domains)
         windows = max(1, COSIM_CYCLES // cosimulate(model, data, windows=1).cycles_per_window)
         jobs = [
@@ -91,7 +91,7 @@ def commands(folder: Path, large: Path) -> TextTable:
     lines = [
         "--help",
         "info watch",
-        *(f"train watch -o {method}.hdsim --method {method}" for method in METHODS),
+        *(f"train watch -o {method}.hdsim --method {method}" for method in HDC_METHODS),
         f"train {large.name} -o large.hdsim",
         "evaluate watch",
         "predict accord.hdsim watch",
@@ -115,7 +115,7 @@ def commands(folder: Path, large: Path) -> TextTable:
 
 
 def main() -> None:
-    every = list(itertools.product(METHODS, ENCODERS))
+    every = list(itertools.product(HDC_METHODS, ENCODERS))
     with tempfile.TemporaryDirectory() as scratch:
         folder, watch = Path(scratch), load_data("watch")
         large = generated(folder / "large.npz", 36_000, 6, 128, 7)

@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.common import data_sets, duration, race
 from hdsim import Dataset, load_data, make_model, run_campaign, train
 from hdsim.core.jobs import Runner
-from hdsim.model.config import METHODS
+from hdsim.methods.registry import HDC_METHODS
 from hdsim.report.tables import TextTable, print_table
 
 
@@ -39,7 +39,7 @@ def peak_megabytes(job: Callable[[], object]) -> str:
 
 def second_thread(name: str, data: Dataset) -> TextTable:
     rows = []
-    for method in METHODS:
+    for method in HDC_METHODS:
         encode = partial(train(make_model(method), data).transform, data.X)
         campaign = partial(run_campaign, make_model(method), data, runner=Runner(resume=False))
         campaign(trials=1, holdout=1)
@@ -54,7 +54,7 @@ def ten_times(data: Dataset) -> TextTable:
     with tempfile.TemporaryDirectory() as folder:
         np.save(Path(folder) / "X.npy", tenfold.X)
         mapped = np.load(Path(folder) / "X.npy", mmap_mode="r")
-        for method in METHODS:
+        for method in HDC_METHODS:
             fit = partial(train, make_model(method))
             predict = fit(data).predict
             rows.append(

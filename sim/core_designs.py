@@ -15,21 +15,21 @@ INFERENCE = {
     "rbf-16bit-secded": design(
         "rbf", 3, 2, bits=16, protect="secded", input_bits=8, element_rounding="floor"
     ),
-    "taps-smore": design("taps", 6, 3, method="smore", domains=3, bits=12, samples=13, dim=12),
+    "taps-smore": design("taps", 6, 3, head="weighted", domains=3, bits=12, samples=13, dim=12),
     "rbf-even-narrow-scores": design("rbf", 2, 1, classes=5, element_rounding="even", score_bits=14),
     "one-beat": design("ngram", 1, 1, channels=1, samples=1, classes=2, dim=1, bits=4, element_bits=2),
 }
 LEARNING = {
     "rbf-smore": learning(
-        "rbf", 4, 2, {"n": 2}, method="smore", domains=3, samples=6, dim=6, bits=4, protect="secded"
+        "rbf", 4, 2, {"n": 2}, head="weighted", domains=3, samples=6, dim=6, bits=4, protect="secded"
     ),
     "ngram-narrow": learning(
-        "ngram", 4, 4, method="domino", domains=2, samples=4, dim=5, bits=16,
+        "ngram", 4, 4, domains=2, samples=4, dim=5, bits=16,
         accumulator_bits=18, element_bits=5, update_rounding="floor",
     ),
-    "taps-accord": learning("taps", 8, 4, method="accord", domains=2, samples=8, dim=4, bits=1),
+    "taps-accord": learning("taps", 8, 4, domains=2, samples=8, dim=4, bits=1),
     "binary-smore": learning(
-        "ngram", 4, 4, method="smore", domains=2, samples=4, dim=7, bits=3, protect="parity",
+        "ngram", 4, 4, head="weighted", domains=2, samples=4, dim=7, bits=3, protect="parity",
         element_bits=1, score_bits=5, update_rounding="even",
     ),
 }  # fmt: skip

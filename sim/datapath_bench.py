@@ -17,7 +17,7 @@ STREAMS = ("features", "elements", "scores", "result")
 
 def design(encoder, lanes, per_beat=None, options=None, **settings):
     """A small configuration and its hardware."""
-    defaults = {"method": "baseline", "channels": 2, "samples": 11, "classes": 3, "dim": 9}
+    defaults = {"channels": 2, "samples": 11, "classes": 3, "dim": 9}
     config = Config.create(encoder=encoder, encoder_options=options, **defaults | settings)
     return config, Hardware.suited(config, lanes=lanes, samples_per_beat=per_beat)
 
@@ -126,7 +126,7 @@ def models(config, rng):
         bits = config.memories[name].fields[0].bits
         tables[name]["centre"][:] >>= 3
         tables[name]["shift"][:] = rng.integers(max(0, bits - 3), bits + 1, tables[name]["shift"].shape)
-    if config.adaptive:
+    if config.head.keeps_domains:
         tables["descriptor"]["code"][:] = rng.integers(-2000, 16000, (config.dim, config.domains))
         tables["threshold"]["threshold"][:] = 10000
     model = Model(config, scaling, tables, np.zeros(0))
@@ -135,11 +135,11 @@ def models(config, rng):
     tables["class"]["code"][:] = -(1 << (config.bits - 1))
     tables["calibration"]["shift"][:] = 0
     tables["calibration"]["centre"][:] = (1 << (config.scale.raw_bits - 1)) - 1
-    if config.adaptive:
+    if config.head.keeps_domains:
         tables["descriptor"]["code"][:, 0] = -(1 << 15)
     extreme = model.images()
     tables["calibration"]["centre"][:] = -(1 << (config.scale.raw_bits - 1))
-    if config.adaptive:
+    if config.head.keeps_domains:
         tables["descriptor"]["code"][:, 1:] = (1 << 15) - 1
         tables["threshold"]["threshold"][:] = (1 << 15) - 1
     return [(images, model.with_images(images)) for images in (plausible, corrupted, extreme, model.images())]
@@ -200,8 +200,8 @@ def _compare(datapath, model, window, run, seen, counts):
         assert seen["scores"] == seen["result"] == []
         return
     (result,) = items("result")
-    if config.adaptive:
-        assert (list(result.similarities), result.ood) == (golden["similarity"], golden["ood"])
+    if config.head.keeps_domains:
+        assert (list(result.similarity), result.ood) == (golden["similarity"], golden["ood"])
     assert seen["scores"] == [score % (1 << config.scoring.bits) for score in golden["score"]]
     assert all(score >> (config.scoring.bits - 1) in (0, -1) for score in golden["score"])
     assert counts["saturated"][2] == predictor.saturations["score"]

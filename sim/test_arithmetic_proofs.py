@@ -4,7 +4,7 @@ import pytest
 from amaranth import Module, Mux, Signal, signed, unsigned
 from amaranth.back import rtlil
 
-from hdsim.model.config import Scale
+from hdsim.model.scale import RangedScale
 from hdsim.rtl.infer.scale import Scaler
 from hdsim.rtl.lib.arithmetic import rounded, saturated
 from hdsim.rtl.lib.pipeline import registered
@@ -76,7 +76,11 @@ def test_rounding_follows_its_rule(tmp_path):
 
 
 def test_scale_stage_is_the_specification(tmp_path):
-    stages = [Scale(14, 8, 4, "nearest"), Scale(19, 8, 4, "floor"), Scale(9, 2, 2, "nearest")]
+    stages = [
+        RangedScale(raw_bits=14, bits=8, range=4, rounding="nearest"),
+        RangedScale(raw_bits=19, bits=8, range=4, rounding="floor"),
+        RangedScale(raw_bits=9, bits=2, range=2, rounding="nearest"),
+    ]
     assert all(prove(tmp_path, [scaling(stage) for stage in stages], Scaler.LATENCY))
 
 

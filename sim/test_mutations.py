@@ -65,7 +65,7 @@ MUTATIONS = {
         ),
         "off by one: level compare": ("encoders/ngram.py", "bits) < switch", "bits) <= switch"),
         "off by one: a row past the end": ("bus/control.py", "self.row < r.rows", "self.row <= r.rows"),
-        "tie order: classes": ("infer/similarity.py", "score > best", "score >= best"),
+        "tie order: classes": ("head.py", "score > best", "score >= best"),
         "handshake: results ignore tready": ("bus/results.py", "o.ready.eq(self.tready)", "o.ready.eq(1)"),
         "handshake: samples ignore tvalid": (
             "bus/framing.py",
@@ -204,7 +204,7 @@ MUTATIONS = {
             "windows - self.outliers",
             "windows - self.outliers + 1",
         ),
-        "off by one: the OOD test": ("infer/weights.py", "similarity >= threshold", "similarity > threshold"),
+        "off by one: the OOD test": ("heads/weights.py", "similarity >= threshold", "similarity > threshold"),
         "sign: descriptors of signed elements": ("learn/descriptor.py", "~element[-1]", "element[-1]"),
         "off by one: a descriptor's row": (
             "learn/descriptor.py",

@@ -22,7 +22,7 @@ def test_up5k_netlist_matches_golden(require, simulator):
     Under Icarus, the RAMs' outputs and the idle buses are X.
     """
     require(simulator)
-    config, hardware = design("taps", 1, method="accord", samples=12, dim=32, bits=4)
+    config, hardware = design("taps", 1, samples=12, dim=32, bits=4)
     device, rng = DEVICES["ice40-up5k"], np.random.default_rng(0)
     mapped = map_design(core_verilog(config, hardware), MODULE, device, single_port=True)
     resources = mapped_resources(mapped, device)

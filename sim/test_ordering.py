@@ -34,7 +34,7 @@ def test_misuse_changes_nothing(bench):
     core.command(Command.DEVIATE)
     core.send(bench.X[:2])
     assert_refused(core, Register.COMMAND, Command.CALIBRATE, Error.COMMAND)
-    if config.adaptive:
+    if config.head.keeps_domains:
         core.command(Command.SURVEY, 1)
         core.send(bench.X[:1])
         assert_refused(core, Register.COMMAND, Command.SET_THRESHOLD, Error.COMMAND)
@@ -90,7 +90,7 @@ def test_no_partial_training_reaches_a_loaded_model(bench):
     for options in ({"step": 0}, {"selected": True}):
         _teach(bench, Command.BUNDLE, [0], **options)
         _refuses(core, Command.ENSEMBLE)
-    if bench.config.adaptive:
+    if bench.config.head.keeps_domains:
         core.command(Command.DESCRIBE, 1000)
         for domain in range(1, bench.config.domains):
             core.send(bench.X[:1], np.array([domain << frames.TAG_SLOT]))
@@ -117,7 +117,7 @@ def test_only_the_models_own_ensemble_is_deployed(bench):
     core.send(bench.X[:1], np.array([1]))
     _refuses(core, Command.QUANTIZE)
     core.command(Command.ENSEMBLE)
-    if config.adaptive:
+    if config.head.keeps_domains:
         _refuses(core, Command.QUANTIZE)
         core.command(Command.NORMALISE)
     core.command(Command.QUANTIZE)
@@ -153,7 +153,7 @@ def test_results_are_bad_until_training_has_finished(bench):
     _teach(bench, Command.BUNDLE, classes, selected=True)
     assert _is_bad(bench)
     _deploy(core)
-    if config.adaptive:
+    if config.head.keeps_domains:
         core.command(Command.SURVEY, 0)
         core.send(bench.X[:1])
         _refuses(core, Command.SET_THRESHOLD)

@@ -8,7 +8,7 @@ from datapath_bench import models, windows
 
 from hdsim.cosim.comparison import Tally, compare_inference
 from hdsim.cosim.driver import simulated_core
-from hdsim.rtl.presets import load_preset
+from hdsim.export.presets import load_preset
 
 PRESETS = sorted((Path(__file__).parents[1] / "rtl" / "presets").glob("dsads-*.toml"))
 

@@ -8,7 +8,8 @@ import training_bench
 from core_designs import learning
 
 from hdsim.cosim.driver import simulated_core
-from hdsim.model.config import METHODS, ROUNDINGS
+from hdsim.methods.registry import HDC_METHODS, METHODS
+from hdsim.model.design import ROUNDINGS
 from hdsim.model.encoders import ENCODERS
 from hdsim.model.protection import PROTECTIONS
 
@@ -17,10 +18,10 @@ def drawn(seed):
     pick = random.Random(seed).choice
     per_beat = pick([1, 2, 3, 8])
     return learning(
-        ENCODERS[seed % len(ENCODERS)],
+        list(ENCODERS)[seed % len(ENCODERS.built_in)],
         per_beat * pick([1, 2, 3]),
         per_beat,
-        method=METHODS[seed % len(METHODS)],
+        head=METHODS[HDC_METHODS[seed % len(HDC_METHODS)]].head,
         channels=pick([1, 2, 5, 33]),
         samples=pick([1, 3, 7, 16]),
         classes=pick([2, 3, 4, 5]),
@@ -40,7 +41,7 @@ def drawn(seed):
 
 
 DESIGNS = {f"seed-{seed}": drawn(seed) for seed in range(12)}
-DESIGNS["banked"] = learning("taps", 4, 4, method="smore", domains=4, classes=7, samples=4, dim=450)
+DESIGNS["banked"] = learning("taps", 4, 4, head="weighted", domains=4, classes=7, samples=4, dim=450)
 
 
 @pytest.mark.verify

@@ -5,7 +5,7 @@ import pytest
 from cocotb.triggers import RisingEdge
 
 from hdsim.golden import scale as golden
-from hdsim.model.config import Scale
+from hdsim.model.scale import RangedScale
 from hdsim.rtl.infer.scale import Scaler
 
 
@@ -20,7 +20,12 @@ async def bench(dut, cases):
 
 @pytest.mark.parametrize(
     "stage",
-    [Scale(4, 3, 4, "nearest"), Scale(3, 8, 4, "floor"), Scale(4, 2, 4, "even"), Scale(3, 1, 4, "nearest")],
+    [
+        RangedScale(raw_bits=4, bits=3, range=4, rounding="nearest"),
+        RangedScale(raw_bits=3, bits=8, range=4, rounding="floor"),
+        RangedScale(raw_bits=4, bits=2, range=4, rounding="even"),
+        RangedScale(raw_bits=3, bits=1, range=4, rounding="nearest"),
+    ],
     ids=str,
 )
 def test_every_input_matches_golden(simulate, stage):

@@ -73,7 +73,7 @@ class Bench:
 def run_all(core, blocks=BLOCKS):
     """Run the benches of `blocks` on any learning core. Only SMORE's has descriptors."""
     for block in blocks:
-        if block != "descriptor" or core.config.adaptive:
+        if block != "descriptor" or core.config.head.keeps_domains:
             for name, test in vars(import_module(f"test_{block}")).items():
                 if name.startswith("test_"):
                     test(Bench(core))

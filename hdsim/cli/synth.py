@@ -33,8 +33,8 @@ def synth(model: Path, device: str, seed: int, estimate: bool, as_json: bool, **
     MODEL is a trained model, or a preset such as rtl/presets/default.toml. Lanes suit the device unless
     given. The exit status is 1 if the core does not fit.
     """
+    from hdsim.export.presets import load_preset
     from hdsim.methods.registry import load_model
-    from hdsim.rtl.presets import load_preset
     from hdsim.synth import synthesise
 
     if model.suffix == ".toml":

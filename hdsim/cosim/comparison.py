@@ -9,18 +9,6 @@ from hdsim.cosim.driver import Driver
 from hdsim.engine.predictor import Predictor
 from hdsim.model.trained import Model
 
-#: The stages of inference in the order computed, and what the values of one window are numbered by.
-_STAGES = {
-    "feature": "feature",
-    "raw": "dimension",
-    "element": "dimension",
-    "similarity": "domain",
-    "ood": None,
-    "score": "class",
-    "class": None,
-    "bad": None,
-}
-
 
 @dataclass(frozen=True)
 class Mismatch:
@@ -71,15 +59,18 @@ class Tally:
 def compare_inference(core: Driver, model: Model, X: np.ndarray, tally: Tally) -> None:
     """Compare every stage on the windows `X`, on a core that holds `model`."""
     predictor, config = Predictor(model), model.config
+    # The stages in the order computed, and what the values of one window are numbered by.
+    stages = {"feature": "feature", "raw": "dimension", "element": "dimension"}
+    stages |= {output.name: output.axis for output in config.head.outputs}
+    stages |= {config.head.flag or "": "", "score": "class", "class": "", "bad": ""}
     damaged = any(table.erased_rows().any() for table in model.tables.values())
     for part in batches(len(X), max(X[0].size, config.dim)):
         golden = predictor.trace(X[part])
         results = core.classify(golden["input"], trace=True)
         golden |= {"feature": golden["front"], "bad": np.full(len(golden["class"]), damaged)}
         rtl = results.stages | {"score": results.scores, "class": results.labels, "bad": results.bad}
-        if results.similarities is not None and results.ood is not None:
-            rtl |= {"similarity": results.similarities, "ood": results.ood}
-        for stage, axis in _STAGES.items():
+        rtl |= results.outputs
+        for stage, axis in stages.items():
             if stage in rtl:
                 axes = ("window", axis) if axis else ("window",)
                 tally.compare(stage, golden[stage], rtl[stage], axes, part.start)

@@ -3,14 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hdsim.cosim.driver import Driver
 from hdsim.engine.predictor import Predictor
 from hdsim.model.config import VIEW_BITS
-from hdsim.model.memory import Table
 from hdsim.model.trained import InputScaling, Model
 from hdsim.rtl.bus.frames import TAG_SLOT
-from hdsim.rtl.bus.registers import Command, Register, accumulator_rows
+from hdsim.rtl.bus.registers import WRITERS, Command, Register, accumulator_rows
 
 
 class StreamedWindows(NamedTuple):
@@ -48,6 +48,8 @@ class RtlEngine:
 
     def prepare(self, windows: StreamedWindows, rows: np.ndarray) -> None:
         self._command(Command.UNLOCK)
+        loaded = {name: layout for name, layout in self.config.memories.items() if name not in WRITERS}
+        self.driver.load({name: layout.pack(layout.zeros()) for name, layout in loaded.items()})
         if "features" in self.config.memories:
             self._measure(windows, rows)
             self._command(Command.PREPARE)
@@ -102,9 +104,9 @@ class RtlEngine:
         self._send(windows, rows)
         self._command(Command.SET_THRESHOLD, outliers)
 
-    def set_threshold(self, threshold: int) -> None:
-        image = self.config.memories["threshold"].pack(Table({"threshold": np.array([[threshold]])}))
-        self.driver.load({"threshold": image})
+    def store(self, memory: str, fields: dict[str, ArrayLike]) -> None:
+        layout = self.config.memories[memory]
+        self.driver.load({memory: layout.pack(layout.filled(fields))})
 
     def rows(self, name: str) -> np.ndarray:
         """The accumulators of the "models" or of the "ensemble", as (models, classes, dim)."""
@@ -116,8 +118,8 @@ class RtlEngine:
 
     def model(self) -> Model:
         config, weights = self.config, self.rows("ensemble")
-        if config.adaptive:
+        if config.head.keeps_domains:
             models = self.accumulators()
-            present = (models >> config.accumulator_bits - VIEW_BITS).any(axis=2, keepdims=True)
+            present = (models >> (config.accumulator_bits - VIEW_BITS)).any(axis=2, keepdims=True)
             weights = np.where(present, models, weights)
         return Model(config, self.scaling, {}, weights).with_images(self.driver.images())

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hdsim.core.threads import batches, in_threads, stacked
+from hdsim.engine.arithmetic import Arithmetic
 from hdsim.engine.predictor import Predictor, put_columns
-from hdsim.model.arithmetic import Arithmetic
 from hdsim.model.config import Config
 from hdsim.model.memory import Table
 from hdsim.model.trained import InputScaling, Model
@@ -41,14 +42,14 @@ class CpuEngine:
         self.tables = {name: layout.zeros(dtype) for name, layout in config.memories.items()}
         self.models = np.zeros((config.domains, config.classes, config.dim), dtype)
         self.combined = np.zeros_like(self.models[0])
-        self.weights = np.zeros_like(self.models[: config.deployed_models])
+        self.weights = np.zeros_like(self.models[: config.head.models])
         self.arithmetic = Arithmetic(config, self.tables)
         self.saturations = self.arithmetic.saturations
-        self._learner = self.arithmetic.block("learner")
+        self.blocks = self.arithmetic.blocks
         self._versions = np.zeros(config.dim, np.int64)
 
     def windows(self, X: np.ndarray, labels: np.ndarray, domains: np.ndarray) -> CachedWindows:
-        hypervectors = np.empty((len(X), self.config.dim), self.arithmetic.scale.ELEMENT)
+        hypervectors = np.empty((len(X), self.config.dim), self.blocks.scale.ELEMENT)
         return CachedWindows(X, labels, domains, hypervectors, np.full(self.config.dim, -1))
 
     def prepare(self, windows: CachedWindows, rows: np.ndarray) -> None:
@@ -65,7 +66,7 @@ class CpuEngine:
     def calibrate(self, windows: CachedWindows, rows: np.ndarray, dims: np.ndarray) -> None:
         raw, fronts = self.arithmetic.encoder.bind(dims), self._fronts(windows)
         values = stacked(lambda part: raw(fronts[rows[part]]), _batches(len(rows), fronts, dims))
-        table, measured = self.tables["calibration"], self.arithmetic.scale.measure(self.config.scale, values)
+        table, measured = self.tables["calibration"], self.blocks.scale.measure(self.config.scale, values)
         table["centre"][dims, 0], table["shift"][dims, 0] = measured
         self._versions[dims] += 1
 
@@ -73,33 +74,37 @@ class CpuEngine:
         return self._hypervectors(windows)[rows]
 
     def bundle(self, windows: CachedWindows, rows: np.ndarray, dims: np.ndarray, step: int) -> None:
-        self._count(self._each_domain(self._learner.bundle, windows, rows, dims, step))
+        self._count(self._each_domain(self.blocks.learner.bundle, windows, rows, dims, step))
 
     def normalise(self, dims: np.ndarray) -> None:
-        self._count([self._learner.normalise(self.config, self.models.reshape(-1, self.config.dim), dims)])
+        self._count(
+            [self.blocks.learner.normalise(self.config, self.models.reshape(-1, self.config.dim), dims)]
+        )
 
     def train(self, windows: CachedWindows, rows: np.ndarray, rate: int) -> int:
-        updates, clamped = zip(*self._each_domain(self._learner.train, windows, rows, rate), strict=True)
+        updates, clamped = zip(
+            *self._each_domain(self.blocks.learner.train, windows, rows, rate), strict=True
+        )
         self._count(clamped)
         return sum(updates)
 
     def regress(self, windows: CachedWindows, rows: np.ndarray) -> None:
         self.models[:] = 0
-        self._count(self._each_domain(self.arithmetic.block("regression").regress, windows, rows))
+        self._count(self._each_domain(self.blocks.regression.regress, windows, rows))
 
     def rank(self, criterion: str, count: int) -> np.ndarray:
-        badness = getattr(self.arithmetic.block("ranking"), criterion)(self.config, self.models)
+        badness = getattr(self.blocks.ranking, criterion)(self.config, self.models)
         return np.sort(np.argsort(-badness, kind="stable")[:count])
 
     def ensemble(self, sizes: np.ndarray) -> None:
-        self.combined = self.arithmetic.block("ensemble").weighted_mean(self.models, sizes)
-        self._count([self._learner.normalise(self.config, self.combined, np.arange(self.config.dim))])
+        self.combined = self.blocks.ensemble.weighted_mean(self.models, sizes)
+        self._count([self.blocks.learner.normalise(self.config, self.combined, np.arange(self.config.dim))])
 
     def quantize(self) -> None:
-        ensemble = self.arithmetic.block("ensemble")
+        ensemble = self.blocks.ensemble
         self.weights = self.combined[None].copy()
-        if self.config.adaptive:
-            present = self._learner.present(self.config, self.models)
+        if self.config.head.keeps_domains:
+            present = self.blocks.learner.present(self.config, self.models)
             self.weights = np.where(present[:, :, None], self.models, self.combined)
         self.tables["class"]["code"][:], clamped = ensemble.quantize(
             self.config, self.weights, self.config.bits
@@ -108,19 +113,16 @@ class CpuEngine:
 
     def describe(self, windows: CachedWindows, rows: np.ndarray, step: int) -> None:
         H = self._hypervectors(windows)
-        codes, clamped = self.arithmetic.block("descriptor").describe(
-            self.config, H, windows.domains, rows, step
-        )
+        codes, clamped = self.blocks.descriptor.describe(self.config, H, windows.domains, rows, step)
         self.tables["descriptor"]["code"][:] = codes
         self._count([clamped])
 
     def calibrate_threshold(self, windows: CachedWindows, rows: np.ndarray, outliers: int) -> None:
-        similarities = self._predictor().score(self.encode(windows, rows)).similarities
-        assert similarities is not None
-        self.set_threshold(np.sort(similarities.max(axis=1))[outliers])
+        similarities = self._predictor().score(self.encode(windows, rows)).outputs["similarity"]
+        self.store("threshold", {"threshold": np.sort(similarities.max(axis=1))[outliers]})
 
-    def set_threshold(self, threshold: int) -> None:
-        self.tables["threshold"]["threshold"][:] = threshold
+    def store(self, memory: str, fields: dict[str, ArrayLike]) -> None:
+        self.tables[memory] = self.config.memories[memory].filled(fields, self.models.dtype.type)
 
     def accumulators(self) -> np.ndarray:
         return self.models.copy()

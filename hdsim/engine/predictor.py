@@ -8,7 +8,8 @@ import numpy as np
 from hdsim.core.kernel import kernel
 from hdsim.core.threads import batches, in_threads, stacked
 from hdsim.core.windows import check_finite
-from hdsim.model.arithmetic import Arithmetic, Inference
+from hdsim.engine.arithmetic import Arithmetic
+from hdsim.model.arithmetic import BaseHead, Inference
 from hdsim.model.trained import Model
 
 
@@ -29,14 +30,14 @@ class Predictor:
     def __init__(self, model: Model) -> None:
         self.model = model
         self._arithmetic = Arithmetic(model.config, model.tables)
-        self._input = self._arithmetic.block("input")
+        self._blocks = self._arithmetic.blocks
         self.saturations = self._arithmetic.saturations.counts
 
     def samples(self, X: np.ndarray, first: int = 0) -> np.ndarray:
         """The samples that the core receives; errors number the windows from `first`."""
         with np.errstate(over="ignore"):
             X = np.ascontiguousarray(X, np.float32)
-        samples, clamped, finite = self._input.quantize(self.model.config, self.model.scaling, X)
+        samples, clamped, finite = self._blocks.input.quantize(self.model.config, self.model.scaling, X)
         if not finite:
             check_finite(X, first)
         self._arithmetic.saturations.add("input", clamped)
@@ -61,41 +62,64 @@ class Predictor:
         encode = self._encode
         return stacked(lambda part: encode(self._front(X, part)), self._parts(X))
 
-    def score(self, hypervectors: np.ndarray) -> Inference:
-        score, parts = self._score, batches(len(hypervectors), max(1, hypervectors[0].nbytes // 8))
-        return _joined(in_threads(lambda part: score(hypervectors[part]), parts))
+    def dots(self, hypervectors: np.ndarray) -> np.ndarray:
+        """The products from which the head makes its scores."""
+        multiply = self._multiply
+        return stacked(lambda part: multiply(hypervectors[part]), _batches(hypervectors))
+
+    def score(self, hypervectors: np.ndarray, dots: np.ndarray | None = None) -> Inference:
+        """A caller that already has their `dots` may pass them."""
+        if dots is not None:
+            return self._scored(hypervectors, dots)
+        multiply = self._multiply
+        return _joined(
+            in_threads(
+                lambda H: self._scored(H, multiply(H)), [hypervectors[p] for p in _batches(hypervectors)]
+            )
+        )
 
     def infer(self, X: np.ndarray) -> Inference:
-        encode, score = self._encode, self._score
-        return _joined(in_threads(lambda part: score(encode(self._front(X, part))), self._parts(X)))
+        encode, multiply = self._encode, self._multiply
+
+        def infer(part: slice) -> Inference:
+            hypervectors = encode(self._front(X, part))
+            return self._scored(hypervectors, multiply(hypervectors))
+
+        return _joined(in_threads(infer, self._parts(X)))
 
     def trace(self, X: np.ndarray) -> dict[str, np.ndarray]:
         """The output of every stage, in the order of the datapath."""
         encoder, samples = self._arithmetic.encoder, self.samples(X)
         front = encoder.front(encoder.summary(samples))
         elements = self._encode(front)
-        result = self._score(elements)
-        stages = {
+        result = self.score(elements)
+        return {
             "input": samples,
             "front": front,
             "raw": encoder.bind(np.arange(self.model.config.dim))(front),
             "element": elements,
-            "similarity": result.similarities,
-            "ood": result.ood,
+            **result.outputs,
             "score": result.scores,
             "class": result.scores.argmax(axis=1),
         }
-        return {name: values for name, values in stages.items() if values is not None}
 
     @cached_property
     def _encode(self) -> Callable[[np.ndarray], np.ndarray]:
         return self._arithmetic.bind(np.arange(self.model.config.dim))
 
     @cached_property
-    def _score(self) -> Callable[[np.ndarray], Inference]:
-        return self._arithmetic.block("similarity").bind(
+    def _multiply(self) -> Callable[[np.ndarray], np.ndarray]:
+        return self._blocks.similarity.bind(
             self.model.config, self.model.tables, self._arithmetic.saturations
         )
+
+    @cached_property
+    def _head(self) -> BaseHead:
+        return self._arithmetic.head()
+
+    def _scored(self, hypervectors: np.ndarray, dots: np.ndarray) -> Inference:
+        scores, outputs = self._head.score(hypervectors, dots)
+        return Inference(self._blocks.similarity.narrowed(self.model.config, scores), outputs)
 
     def _parts(self, X: np.ndarray) -> list[slice]:
         return batches(len(X), max(X[0].size, self.model.config.dim))
@@ -107,8 +131,12 @@ class Predictor:
         return self._arithmetic.encoder.summary(self.samples(X[part], part.start))
 
 
+def _batches(hypervectors: np.ndarray) -> list[slice]:
+    return batches(len(hypervectors), max(1, hypervectors[0].nbytes // 8))
+
+
 def _joined(parts: list[Inference]) -> Inference:
     if len(parts) == 1:
         return parts[0]
-    columns = zip(*parts, strict=True)
-    return Inference(*(np.concatenate(column) for column in columns if column[0] is not None))
+    outputs = {name: np.concatenate([part.outputs[name] for part in parts]) for name in parts[0].outputs}
+    return Inference(np.concatenate([part.scores for part in parts]), outputs)

@@ -3,6 +3,7 @@
 from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hdsim.model.config import Config
 from hdsim.model.trained import Model
@@ -54,7 +55,7 @@ class Engine(Protocol):
         """Form the normalised sum of the domain models, weighted by their numbers of windows."""
 
     def quantize(self) -> None:
-        """Write the class memory: the ensemble or, for SMORE, the domain models."""
+        """Write the class memory: the ensemble, or the domain models if the head keeps them."""
 
     def describe(self, windows: Windows, rows: np.ndarray, step: int) -> None:
         """Bundle each domain's hypervectors into its descriptor."""
@@ -62,8 +63,8 @@ class Engine(Protocol):
     def calibrate_threshold(self, windows: Windows, rows: np.ndarray, outliers: int) -> None:
         """Set the highest OOD threshold that flags at most `outliers` of these windows."""
 
-    def set_threshold(self, threshold: int) -> None:
-        """Set the OOD threshold, a cosine with `COSINE_BITS` fraction bits."""
+    def store(self, memory: str, fields: dict[str, ArrayLike]) -> None:
+        """Fill one of the head's memories with values that the host has worked out."""
 
     def accumulators(self) -> np.ndarray:
         """The domain models, (domains, classes, dim)."""

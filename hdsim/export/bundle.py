@@ -69,7 +69,7 @@ def export_model(
     vectors = make_vectors(model.model_, X)
     header = render(
         "hdsim_model.h",
-        config=config,
+        design=config.design,
         scaling=model.model_.scaling,
         labels=model.classes_.tolist(),
         channels=(model.schema_ or {}).get("channels") or range(config.channels),

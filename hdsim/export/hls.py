@@ -1,14 +1,21 @@
 """The HLS bundle: C++ for inference, one file for each block."""
 
+from hdsim.core.errors import InputError
 from hdsim.export.formats import Format
-from hdsim.export.templating import render
-from hdsim.model.config import COSINE_BITS, DESCRIPTOR_BITS, Config
-from hdsim.model.encoders import rbf, taps
+from hdsim.export.templating import render, render_text
+from hdsim.model.config import Config
+from hdsim.model.encoders import ngram, rbf, taps
+from hdsim.model.heads.plain import Plain
+from hdsim.model.heads.spec import COSINE_BITS
+from hdsim.model.heads.weighted import DESCRIPTOR_BITS, Weighted
 from hdsim.model.trained import Model
 from hdsim.rtl.bus import frames
 from hdsim.rtl.hardware import Hardware
 
 _COMMON = ("hdsim_top.h", "hdsim_top.cpp", "tables.h", "scale.h", "similarity.h", "bench.cpp", "run_hls.tcl")
+
+for _part in (ngram.Ngram, rbf.Rbf, taps.Taps, Plain, Weighted):
+    _part.implemented("hls")(f'{{% include "hls/{_part.name}.h.j2" %}}')
 
 
 def notes(config: Config) -> list[str]:
@@ -23,7 +30,7 @@ def notes(config: Config) -> list[str]:
 def files(model: Model, hardware: Hardware, windows: int) -> dict[str, str]:
     config = model.config
     values = {
-        "config": config,
+        "design": config.design,
         "encoder": config.encoder,
         "tables": model.tables,
         "lanes": hardware.lanes,
@@ -36,10 +43,13 @@ def files(model: Model, hardware: Hardware, windows: int) -> dict[str, str]:
         "DESCRIPTOR_BITS": DESCRIPTOR_BITS,
         "frames": frames,
     }
-    names = (*_COMMON, f"{config.encoder.name}.h", "Makefile", "README.md")
-    return {name: render(f"hls/{name}", **values) for name in names} | {
-        "vectors.h": render("vectors.h", **values)
+    parts = {
+        f"{part.name}.h": render_text(part.form("hls"), **values) for part in (config.encoder, config.head)
     }
+    common = {name: render(f"hls/{name}", **values) for name in (*_COMMON, "Makefile", "README.md")}
+    if taken := parts.keys() & {*common, "vectors.h"}:
+        raise InputError(f"the HLS bundle has a {taken.pop()} of its own; give the plug-in another name")
+    return common | parts | {"vectors.h": render("vectors.h", **values)}
 
 
 FORMAT = Format(files, notes)

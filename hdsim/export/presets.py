@@ -1,12 +1,45 @@
-"""`python -m hdsim.export.presets rtl` writes the Verilog and the C header of each preset."""
+"""Presets: a configuration and its hardware in one TOML file, for building a core without a model.
 
+`python -m hdsim.export.presets rtl` writes the Verilog and the C header of each preset.
+"""
+
+import os
 import sys
+from dataclasses import fields
 from pathlib import Path
 
 from hdsim.core import kinds
-from hdsim.core.files import write_text
+from hdsim.core.checks import check_keys
+from hdsim.core.errors import InputError
+from hdsim.core.files import read_toml, write_text
 from hdsim.export.verilog import core_files
-from hdsim.rtl.presets import load_preset
+from hdsim.methods.base import HDClassifier
+from hdsim.methods.registry import METHODS
+from hdsim.model.config import Config
+from hdsim.rtl.hardware import Hardware
+
+_REQUIRED = ("method", "encoder", "channels", "samples", "classes", "dim")
+
+
+def load_preset(path: str | os.PathLike[str]) -> tuple[Config, Hardware]:
+    """Read the settings of `Config.create`, and those of `Hardware` from the table `hardware`."""
+    settings = read_toml(path)
+    check_keys(
+        str(path),
+        settings,
+        ["hardware", "method", "encoder_options", *(f.name for f in fields(Config) if f.name != "head")],
+    )
+    if missing := [name for name in _REQUIRED if name not in settings]:
+        raise InputError(f"the preset {path} must also set {', '.join(missing)}")
+    hardware = settings.pop("hardware", {})
+    check_keys(f"{path}: hardware", hardware, [field.name for field in fields(Hardware)])
+    method = METHODS[settings.pop("method")]
+    if not issubclass(method, HDClassifier):
+        raise InputError(
+            f"the preset {path} names the CNN {method.method!r}; only HDC models run on the hardware"
+        )
+    config = Config.create(head=method.head, **settings)
+    return config, Hardware.suited(config, **hardware)
 
 
 def write_presets(folder: Path) -> None:

@@ -61,3 +61,8 @@ _TEMPLATES.globals["signed_bits"] = lambda largest: largest.bit_length() + 1
 def render(name: str, **values: Any) -> str:
     """Fill in the template of the file `name`."""
     return _TEMPLATES.get_template(f"{name}.j2").render(values)
+
+
+def render_text(template: str, **values: Any) -> str:
+    """Fill in a template that is given as text."""
+    return _TEMPLATES.from_string(template).render(values)

@@ -8,7 +8,7 @@ import numpy as np
 from hdsim.engine.predictor import Predictor
 from hdsim.export.templating import hex_lines
 from hdsim.model.trained import Model
-from hdsim.rtl.bus.frames import VERDICT_OOD
+from hdsim.rtl.bus.frames import result_frames
 
 WINDOWS = 16
 MOST_WINDOWS, MOST_VALUES = 4096, 1 << 24
@@ -34,13 +34,9 @@ class Vectors(NamedTuple):
 
 def make_vectors(model: Model, X: np.ndarray) -> Vectors:
     predictor = Predictor(model)
-    scores, similarities, ood = predictor.infer(X)
-    labels = scores.argmax(axis=1)
-    verdicts = labels if ood is None else labels + ood * VERDICT_OOD
-    frame = [part for part in (scores, similarities, verdicts) if part is not None]
-    return Vectors(
-        X.astype(np.float32), predictor.samples(X), np.column_stack(frame).astype(np.int64), labels
-    )
+    inference = predictor.infer(X)
+    results, labels = result_frames(model.config, inference), inference.scores.argmax(axis=1)
+    return Vectors(X.astype(np.float32), predictor.samples(X), results, labels)
 
 
 def invented_windows(model: Model, count: int) -> np.ndarray:
@@ -86,9 +82,9 @@ def _most_varied(model: Model, pool: np.ndarray) -> np.ndarray:
     """
     predictor = Predictor(model)
     elements = predictor.encode(pool)
-    scores, _, ood = predictor.score(elements)
+    scores, outputs = predictor.score(elements)
     calm = np.argsort(np.abs(elements, dtype=np.int16).sum(axis=1), kind="stable")
-    results = (2 * scores.argmax(axis=1) + (0 if ood is None else ood))[calm]
+    results = (2 * scores.argmax(axis=1) + outputs.get(model.config.head.flag or "", 0))[calm]
     turn = np.empty(len(pool), int)
     for result in np.unique(results):
         turn[results == result] = np.arange(np.sum(results == result))

@@ -22,7 +22,9 @@ def core_files(config: Config, hardware: Hardware) -> dict[str, str]:
     """The files that every model of a configuration shares."""
     modules = core_verilog(config, hardware)
     return {
-        "hdsim_core.v": render("verilog/hdsim_core.v", config=config, hardware=hardware, modules=modules),
+        "hdsim_core.v": render(
+            "verilog/hdsim_core.v", design=config.design, hardware=hardware, modules=modules
+        ),
         "hdsim_core.h": c_header(config, hardware),
     }
 
@@ -31,7 +33,7 @@ def files(model: Model, hardware: Hardware, windows: int) -> dict[str, str]:
     config = model.config
     images = {name: frames.image_words(image) for name, image in model.images().items()}
     values = {
-        "config": config,
+        "design": config.design,
         "hardware": hardware,
         "windows": windows,
         "images": images,

@@ -10,13 +10,11 @@ import numpy as np
 from hdsim.engine.predictor import Predictor, put_columns
 from hdsim.faults.memory import StoredMemory
 from hdsim.faults.models import Chance, Fault, FaultMap, struck_layouts
-from hdsim.golden.products import multiplier
-from hdsim.golden.similarity import code_values, weigh
+from hdsim.golden.similarity import HeldHypervectors
 from hdsim.model.memory import Field, Layout, Table
 from hdsim.model.trained import Model
 
-#: The memories that are read after encoding, and those that have a row for each dimension before it.
-SCORING = ("class", "descriptor", "threshold")
+#: The memories with a row for each dimension, which reaches no other dimension.
 BY_DIMENSION = ("encoder", "calibration")
 
 
@@ -51,27 +49,29 @@ class HDSubject(Subject):
             name: StoredMemory(layout, model.tables[name]) for name, layout in model.config.memories.items()
         }
         predictor = Predictor(model)
-        encoder = {name: table for name, table in model.tables.items() if name not in SCORING}
+        encoder = {name: model.tables[name] for name in model.config.encoding_memories}
         self._encoder = joblib.hash((encoder, model.scaling))
         if self._encoder not in encodings:
             summaries = predictor.summaries(X)
             hypervectors = predictor.elements(summaries, np.arange(model.config.dim))
-            encodings[self._encoder] = summaries, hypervectors, multiplier(hypervectors.T)
-        self._summaries, self.hypervectors, self._by_windows = encodings[self._encoder]
-        self.sound, similarities, ood = predictor.score(self.hypervectors)
-        self._weights = np.ones((len(X), 1), np.int64)
-        if similarities is not None and ood is not None:
-            self._weights = weigh(similarities, ood[:, None], model.tables["threshold"]["threshold"][0, 0])
+            encodings[self._encoder] = summaries, hypervectors, HeldHypervectors(hypervectors)
+        self._summaries, self.hypervectors, self._held = encodings[self._encoder]
+        dots = predictor.dots(self.hypervectors)
+        self.sound = predictor.score(self.hypervectors, dots).scores
+        self._other_dots = dots[:, : -model.tables["class"]["code"].shape[1]].copy()
 
     def scores(self, faults: FaultMap, recent: dict[Any, np.ndarray] | None = None) -> np.ndarray:
         faults = {name: hits for name, hits in faults.items() if len(hits)}
         if not faults:
             return self.sound
         config = self.model.config
-        if list(faults) == ["class"] and config.class_bits <= 8 and config.score_bits is None:
-            return self._class_scores(self.memories["class"].read(faults["class"]))
+        if list(faults) == ["class"] and HeldHypervectors.suit(config):
+            tables = self._read(faults)
+            dots = self._held.products(tables["class"])
+            dots = np.hstack([self._other_dots, dots]) if self._other_dots.size else dots
+            return self._predictor(tables).score(self.hypervectors, dots).scores
         hypervectors = self.hypervectors
-        if encoder := {name: hits for name, hits in faults.items() if name not in SCORING}:
+        if encoder := {name: hits for name, hits in faults.items() if name in config.encoding_memories}:
             recent = {} if recent is None else recent
             key = (
                 self._encoder,
@@ -82,7 +82,7 @@ class HDSubject(Subject):
                 recent.clear()
                 recent[key] = self._encode(self._read(encoder))
             hypervectors = recent[key]
-        scoring = self._read({name: hits for name, hits in faults.items() if name in SCORING})
+        scoring = self._read({name: hits for name, hits in faults.items() if name not in encoder})
         return self._predictor(scoring).score(hypervectors).scores
 
     def _read(self, faults: FaultMap) -> dict[str, Table]:
@@ -90,14 +90,6 @@ class HDSubject(Subject):
 
     def _predictor(self, tables: dict[str, Table]) -> Predictor:
         return Predictor(replace(self.model, tables=self.model.tables | tables))
-
-    def _class_scores(self, table: Table) -> np.ndarray:
-        """Here it is the hypervectors that stay the same, so they are the stored side of the product."""
-        dots = self._by_windows(code_values(table).T.astype(np.int16, order="C"))
-        if not self.model.config.adaptive:
-            return dots.T
-        by_domain = dots.reshape(self.model.config.domains, -1, len(self.hypervectors))
-        return (by_domain * self._weights.T[:, None]).sum(axis=0).T
 
     def _encode(self, tables: dict[str, Table]) -> np.ndarray:
         touched = np.zeros(self.model.config.dim, bool)

@@ -8,7 +8,8 @@ from hdsim.golden.accumulators import add
 from hdsim.golden.ensemble import quantize
 from hdsim.golden.fixed import MODES
 from hdsim.golden.learner import normalise
-from hdsim.model.config import DESCRIPTOR_BITS, Config
+from hdsim.model.config import Config
+from hdsim.model.heads.weighted import DESCRIPTOR_BITS
 
 
 @kernel()

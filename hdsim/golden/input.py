@@ -4,7 +4,7 @@ import numpy as np
 
 from hdsim.core.kernel import kernel
 from hdsim.golden.simd import BYTES, prefetch
-from hdsim.model.config import Config
+from hdsim.model.design import Design
 from hdsim.model.trained import InputScaling
 
 #: Values are read in pieces, and asked of memory some way ahead, which doubles the rate at which they come.
@@ -33,9 +33,9 @@ def _samples(X: np.ndarray, offset: np.ndarray, gain: np.ndarray, bits: int) -> 
     return out, clamped, broken == 0
 
 
-def quantize(config: Config, scaling: InputScaling, X: np.ndarray) -> tuple[np.ndarray, int, bool]:
+def quantize(design: Design, scaling: InputScaling, X: np.ndarray) -> tuple[np.ndarray, int, bool]:
     """The samples of float32 windows, how many were clamped, and whether all values were finite."""
     # One long loop over a window vectorises better than a short one over each channel.
-    offset, gain = (values.repeat(config.samples) for values in scaling)
-    samples, clamped, finite = _samples(X.reshape(len(X), -1), offset, gain, config.input_bits)
+    offset, gain = (values.repeat(design.samples) for values in scaling)
+    samples, clamped, finite = _samples(X.reshape(len(X), -1), offset, gain, design.input_bits)
     return samples.reshape(X.shape), clamped, finite

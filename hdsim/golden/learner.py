@@ -9,7 +9,8 @@ from hdsim.core.kernel import kernel
 from hdsim.golden.accumulators import TOGETHER, add, copy_view, dots, vector_rows, view
 from hdsim.golden.fixed import MODES, divide, isqrt, saturate
 from hdsim.golden.simd import BYTES, prefetch
-from hdsim.model.config import COSINE_BITS, Config
+from hdsim.model.config import Config
+from hdsim.model.heads.spec import COSINE_BITS
 
 ONE = 1 << COSINE_BITS
 

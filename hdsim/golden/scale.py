@@ -4,7 +4,7 @@ import numpy as np
 
 from hdsim.core.kernel import kernel
 from hdsim.golden.fixed import EVEN, FLOOR, MODES, round_shift
-from hdsim.model.config import Scale
+from hdsim.model.scale import RangedScale, Scale
 
 ELEMENT = np.int8
 FAR = np.int32(256)  #: A value this large saturates at any width.
@@ -70,7 +70,7 @@ def _moments(raw: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
     return centre, distances
 
 
-def measure(stage: Scale, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def measure(stage: RangedScale, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The centre and shift of each column, from a power-of-two count of rows."""
     k = len(raw).bit_length() - 1
     assert len(raw) == 1 << k

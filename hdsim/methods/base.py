@@ -58,6 +58,8 @@ class HDClassifier(_Parameters, TransformerMixin, WindowClassifier):
     `saturations_` (values clamped at each stage of training) and `recall_` (what adaptation rehearses).
     """
 
+    #: How hypervectors are scored: a name among `hdsim.model.heads.HEADS`.
+    head: ClassVar[str] = "plain"
     #: Whether training keeps a model for each domain.
     uses_domains: ClassVar[bool] = True
     _SAVED: ClassVar[tuple[str, ...]] = ("seed_", "history_", "saturations_")
@@ -202,7 +204,7 @@ class HDClassifier(_Parameters, TransformerMixin, WindowClassifier):
     def _config(self, streamed: Training) -> Config:
         check_keys("datapath", self.datapath or {}, DATAPATH)
         return Config.create(
-            method=self.method,
+            head=self.head,
             encoder=self.encoder,
             encoder_options=plain(self.encoder_options),
             channels=streamed.X.shape[1],

@@ -10,7 +10,7 @@ from hdsim.core.checks import check_real
 from hdsim.methods.base import HDClassifier
 from hdsim.methods.baseline import train_epochs
 from hdsim.methods.estimator import Windows
-from hdsim.model.config import COSINE_BITS
+from hdsim.model.heads.spec import COSINE_BITS
 from hdsim.model.memory import Table
 from hdsim.training.trainer import Trainer
 
@@ -34,6 +34,7 @@ class Smore(HDClassifier):
     """
 
     method = "smore"
+    head = "weighted"
 
     encoder: str = "ngram"
     dim: int = 4096
@@ -48,9 +49,8 @@ class Smore(HDClassifier):
     def detect(self, X: Windows) -> Detection:
         """The OOD flag and the domain similarities of each window."""
         windows = self._checked(X)
-        _, similarities, ood = self._predictor.infer(windows)
-        assert similarities is not None and ood is not None
-        return Detection(ood, similarities / 2**COSINE_BITS)
+        outputs = self._predictor.infer(windows).outputs
+        return Detection(outputs["ood"], outputs["similarity"] / 2**COSINE_BITS)
 
     def with_threshold(self, threshold: float) -> Self:
         """This trained model with another threshold."""
@@ -75,7 +75,7 @@ class Smore(HDClassifier):
         if fixed is None:
             engine.calibrate_threshold(trainer.windows, rows, len(rows) // OUTLIER_ONE_IN)
         else:
-            engine.set_threshold(fixed)
+            engine.store("threshold", {"threshold": fixed})
 
 
 def _as_cosine(threshold: float) -> int:

@@ -1,27 +1,21 @@
-"""How shared code reaches the arithmetic of `hdsim.reference` or `hdsim.golden`.
-
-Both packages have the same modules with the same functions, so everything around them is written once.
-"""
+"""What the float and golden forms of encoders and heads offer to the engine that runs them."""
 
 from collections import Counter
 from collections.abc import Callable
-from importlib import import_module
 from threading import Lock
-from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
 
-from hdsim.model.config import Config
+from hdsim.model.design import Design
 from hdsim.model.memory import Table
 
 
 class Inference(NamedTuple):
-    """Scores (windows, classes) and, for SMORE, domain similarities (windows, domains) and OOD flags."""
+    """Scores, (windows, classes), and by name the outputs and the flag that the head declares."""
 
     scores: np.ndarray
-    similarities: np.ndarray | None = None
-    ood: np.ndarray | None = None
+    outputs: dict[str, np.ndarray]
 
 
 class Saturations:
@@ -37,10 +31,10 @@ class Saturations:
 
 
 class BaseEncoder:
-    """An encoder's arithmetic over the memories `tables`. Each engine's module names its own `Encoder`."""
+    """An encoder's arithmetic over the memories `tables`. Samples are (windows, channels, samples)."""
 
-    def __init__(self, config: Config, tables: dict[str, Table], saturations: Saturations) -> None:
-        self.config, self.tables, self.saturations = config, tables, saturations
+    def __init__(self, design: Design, tables: dict[str, Table], saturations: Saturations) -> None:
+        self.design, self.tables, self.saturations = design, tables, saturations
 
     def prepare(self, samples: np.ndarray) -> None:
         """Calibrate what all dimensions share."""
@@ -58,29 +52,14 @@ class BaseEncoder:
         raise NotImplementedError
 
 
-class Arithmetic:
-    """The float reference if `config.bits` is None, and otherwise the golden model."""
+class BaseHead:
+    """A head's arithmetic over the memories `tables`, which do not change while it lives."""
 
-    def __init__(self, config: Config, tables: dict[str, Table]) -> None:
-        self.package = "hdsim.reference" if config.bits is None else "hdsim.golden"
-        self.config, self.tables, self.saturations = config, tables, Saturations()
-        self.encoder: BaseEncoder = self.block(config.encoder.name).Encoder(config, tables, self.saturations)
-        self.scale = self.block("scale")
+    def __init__(self, design: Design, tables: dict[str, Table]) -> None:
+        self.design, self.tables = design, tables
 
-    def block(self, name: str) -> ModuleType:
-        """One module of the package."""
-        return import_module(f"{self.package}.{name}")
-
-    def bind(self, dims: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-        """A function from the fronts of some windows to the elements `dims` of their hypervectors."""
-        raw, calibration = self.encoder.bind(dims), self.tables["calibration"]
-        centre, shift = calibration["centre"][dims, 0], calibration["shift"][dims, 0]
-        erased = np.flatnonzero((self.tables["encoder"].erased_rows() | calibration.erased_rows())[dims])
-        stage = self.config.scale
-
-        def elements(front: np.ndarray) -> np.ndarray:
-            values, clamped = self.scale.apply(stage, raw(front), centre, shift, erased)
-            self.saturations.add("element", clamped)
-            return values
-
-        return elements
+    def score(self, H: np.ndarray, dots: np.ndarray) -> Inference:
+        """Scores at their full width. `dots` are the products of `H` with the codes of the head's
+        `multiplied` memories, side by side: (windows, columns).
+        """
+        raise NotImplementedError

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hdsim.model.protection import check_width, protect_words, recover_words
 
@@ -98,6 +99,13 @@ class Layout:
 
     def zeros(self, dtype: type = np.int32) -> Table:
         return Table({f.name: np.zeros((self.rows, f.count), dtype) for f in self.fields})
+
+    def filled(self, fields: dict[str, ArrayLike], dtype: type = np.int32) -> Table:
+        """Contents with these values, which broadcast to (rows, count) and are clamped to their fields."""
+        table = self.zeros(dtype)
+        for each in self.fields:
+            table[each.name][:] = np.asarray(fields[each.name]).clip(*each.limits)
+        return table
 
     def pack(self, table: Table) -> np.ndarray:
         """The image: a (rows, row_bits) array of 0 and 1."""

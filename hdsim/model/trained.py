@@ -116,5 +116,5 @@ class Model:
             config,
             scaling,
             tables,
-            read("weights", dtype, (config.deployed_models, config.classes, config.dim)),
+            read("weights", dtype, (config.head.models, config.classes, config.dim)),
         )

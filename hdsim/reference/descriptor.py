@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from hdsim.model.config import DESCRIPTOR_BITS, Config
+from hdsim.model.config import Config
+from hdsim.model.design import Design
+from hdsim.model.heads.weighted import DESCRIPTOR_BITS
 
 
-def unsigned(config: Config, H: np.ndarray) -> np.ndarray:
+def unsigned(design: Design, H: np.ndarray) -> np.ndarray:
     """Hypervectors with elements from 0 up. Centred ones would cancel in a bundle."""
-    return H.astype(np.float64) + config.scale.peak
+    return H.astype(np.float64) + design.scale.peak
 
 
 def describe(

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from hdsim.model.config import Config
+from hdsim.model.design import Design
 from hdsim.model.trained import InputScaling
 
 
-def quantize(config: Config, scaling: InputScaling, X: np.ndarray) -> tuple[np.ndarray, int, bool]:
+def quantize(design: Design, scaling: InputScaling, X: np.ndarray) -> tuple[np.ndarray, int, bool]:
     """The scaled samples, how many were clipped, and whether all values were finite."""
-    full_scale = 2 ** (config.input_bits - 1)
+    full_scale = 2 ** (design.input_bits - 1)
     with np.errstate(all="ignore"):
         scaled = (X - scaling.offset[:, None]) * scaling.gain[:, None]
     samples = np.clip(scaled, -full_scale, full_scale - 1)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hdsim.model.config import Scale
+from hdsim.model.scale import RangedScale, Scale
 
 ELEMENT = np.float32
 
@@ -22,7 +22,7 @@ def apply(
     return values, int(np.count_nonzero(values != scaled))
 
 
-def measure(stage: Scale, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def measure(stage: RangedScale, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each column's mean, and the first power of two above `range` mean absolute deviations."""
     centre = raw.mean(axis=0, dtype=np.float64)
     _, exponent = np.frexp(stage.range * np.abs(raw - centre).mean(axis=0))

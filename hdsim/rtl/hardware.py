@@ -5,8 +5,7 @@ from typing import Self
 
 from hdsim.core.checks import check_int
 from hdsim.core.errors import InputError
-from hdsim.model.config import Config
-from hdsim.model.encoders.rbf import Rbf
+from hdsim.model.design import Design
 
 MAX_LANES = 512
 MAX_SAMPLES_PER_BEAT = 64
@@ -17,9 +16,9 @@ def ceil_div(count: int, size: int) -> int:
     return -(-count // size)
 
 
-def lane_work(config: Config) -> int:
-    """How many things lanes can share: the features of `rbf`, or else a channel's samples."""
-    return config.encoder.features(config) if isinstance(config.encoder, Rbf) else config.samples
+def lane_work(design: Design) -> int:
+    """How many things lanes can share: a channel's samples, or else the encoder's features."""
+    return design.samples if design.encoder.keeps_samples else design.encoder.features(design)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,19 +42,19 @@ class Hardware:
     @classmethod
     def suited(
         cls,
-        config: Config,
+        design: Design,
         *,
         lanes: int | None = None,
         samples_per_beat: int | None = None,
         learning: bool = False,
     ) -> Self:
-        """Hardware for `config`, with a modest default for whatever is None."""
-        _ = config.class_bits
-        buffered = not isinstance(config.encoder, Rbf)
+        """Hardware for `design`, with a modest default for whatever is None."""
+        _ = design.class_bits
+        buffered = design.encoder.keeps_samples
         if samples_per_beat is not None:
             check_int("samples_per_beat", samples_per_beat, 1, MAX_SAMPLES_PER_BEAT)
         if lanes is None:
-            work = lane_work(config)
+            work = lane_work(design)
             multiple = (samples_per_beat or min(4, work)) if buffered else 1
             lanes = multiple * ceil_div(work, ceil_div(work, 32 if buffered else 16) * multiple)
         check_int("lanes", lanes, 1, MAX_LANES)
@@ -63,15 +62,15 @@ class Hardware:
             samples_per_beat = max(size for size in range(1, 5) if lanes % size == 0) if buffered else 1
         if buffered and lanes % samples_per_beat:
             raise InputError(
-                f"lanes must be a multiple of samples_per_beat for the {config.encoder.name} encoder, "
+                f"lanes must be a multiple of samples_per_beat for the {design.encoder.name} encoder, "
                 f"got {lanes} and {samples_per_beat}; change either, or leave one out"
             )
         return cls(lanes=lanes, samples_per_beat=samples_per_beat, learning=learning)
 
-    def beats(self, config: Config) -> int:
+    def beats(self, design: Design) -> int:
         """Beats in one channel of a window; the last is padded."""
-        return ceil_div(config.samples, self.samples_per_beat)
+        return ceil_div(design.samples, self.samples_per_beat)
 
-    def words(self, config: Config) -> int:
+    def words(self, design: Design) -> int:
         """Cycles in which the lanes cover `lane_work`."""
-        return ceil_div(lane_work(config), self.lanes)
+        return ceil_div(lane_work(design), self.lanes)

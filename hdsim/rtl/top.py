@@ -14,6 +14,7 @@ from hdsim.core.registry import plugins
 from hdsim.model.config import Config
 from hdsim.rtl.bus.axi import LITE, LiteBridge
 from hdsim.rtl.bus.control import Control
+from hdsim.rtl.bus.frames import output_words
 from hdsim.rtl.bus.framing import Framer
 from hdsim.rtl.bus.registers import Command
 from hdsim.rtl.bus.results import Reporter
@@ -153,7 +154,7 @@ class Core(wiring.Component):
 
 def cycles(config: Config, hardware: Hardware) -> int:
     """Cycles from the clock edge that takes a window's first beat to the one that delivers its verdict."""
-    return datapath.cycles(config, hardware) + config.domains * config.adaptive + 1
+    return datapath.cycles(config, hardware) + output_words(config) + 1
 
 
 def core_verilog(config: Config, hardware: Hardware) -> str:

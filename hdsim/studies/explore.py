@@ -174,7 +174,7 @@ def _check(
 def _points(campaign: Campaign, data: Dataset, lanes: tuple[int, ...]) -> Iterator[Point]:
     assert campaign.config is not None and data.y is not None
     whole: dict[str, Any] = {"classes": len(np.unique(data.y))}
-    if Config.create(**campaign.config).adaptive:  # Only then is a model for each domain deployed.
+    if Config.create(**campaign.config).head.keeps_domains:
         whole["domains"] = len(np.unique(data.domains))
     for row in campaign.rows:
         whole |= {"bits": row.bits, "protect": row.protect}
@@ -183,7 +183,7 @@ def _points(campaign: Campaign, data: Dataset, lanes: tuple[int, ...]) -> Iterat
         for count in lanes:
             cost = estimate(config, Hardware.suited(config, lanes=count))
             yield Point(
-                method=config.method,
+                method=campaign.method,
                 encoder=config.encoder.name,
                 dim=row.dim,
                 bits=row.bits,

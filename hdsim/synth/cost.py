@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 
 from hdsim.model.config import Config
-from hdsim.model.encoders.rbf import Rbf
-from hdsim.rtl.encoder import encoder_class
 from hdsim.rtl.hardware import Hardware
+from hdsim.rtl.parts import encoder_class
 from hdsim.rtl.top import cycles
 from hdsim.synth.devices import find_device
-from hdsim.synth.resources import estimate_resources
+from hdsim.synth.resources import estimate_resources, roms
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,6 @@ def estimate(config: Config, hardware: Hardware, device: str = "ecp5-45k") -> Co
         width = buffer.copies * buffer.parts * buffer.bits
         buffer_bits += width * buffer.depth
         accesses[name] = width * (buffer.depth + buffer.reads)
-    if isinstance(config.encoder, Rbf):
-        accesses["sine"] = config.dim * config.scale.raw_bits
+    accesses |= {name: rom.reads * rom.bits for name, rom in roms(config, hardware).items()}
     resources = estimate_resources(config, hardware, find_device(device))
     return Cost(cycles(config, hardware), memory_bits, buffer_bits, accesses, resources)

@@ -1,7 +1,6 @@
 """Choosing lanes and the stream's width to suit a device."""
 
 from hdsim.model.config import Config
-from hdsim.model.encoders.rbf import Rbf
 from hdsim.rtl.hardware import MAX_LANES, Hardware, ceil_div, lane_work
 from hdsim.synth.cost import estimate
 from hdsim.synth.devices import Device
@@ -18,7 +17,7 @@ def _candidates(config: Config, size: int | None, learning: bool) -> list[Hardwa
     given = Hardware.suited(config, samples_per_beat=size, learning=learning)
     work, candidates = lane_work(config), {given: None}
     for each in [size] if size else range(1, min(WIDEST_BEAT, config.samples) + 1):
-        multiple = 1 if isinstance(config.encoder, Rbf) else each
+        multiple = each if config.encoder.keeps_samples else 1
         counts = {multiple * ceil_div(work, words * multiple) for words in range(1, work + 1)}
         for count in sorted(counts):
             if count <= MAX_LANES:

@@ -1,16 +1,14 @@
 """Estimates of the look-up tables, RAMs and multipliers that Yosys will use."""
 
 from collections import Counter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from hdsim.model.config import DESCRIPTOR_BITS, Config
-from hdsim.model.encoders.rbf import BASE_BITS, SINE
-from hdsim.model.encoders.taps import SAMPLE_BITS
-from hdsim.rtl.encoder import encoder_class
+from hdsim.model.config import Config
 from hdsim.rtl.hardware import Hardware, ceil_div
-from hdsim.rtl.infer.accumulators import share, sum_bits
 from hdsim.rtl.learn.workspace import row_count
 from hdsim.rtl.lib.memory import COLUMN_BITS
+from hdsim.rtl.logic import Logic, Rom
+from hdsim.rtl.parts import encoder_class, head_class
 from hdsim.synth.devices import Device, Family
 
 #: ECP5 look-up tables for one unit of each of `logic_terms`. `benchmarks/cost_model.py` fits and checks them.
@@ -22,7 +20,7 @@ LUTS = {
     "small RAMs": 0.634,
     "sum bits": 1.9,
     "serialised bits": 1.31,
-    "smore": 665,
+    "weighing": 665,
     "ngram lanes": 4.77,
     "ngram comparisons": 1.44,
     "rbf": 496,
@@ -33,9 +31,10 @@ LUTS = {
     "taps shifter": 1.11,
     "learning": 4530,
     "learning row bits": 1.36,
-    "learning rbf": 714,
-    "learning smore": 751,
+    "learning features": 714,
+    "learning descriptors": 751,
 }
+_LEARNING_MULTIPLIERS = 27
 _SINGLE_PORT_SHAPE = (16384, 16)
 
 
@@ -65,13 +64,12 @@ def _buffers(config: Config, hardware: Hardware) -> list[Ram]:
 
 
 def _lasting_rams(config: Config, hardware: Hardware) -> list[Ram]:
-    """The model, the sine table and the state of training."""
+    """The model, the constant tables and the state of training."""
     rams = []
     for layout in config.memories.values():
         columns, rest = divmod(layout.row_bits, COLUMN_BITS)
         rams += [Ram(layout.rows, COLUMN_BITS, columns), Ram(layout.rows, rest)]
-    if "features" in config.memories:
-        rams.append(Ram(len(SINE), config.scale.raw_bits))
+    rams += [Ram(rom.rows, rom.bits) for rom in roms(config, hardware).values()]
     if hardware.learning:
         rams.append(Ram(row_count(config) * config.dim, config.accumulator_bits))
         rams += [
@@ -80,51 +78,33 @@ def _lasting_rams(config: Config, hardware: Hardware) -> list[Ram]:
     return rams
 
 
-def _banks(config: Config) -> list[tuple[int, int, int]]:
-    """The number and width of the codes in each bank of accumulators, and the width of its sums."""
-    classes = [(config.deployed_models * config.classes, config.class_bits, config.scoring.sum_bits)]
-    overlap = sum_bits(config.element_bits - 1, DESCRIPTOR_BITS, config.dim)
-    return classes + [(config.domains, DESCRIPTOR_BITS, overlap)] * config.adaptive
+def _parts(config: Config, hardware: Hardware) -> tuple[Logic, Logic]:
+    """What the encoder and the head say that they cost."""
+    encoder = encoder_class(config)
+    return encoder.logic(config, hardware), head_class(config).logic(
+        config, encoder.timing(config, hardware).steps
+    )
+
+
+def roms(config: Config, hardware: Hardware) -> dict[str, Rom]:
+    return {name: rom for part in _parts(config, hardware) for name, rom in part.roms.items()}
 
 
 def logic_terms(config: Config, hardware: Hardware, family: Family) -> Counter[str]:
     """How much the core has of each kind of logic."""
-    spec: Any = config.encoder
-    lanes, period = hardware.lanes, encoder_class(config).timing(config, hardware).steps
     row_bits = sum(layout.row_bits for layout in config.memories.values())
-    terms = Counter({"fixed": 1, "row bits": row_bits, "smore": int(config.adaptive)})
+    terms = Counter({"fixed": 1, "row bits": row_bits})
     if config.protect != "none":
         terms[f"{config.protect} bits"] = row_bits
     for ram in _buffers(config, hardware) + _lasting_rams(config, hardware):
         terms["small RAMs"] += (6 + 3 * (ram.rows > 16)) * ram.slices * ram.is_small(family)
-    for count, bits, width in _banks(config):
-        multipliers, steps = share(count, period)
-        terms["sum bits"] += multipliers * width
-        terms["serialised bits"] += multipliers * (steps - 1) * (bits + 1)
-    if spec.name == "ngram":
-        terms.update({"ngram lanes": lanes, "ngram comparisons": lanes * spec.n * spec.level_bits})
-        terms["serialised bits"] += config.channels
-    elif spec.name == "rbf":
-        products = (hardware.samples_per_beat + 1) * config.input_bits << (spec.n - 1)
-        terms.update({"rbf": 1, "rbf lanes": lanes, "rbf products": products})
-        terms["serialised bits"] += (period - 1) * lanes * (BASE_BITS + 1)
-    else:
-        shifter = 3 * lanes * min(config.input_bits, SAMPLE_BITS) * (lanes - 1).bit_length()
-        terms.update({"taps": 1, "taps lanes": lanes, "taps shifter": shifter})
+    for part in _parts(config, hardware):
+        terms.update(part.terms)
     if hardware.learning:
         terms.update({"learning": 1, "learning row bits": row_bits})
-        terms.update({"learning rbf": terms["rbf"], "learning smore": terms["smore"]})
+        terms["learning features"] = "features" in config.memories
+        terms["learning descriptors"] = "descriptor" in config.memories
     return terms
-
-
-def _multipliers(config: Config, hardware: Hardware) -> int:
-    spec: Any = config.encoder
-    period = encoder_class(config).timing(config, hardware).steps
-    banks = _banks(config) if config.scale.width > 2 else []  # Narrower elements only add and subtract.
-    count = sum(share(codes, period)[0] for codes, *_ in banks) + 3 * config.adaptive
-    if spec.name == "rbf":
-        count += hardware.lanes + hardware.samples_per_beat * ((1 << (spec.n - 1)) - 1) + 2
-    return count + 27 * hardware.learning
 
 
 def estimate_resources(config: Config, hardware: Hardware, device: Device) -> dict[str, int]:
@@ -135,10 +115,12 @@ def estimate_resources(config: Config, hardware: Hardware, device: Device) -> di
         return sum(ram.blocks(family.ram_shapes) for ram in rams if not ram.is_small(family))
 
     luts = sum(LUTS[term] * amount for term, amount in logic_terms(config, hardware, family).items())
+    parts = _parts(config, hardware)
+    luts += sum(part.luts for part in parts)
     resources = {
         "luts": round(luts * family.relative_luts),
         "block_rams": blocks(buffers + _lasting_rams(config, hardware)),
-        "multipliers": _multipliers(config, hardware),
+        "multipliers": sum(part.multipliers for part in parts) + _LEARNING_MULTIPLIERS * hardware.learning,
     }
     large = sum(ram.blocks((_SINGLE_PORT_SHAPE,)) for ram in buffers)
     if large <= device.capacity.get("single_port_rams", 0) and "block_rams" in device.exhausted(resources):

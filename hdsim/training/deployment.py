@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hdsim.model.arithmetic import Arithmetic
+from hdsim.engine.arithmetic import Arithmetic
 from hdsim.model.memory import Field, Table
 from hdsim.model.trained import Model
 
@@ -24,7 +24,5 @@ def redeployed(model: Model, bits: int | None) -> Model:
         for name, layout in config.memories.items()
     }
     weights = converted(model.weights, Field("weight", 32, signed=True))
-    tables["class"]["code"][:], _ = (
-        Arithmetic(config, tables).block("ensemble").quantize(config, weights, bits)
-    )
+    tables["class"]["code"][:], _ = Arithmetic(config, tables).blocks.ensemble.quantize(config, weights, bits)
     return Model(config, model.scaling, tables, weights)

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from hdsim.engine.arithmetic import Arithmetic
 from hdsim.engine.predictor import Predictor
-from hdsim.model.arithmetic import Arithmetic
 from hdsim.model.lessons import SHADOW_BITS, Lessons, Stage
 from hdsim.model.trained import Model
 from hdsim.training.deployment import redeployed
@@ -33,8 +33,8 @@ def trained_quantizer(model: Model, training: Training, seed: int) -> Model:
         lessons = Lessons.measure(H[own], labels[own], groups, seed)
         return fitted_weights(model, np.zeros_like(model.weights[0]), lessons, STAGES, seed)
 
-    owners = domains if model.config.adaptive else np.zeros_like(domains)
-    weights = np.stack([fitted(owners == owner) for owner in range(model.config.deployed_models)])
+    owners = domains if model.config.head.keeps_domains else np.zeros_like(domains)
+    weights = np.stack([fitted(owners == owner) for owner in range(model.config.head.models)])
     return redeployed(replace(model, weights=weights), model.config.bits)
 
 
@@ -42,7 +42,7 @@ def fitted_weights(
     model: Model, start: np.ndarray, lessons: Lessons, stages: tuple[Stage, ...], seed: int
 ) -> np.ndarray:
     """Weights, (classes, dim), descended from `start`, whose top bits are a good model at every width."""
-    descend = Arithmetic(model.config, model.tables).block("quantizer").descend
+    descend = Arithmetic(model.config, model.tables).blocks.quantizer.descend
     unit, span = 1 << model.config.accumulator_bits - 2 - SHADOW_BITS, 1 << SHADOW_BITS
     low = np.full_like(model.weights[0], -span // 2)
     shadow = np.clip(start // unit, low, low + span - 1).astype(low.dtype)

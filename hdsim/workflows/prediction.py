@@ -11,7 +11,6 @@ from sklearn.utils.validation import check_is_fitted
 from hdsim.data import Dataset, for_model, splits
 from hdsim.data.names import listed
 from hdsim.methods.estimator import WindowClassifier
-from hdsim.methods.smore import Smore
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ def predict(model: WindowClassifier, data: Dataset, holdout: Any = None) -> Pred
         notes.append(
             "the model was saved without checks for dead channels and units; retrain it to have them"
         )
-    ood, similarities = model.detect(data) if isinstance(model, Smore) else (None, None)
+    ood, similarities = model.detect(data) if hasattr(model, "detect") else (None, None)
     return Prediction(
         predictions=decision.predictions,
         reasons=decision.reasons,

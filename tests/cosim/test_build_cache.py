@@ -16,7 +16,7 @@ def test_verilog_is_made_again_only_for_another_design_or_source(monkeypatch):
     made = iter("abcde")
     monkeypatch.setattr(top, "Core", lambda config, hardware: None)
     monkeypatch.setattr(top, "to_verilog", lambda core, name: next(made))
-    config = Config.create(method="baseline", encoder="ngram", channels=2, samples=8, classes=2, dim=4)
+    config = Config.create(encoder="ngram", channels=2, samples=8, classes=2, dim=4)
     hardware = Hardware(lanes=1, samples_per_beat=1)
     designs = [
         (config, hardware),

@@ -54,7 +54,6 @@ def test_the_guide_shows_the_map():
 
 
 SIZES = {
-    "method": "domino",
     "encoder": "rbf",
     "channels": 2,
     "samples": 9,
@@ -65,7 +64,7 @@ SIZES = {
 INFERENCE = Hardware(lanes=2, samples_per_beat=1)
 LEARNING = replace(INFERENCE, learning=True)
 #: Settings that only the host reads, that only training reads, and that every core depends on.
-OF_HOST = {"method": "accord", "input_range": 3, "word_bits": 16}
+OF_HOST = {"input_range": 3, "word_bits": 16}
 OF_TRAINING = {"domains": 4, "element_range": 2, "accumulator_bits": 20, "update_rounding": "floor"}
 OF_CORE = {
     "channels": 3,
@@ -73,7 +72,7 @@ OF_CORE = {
     "classes": 4,
     "dim": 9,
     "bits": 4,
-    "method": "smore",
+    "head": "weighted",
     "encoder": "taps",
 }
 OF_CORE |= {"input_bits": 8, "element_bits": 4, "element_rounding": "floor", "protect": "parity"}
@@ -97,7 +96,7 @@ def test_build_changes_with_what_the_core_depends_on(hardware):
 
 def test_build_follows_settings_that_matter_only_with_others():
     assert build(LEARNING) != build() == build(score_bits=64)
-    assert build(method="smore") != build(method="smore", domains=4)
+    assert build(head="weighted") != build(head="weighted", domains=4)
     assert build(protect="secded") != build(protect="secded", word_bits=16)
     assert build(encoder_options={"bandwidth": 1}) == build(encoder_options={"bandwidth": 1.0})
 
@@ -108,7 +107,7 @@ def test_what_build_leaves_out_does_not_reach_the_verilog():
 
 
 def test_the_header_reaches_the_same_registers(tmp_path):
-    config = Config.create(method="smore", encoder="rbf", channels=2, samples=9, classes=3, domains=2, dim=8)
+    config = Config.create(head="weighted", encoder="rbf", channels=2, samples=9, classes=3, domains=2, dim=8)
     hardware = Hardware.suited(config, learning=True)
     memory = regions(config, hardware)["class"].number
     (tmp_path / "core.h").write_text(c_header(config, hardware))

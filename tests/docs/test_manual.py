@@ -8,7 +8,6 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
-from types import ModuleType
 
 import click
 import pytest
@@ -16,7 +15,6 @@ import pytest
 from hdsim import load_data
 from hdsim.cli import hdsim
 from hdsim.core.limits import LIMITS
-from hdsim.model import encoders
 from hdsim.workflows.settings import configured_model
 
 ROOT = Path(__file__).parents[2]
@@ -48,13 +46,7 @@ def test_python_snippets_run(page, monkeypatch):
         pytest.importorskip("torch")
     names = {}
     for block in blocks(page, "python"):
-        if file := re.match(r"# (hdsim/.*/(\w+))\.py\n", block):
-            module = ModuleType(file[1].replace("/", "."))
-            monkeypatch.setitem(sys.modules, module.__name__, module)
-            monkeypatch.setattr(encoders, "ENCODERS", (*encoders.ENCODERS, file[2]))
-            exec(block, vars(module))
-        else:
-            exec(block, names)
+        exec(block, names)
     assert names
 
 

@@ -11,7 +11,8 @@ import pytest
 from hdsim.engine.predictor import Predictor
 from hdsim.export import export_model
 from hdsim.export.vectors import invented_windows
-from hdsim.model.config import METHODS, ROUNDINGS
+from hdsim.methods.registry import HDC_METHODS
+from hdsim.model.design import ROUNDINGS
 from hdsim.model.encoders import ENCODERS
 
 STRICT = "-Wall -Wextra -Werror -Wno-unknown-pragmas"
@@ -59,7 +60,7 @@ def test_smore_matches_around_its_threshold_and_on_ties(check, trained, tmp_path
     model = trained("smore", bits=16, datapath={"protect": "secded"})
     stored = model.model_
     stored.tables["class"]["code"][:, 2::3] = stored.tables["class"]["code"][:, 1::3]
-    threshold = Predictor(stored).infer(invented_windows(stored, 1)).similarities.max()
+    threshold = Predictor(stored).infer(invented_windows(stored, 1)).outputs["similarity"].max()
     stored.tables["threshold"]["threshold"][:] = threshold
     assert check(model) == passed()
     words = (tmp_path / "vectors/results.hex").read_text().split()
@@ -127,7 +128,7 @@ def test_make_calls_the_vitis_that_is_there(
 
 
 @pytest.mark.verify
-@pytest.mark.parametrize(("seed", "pair"), list(enumerate(itertools.product(METHODS, ENCODERS))))
+@pytest.mark.parametrize(("seed", "pair"), list(enumerate(itertools.product(HDC_METHODS, ENCODERS))))
 def test_every_method_and_encoder_at_random_widths(check, trained, scrambled, seed, pair):
     rng = np.random.default_rng(seed)
     datapath = {

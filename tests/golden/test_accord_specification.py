@@ -94,7 +94,7 @@ class AccordBook(Book):
 )
 def test_any_key_gives_the_specified_raw_value(channels, samples, input_bits, key_bits, extreme):
     sizes = {"channels": channels, "samples": samples, "classes": 2, "dim": 32_768, "input_bits": input_bits}
-    config = Config.create(method="accord", encoder="taps", encoder_options={"key_bits": key_bits}, **sizes)
+    config = Config.create(encoder="taps", encoder_options={"key_bits": key_bits}, **sizes)
     rng, limit = np.random.default_rng(channels), 1 << input_bits - 1
     x = rng.integers(-limit, limit, (2, channels, samples), np.int16)
     x = np.where(x < 0, -limit, limit - 1).astype(np.int16) if extreme else x >> 2

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from hdsim.golden import accumulators, fixed, scale
 from hdsim.golden.products import multiplier
-from hdsim.model.config import ROUNDINGS, Scale
+from hdsim.model.design import ROUNDINGS
+from hdsim.model.scale import RangedScale
 
 
 def exact(value, shift, rounding):
@@ -57,7 +58,7 @@ def test_square_root_beside_perfect_squares(root, beside):
     + [(n + 1, [-(2**n), 1 - 2**n, -257, -1, 0, 255, 2 ** (n - 1), 2**n - 1]) for n in (28, 29, 30, 31)],
 )
 def test_scale_stage_on_every_5_bit_input_and_the_widest(raw_bits, inputs, bits, rounding):
-    stage = Scale(raw_bits, bits, 4, rounding)
+    stage = RangedScale(raw_bits=raw_bits, bits=bits, range=4, rounding=rounding)
     grid = np.meshgrid(inputs, inputs, range(stage.max_shift + 1))
     raw, centre, shift = (a.ravel().astype(np.int32) for a in grid)
     values, clamped = scale.apply(stage, raw[None], centre, shift, [])

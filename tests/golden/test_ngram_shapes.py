@@ -17,7 +17,6 @@ from hdsim.model.config import Config
 )
 def test_the_packed_kernel_gives_the_specified_sums(n, level_bits, positions, channels, windows, dim):
     config = Config.create(
-        method="baseline",
         encoder="ngram",
         encoder_options={"n": n, "level_bits": level_bits},
         channels=channels,

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from hdsim import BaselineHD, Smore
-from hdsim.model.arithmetic import Saturations
+from hdsim.engine.predictor import Predictor
 from hdsim.model.config import Config
+from hdsim.model.heads.weighted import Weighted
 from hdsim.model.memory import Table
-from hdsim.reference import ensemble, learner, ranking, similarity
+from hdsim.model.trained import Model
+from hdsim.reference import ensemble, learner, ranking
 
-CONFIG = Config.create(
-    method="domino", encoder="rbf", channels=1, samples=3, classes=2, domains=2, dim=2, bits=None
-)
+CONFIG = Config.create(encoder="rbf", channels=1, samples=3, classes=2, domains=2, dim=2, bits=None)
 
 
 def test_algorithm_1_moves_both_classes_by_their_novelty():
@@ -42,8 +42,8 @@ def test_smore_equals_a_model_built_for_the_query(threshold, ood, weights):
         "descriptor": Table({"code": np.eye(2)}),
         "threshold": Table({"threshold": np.array([[threshold * 2**15]])}),
     }
-    result = similarity.bind(replace(CONFIG, method="smore"), tables, Saturations())(h[None])
-    assert result.ood.item() == ood
+    result = Predictor(Model(replace(CONFIG, head=Weighted(2)), None, tables, None)).score(h[None])
+    assert result.outputs["ood"].item() == ood
     assert result.scores[0] / 2**15 == pytest.approx(np.tensordot(weights, M, 1) @ h, rel=1e-5)
 
 

@@ -6,10 +6,10 @@ from amaranth.lib.memory import Memory
 from amaranth.sim import Simulator
 
 from hdsim.core.errors import InputError
+from hdsim.export.presets import load_preset
 from hdsim.model.config import Config
 from hdsim.rtl.hardware import Hardware
 from hdsim.rtl.infer.datapath import Datapath
-from hdsim.rtl.presets import load_preset
 from hdsim.synth import estimate, synthesise
 from hdsim.synth.devices import DEVICES
 
@@ -17,12 +17,12 @@ PRESETS = Path(__file__).parents[2] / "rtl" / "presets"
 
 
 def small(encoder="ngram", **settings):
-    sizes = {"method": "baseline", "channels": 2, "samples": 7, "classes": 3, "dim": 5}
+    sizes = {"channels": 2, "samples": 7, "classes": 3, "dim": 5}
     return Config.create(encoder=encoder, **sizes | settings)
 
 
 @pytest.mark.parametrize(
-    "config", [small(method="smore", domains=2), small("rbf", protect="secded"), small("taps")]
+    "config", [small(head="weighted", domains=2), small("rbf", protect="secded"), small("taps")]
 )
 def test_accesses_are_those_of_the_rams(config, monkeypatch):
     rams, elaborate = [], Memory.elaborate

@@ -1,16 +1,21 @@
 """cos(B.F + c) sin(B.F), where F is the linearly interpolated n-gram encoding."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from hdsim.core.checks import check_int, check_real
-from hdsim.model.config import Config, Scale
-from hdsim.model.encoders import EncoderSpec, scale_fields
+from hdsim.model.encoders.spec import EncoderSpec
 from hdsim.model.generator import draw
 from hdsim.model.memory import Field
+from hdsim.model.scale import RangedScale
+
+if TYPE_CHECKING:
+    from hdsim.model.design import Design
 
 BASE_BITS = 4
 BASE_VARIANCE = 15
@@ -31,6 +36,7 @@ class Rbf(EncoderSpec):
     """
 
     name = "rbf"
+    keeps_samples = False
     n: int = 3
     bandwidth: float = 0.5
 
@@ -43,41 +49,38 @@ class Rbf(EncoderSpec):
     def suited(cls, channels: int, samples: int) -> dict[str, Any]:
         return {"n": min(cls.n, samples)}
 
-    def check(self, config: Config) -> None:
-        check_int("n", self.n, 1, min(4, config.samples))
+    def check(self, design: Design) -> None:
+        check_int("n", self.n, 1, min(4, design.samples))
         check_real("bandwidth", self.bandwidth, 0.01, 4)
 
-    def positions(self, config: Config) -> int:
-        return config.samples - self.n + 1
+    def positions(self, design: Design) -> int:
+        return design.samples - self.n + 1
 
-    def features(self, config: Config) -> int:
+    def features(self, design: Design) -> int:
         """The length of F: each channel gives 2^(n-1) products."""
-        return config.channels << (self.n - 1)
+        return design.channels << (self.n - 1)
 
-    def feature_scale(self, config: Config) -> Scale:
-        raw_bits = (self.positions(config) << (config.input_bits - 1)).bit_length() + 1
-        return Scale(raw_bits, 8, 4, config.element_rounding)
+    def feature_scale(self, design: Design) -> RangedScale:
+        raw_bits = (self.positions(design) << (design.input_bits - 1)).bit_length() + 1
+        return RangedScale(raw_bits=raw_bits, bits=8, range=4, rounding=design.element_rounding)
 
-    def radians(self, config: Config) -> float:
+    def radians(self, design: Design) -> float:
         """The angle for one unit of the integer B.F."""
-        spread = self.feature_scale(config).sigma * math.sqrt(BASE_VARIANCE * self.features(config))
+        spread = self.feature_scale(design).sigma * math.sqrt(BASE_VARIANCE * self.features(design))
         return self.bandwidth / spread
 
-    def gain(self, config: Config) -> int:
+    def gain(self, design: Design) -> int:
         """Steps of the sine table in twice that angle, with `GAIN_SHIFT` fraction bits."""
-        return round(self.radians(config) / math.pi * 2 ** (PHASE_BITS + GAIN_SHIFT))
+        return round(self.radians(design) / math.pi * 2 ** (PHASE_BITS + GAIN_SHIFT))
 
-    def fields(self, config: Config) -> tuple[Field, ...]:
-        return Field("base", BASE_BITS, self.features(config), signed=True), Field("phase", PHASE_BITS)
+    def fields(self, design: Design) -> tuple[Field, ...]:
+        return Field("base", BASE_BITS, self.features(design), signed=True), Field("phase", PHASE_BITS)
 
-    def raw_bits(self, config: Config) -> int:
+    def raw_bits(self, design: Design) -> int:
         return AMPLITUDE.bit_length() + 1
 
-    def extra_memories(self, config: Config) -> dict[str, tuple[int, tuple[Field, ...]]]:
-        return {"features": (self.features(config), scale_fields(self.feature_scale(config).raw_bits))}
-
-    def draw(self, config: Config, seed: int, dims: np.ndarray, generation: int) -> dict[str, np.ndarray]:
-        words = draw(seed, dims[:, None], generation, np.arange(1 + self.features(config)))
+    def draw(self, design: Design, seed: int, dims: np.ndarray, generation: int) -> dict[str, np.ndarray]:
+        words = draw(seed, dims[:, None], generation, np.arange(1 + self.features(design)))
         return {
             "base": np.bitwise_count(words[:, 1:] & 0x7FFF).astype(np.int32) - 8,
             "phase": words[:, :1] & (1 << PHASE_BITS) - 1,

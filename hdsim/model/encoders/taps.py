@@ -1,16 +1,20 @@
 """Each dimension counts, softly, how often a signed sum of four samples passes a threshold."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from hdsim.core.checks import check_int
-from hdsim.model.config import Config
-from hdsim.model.encoders import EncoderSpec
+from hdsim.model.encoders.spec import EncoderSpec
 from hdsim.model.generator import draw
 from hdsim.model.memory import Field
+
+if TYPE_CHECKING:
+    from hdsim.model.design import Design
 
 SAMPLE_BITS = 12  #: Taps read samples shifted to this width.
 RAW_BITS = 9
@@ -53,37 +57,37 @@ class Taps(EncoderSpec):
     def defaults(self) -> dict[str, Any]:
         return {"input_range": 4.0, "element_range": 2}
 
-    def check(self, config: Config) -> None:
+    def check(self, design: Design) -> None:
         check_int("key_bits", self.key_bits, 1, 16)
 
-    def fields(self, config: Config) -> tuple[Field, ...]:
+    def fields(self, design: Design) -> tuple[Field, ...]:
         return (Field("key", self.key_bits),)
 
-    def raw_bits(self, config: Config) -> int:
+    def raw_bits(self, design: Design) -> int:
         return RAW_BITS
 
-    def draw(self, config: Config, seed: int, dims: np.ndarray, generation: int) -> dict[str, np.ndarray]:
+    def draw(self, design: Design, seed: int, dims: np.ndarray, generation: int) -> dict[str, np.ndarray]:
         return {"key": draw(seed, dims[:, None], generation, 0) & (1 << self.key_bits) - 1}
 
-    def reach(self, config: Config) -> int:
+    def reach(self, design: Design) -> int:
         """Offsets are below this."""
-        return config.samples - config.samples // 5
+        return design.samples - design.samples // 5
 
-    def octaves(self, config: Config) -> int:
+    def octaves(self, design: Design) -> int:
         """How many time scales there are, each half the one before."""
-        return max(1, self.reach(config).bit_length() - 1)
+        return max(1, self.reach(design).bit_length() - 1)
 
-    def time_bits(self, config: Config) -> int:
+    def time_bits(self, design: Design) -> int:
         """A window has at most 2 to this power positions."""
-        return (config.samples - 1).bit_length()
+        return (design.samples - 1).bit_length()
 
-    def masks(self, config: Config) -> dict[str, list[int]]:
+    def masks(self, design: Design) -> dict[str, list[int]]:
         """For each bit of each choice, lowest first, the bits of (dimension, key) whose parity it is."""
-        return _masks(config.channels.bit_length() + 2, config.samples.bit_length())
+        return _masks(design.channels.bit_length() + 2, design.samples.bit_length())
 
-    def pattern(self, config: Config, dims: np.ndarray, keys: np.ndarray) -> Pattern:
+    def pattern(self, design: Design, dims: np.ndarray, keys: np.ndarray) -> Pattern:
         """What the dimensions `dims` compute when they hold `keys`."""
-        masks, word = self.masks(config), dims.astype(np.int64) << self.key_bits | keys.astype(np.int64)
+        masks, word = self.masks(design), dims.astype(np.int64) << self.key_bits | keys.astype(np.int64)
         choice = {
             name: (np.bitwise_count(word[:, None] & bits) & 1) @ (1 << np.arange(len(bits)))
             for name, bits in masks.items()
@@ -92,16 +96,16 @@ class Taps(EncoderSpec):
         def among(name: str, count: int) -> np.ndarray:
             return choice[name] * count >> len(masks[name])
 
-        first, octave = among("first", config.channels), among("octave", self.octaves(config))
-        second = np.where(choice["apart"], among("second", config.channels), first)
-        one, two, three = (among(f"offset{tap}", self.reach(config)) >> octave for tap in (1, 2, 3))
-        level = (choice["level"] == 1) | (config.samples == 1)
+        first, octave = among("first", design.channels), among("octave", self.octaves(design))
+        second = np.where(choice["apart"], among("second", design.channels), first)
+        one, two, three = (among(f"offset{tap}", self.reach(design)) >> octave for tap in (1, 2, 3))
+        level = (choice["level"] == 1) | (design.samples == 1)
         exponent = np.where(level, 7 + choice["exponent"] % 4, 2 + choice["exponent"])
         magnitude = (4 + choice["mantissa"]) << exponent - 2
         width = np.maximum(1, exponent + 2 * choice["ramp"] - 3)
         return Pattern(
             channels=np.stack([first, second], axis=1),
-            offsets=np.stack([0 * one, np.maximum(one, config.samples > 1), two, three], axis=1),
+            offsets=np.stack([0 * one, np.maximum(one, design.samples > 1), two, three], axis=1),
             level=level,
             negate=choice["negate"] == 1,
             gated=choice["gate"] < 3,

@@ -64,7 +64,7 @@ class Control(wiring.Component):
         # An empty write, such as a converter from a wider bus makes, reaches nothing and is no error.
         m.d.sync += [hit[r].eq((access.address == r.offset) & ~access.empty) for r in known]
 
-        memory = Signal(range(len(MEMORIES)))
+        memory = Signal(range(max(len(MEMORIES), *(region.number + 1 for region in self._regions.values()))))
         errors = Signal(len(Error))
         stored = {Register.MEMORY: memory, Register.ROW: self.row, Register.COLUMN: self.column}
         if self._hardware.learning:

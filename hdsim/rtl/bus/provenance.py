@@ -32,7 +32,7 @@ class ModelRecord(wiring.Component):
     """
 
     def __init__(self, config: Config) -> None:
-        self._names = list(config.memories)
+        self._names = [name for name in config.memories if name in WRITERS]
         super().__init__(
             {"command": In(COMMAND_BITS), "selected": In(1), "start": In(1), "done": In(1)}
             | {"loaded": In(memory_flags(config)), "stale": Out(memory_flags(config))}
@@ -147,7 +147,7 @@ class TrainingRecord(wiring.Component):
         with m.If(forgetting | learning | poke.valid):
             m.d.sync += current.eq(0)
         m.d.comb += self.averaged.eq(current)
-        if config.adaptive:
+        if config.head.keeps_domains:
             self._follow_domains(m, learning, current)
         return m
 

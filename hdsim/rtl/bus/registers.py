@@ -2,11 +2,12 @@
 
 import json
 import zlib
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from enum import Enum, IntEnum, IntFlag
 from typing import NamedTuple
 
 from hdsim.model.config import Config
+from hdsim.model.design import Design
 from hdsim.rtl.hardware import Hardware, ceil_div
 
 ADDRESS_BITS = 8
@@ -14,6 +15,8 @@ IDENTITY = 0x48440001  #: "HD", and the version of this map.
 SELECTED = 1 << 8  #: Added to a command, limits it to the dimensions marked in the `selection` memory.
 SAMPLE_WINDOWS = 1024  #: The most windows that a calibration or a survey takes.
 SIZE_BITS = 24
+#: The settings of training that a learning core is built for.
+LEARNED_WITH = ("domains", "element_range", "accumulator_bits", "update_rounding")
 
 
 class Register(Enum):
@@ -77,7 +80,7 @@ class Command(IntEnum):
 
 
 COMMAND_BITS = max(Command).bit_length()
-#: The command that writes each memory of a model.
+#: The command that writes each memory of a model. Any other memory is for the host to load.
 WRITERS = {
     "features": Command.PREPARE,
     "encoder": Command.REGENERATE,
@@ -85,6 +88,12 @@ WRITERS = {
     "class": Command.QUANTIZE,
     "descriptor": Command.STORE_DESCRIPTORS,
     "threshold": Command.SET_THRESHOLD,
+}
+#: The commands that exist only in a design with that memory.
+_OWN_COMMANDS = {
+    "features": (Command.PREPARE,),
+    "descriptor": (Command.DESCRIBE, Command.STORE_DESCRIPTORS),
+    "threshold": (Command.SURVEY, Command.SET_THRESHOLD),
 }
 ERROR_MEANINGS = {
     Error.SHORT_FRAME: "`tlast` came early. The frame was dropped.",
@@ -116,7 +125,7 @@ COMMAND_MEANINGS = {
     Command.SET_THRESHOLD: "After SURVEY, writes the `threshold` that flags at most ARGUMENT of them.",
     Command.UNLOCK: "Gives up the present model, so that PREPARE, REGENERATE and CALIBRATE may change it.",
 }
-#: The value of MEMORY for each memory is its place here.
+#: The value of MEMORY for each memory is its place here. A design's further memories follow, in their order.
 MEMORIES = (
     *("encoder", "features", "calibration", "class", "descriptor", "threshold"),
     *("accumulators", "selection", "sizes"),
@@ -140,9 +149,9 @@ def commands(config: Config, hardware: Hardware) -> list[Command]:
     """The commands that a build knows."""
     if not hardware.learning:
         return [Command.CLASSIFY, Command.TRACE]
-    absent = set() if "features" in config.memories else {Command.PREPARE}
-    if not config.adaptive:
-        absent |= {Command.DESCRIBE, Command.STORE_DESCRIPTORS, Command.SURVEY, Command.SET_THRESHOLD}
+    absent = {
+        command for name, own in _OWN_COMMANDS.items() if name not in config.memories for command in own
+    }
     return [command for command in Command if command not in absent]
 
 
@@ -153,7 +162,7 @@ def accumulator_rows(config: Config) -> dict[str, range]:
     return {
         "models": range(models),
         "ensemble": range(models, ensemble),
-        "descriptors": range(ensemble, ensemble + config.domains * config.adaptive),
+        "descriptors": range(ensemble, ensemble + config.domains * ("descriptor" in config.memories)),
     }
 
 
@@ -163,19 +172,19 @@ def regions(config: Config, hardware: Hardware) -> dict[str, Region]:
     if hardware.learning:
         shapes["accumulators"] = accumulator_rows(config)["descriptors"].stop, config.dim
         shapes |= {"selection": (1, config.dim), "sizes": (1, config.domains)}
-    return {name: Region(MEMORIES.index(name), *shape) for name, shape in shapes.items()}
+    numbered = [*MEMORIES, *(name for name in shapes if name not in MEMORIES)]
+    return {name: Region(numbered.index(name), *shape) for name, shape in shapes.items()}
 
 
 def checksum(config: Config, hardware: Hardware) -> int:
     """The value of BUILD. Cores that share it take the same words and give the same results, at any lanes."""
-    names = ["channels", "samples", "classes", "dim", "bits", "adaptive", "deployed_models", "protect"]
-    names += ["input_bits", "element_bits", "element_rounding", "scoring"]
-    if config.protect != "none":
-        names += ["word_bits"]
+    settings = {field.name: getattr(config, field.name) for field in fields(Design)}
+    settings |= {part.kind: [part.name, asdict(part)] for part in (config.encoder, config.head)}
+    settings |= {"score_bits": config.scoring, "samples_per_beat": hardware.samples_per_beat}
+    if config.protect == "none":
+        del settings["word_bits"]
     if hardware.learning:
-        names += ["domains", "element_range", "accumulator_bits", "update_rounding"]
-    settings = {name: getattr(config, name) for name in names}
-    settings |= {config.encoder.name: asdict(config.encoder), "samples_per_beat": hardware.samples_per_beat}
+        settings |= {name: getattr(config, name) for name in LEARNED_WITH}
     # Reading every number back as a float makes 4 the same as 4.0.
     numbers = json.loads(json.dumps(settings, default=float), parse_int=float)
     return zlib.crc32(json.dumps(numbers, sort_keys=True).encode())

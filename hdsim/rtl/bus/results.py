@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, signed
+from amaranth import Array, Cat, Module, Mux, Signal, signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from hdsim.model.config import Config
-from hdsim.rtl.bus.frames import ELEMENT_SLOT, VERDICT_BAD, VERDICT_OOD, result_bits, word_bits
+from hdsim.model.design import Design
+from hdsim.rtl.bus.frames import ELEMENT_SLOT, VERDICT_BAD, VERDICT_FLAG, output_words, result_bits, word_bits
 
 
 class SkidBuffer(wiring.Component):
@@ -35,19 +35,19 @@ class SkidBuffer(wiring.Component):
 class Reporter(wiring.Component):
     """Joins the datapath's streams, whose payloads have the given `shapes`, into frames of signed words.
 
-    A frame holds the features and elements (only if `trace`), the scores, SMORE's similarities and the
+    A frame holds the features and elements (only if `trace`), the scores, the head's outputs and the
     verdict, marked as bad if `distrust`. If `mute`, every item is taken and none is sent. The modes
     change only between frames.
     """
 
-    def __init__(self, config: Config, shapes: dict[str, Any]) -> None:
-        self._config = config
+    def __init__(self, design: Design, shapes: dict[str, Any]) -> None:
+        self._design = design
         self._traced = [name for name in ("features", "elements") if name in shapes]
-        self._bits = word_bits(config)
+        self._bits = word_bits(design)
         super().__init__(
             {
                 **{name: In(stream.Signature(shape)) for name, shape in shapes.items()},
-                **{"trace": In(1), "mute": In(1), "distrust": In(1), "tdata": Out(result_bits(config))},
+                **{"trace": In(1), "mute": In(1), "distrust": In(1), "tdata": Out(result_bits(design))},
                 **{"tlast": Out(1), "tvalid": Out(1), "tready": In(1)},
             }
         )
@@ -57,18 +57,20 @@ class Reporter(wiring.Component):
         m.submodules.buffer = buffer = SkidBuffer(data.StructLayout({"word": signed(self._bits), "last": 1}))
         m.d.comb += [self.tdata.eq(buffer.o.payload.word), self.tlast.eq(buffer.o.payload.last)]
         m.d.comb += [self.tvalid.eq(buffer.o.valid), buffer.o.ready.eq(self.tready)]
-        out, result = buffer.i, self.result
+        out, result, head = buffer.i, self.result, self._design.head
 
         # Later assignments win, so what comes first in a frame is written last.
         verdict = result.payload.label | Mux(self.distrust, VERDICT_BAD, 0)
+        if head.flag:
+            verdict |= Mux(result.payload[head.flag], VERDICT_FLAG, 0)
         closing = Signal(init=1)
         m.d.comb += out.payload.word.eq(verdict)
-        if self._config.adaptive:
-            domain = Signal(range(self._config.domains + 1))
-            m.d.comb += closing.eq(domain == self._config.domains)
-            m.d.comb += out.payload.word.eq(verdict | Mux(result.payload.ood, VERDICT_OOD, 0))
+        if head.outputs:
+            place = Signal(range(output_words(self._design) + 1))
+            words = Array(word for output in head.outputs for word in result.payload[output.name])
+            m.d.comb += closing.eq(place == len(words))
             with m.If(~closing):
-                m.d.comb += out.payload.word.eq(result.payload.similarities[domain])
+                m.d.comb += out.payload.word.eq(words[place])
         waiting = self.scores.valid
         with m.If(waiting):
             m.d.comb += out.payload.word.eq(self.scores.payload)
@@ -86,9 +88,9 @@ class Reporter(wiring.Component):
             self.scores.ready.eq(out.ready & ~earlier),
             result.ready.eq(out.ready & ~waiting & ~earlier & closing),
         ]
-        if self._config.adaptive:
+        if head.outputs:
             with m.If(ending & out.ready):
-                m.d.sync += domain.eq(domain + 1)
+                m.d.sync += place.eq(place + 1)
                 with m.If(closing):
-                    m.d.sync += domain.eq(0)
+                    m.d.sync += place.eq(0)
         return m

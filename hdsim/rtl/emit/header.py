@@ -4,7 +4,7 @@ from hdsim.model.config import Config
 from hdsim.rtl.bus.frames import (
     VERDICT_BAD,
     VERDICT_CLASS,
-    VERDICT_OOD,
+    VERDICT_FLAG,
     result_bits,
     result_words,
     sample_slot,
@@ -71,7 +71,7 @@ def c_header(config: Config, hardware: Hardware) -> str:
                 f"0x{VERDICT_CLASS:03X}",
                 "The bits of a result's last word that are its class.",
             ),
-            _define("verdict_ood", f"0x{VERDICT_OOD:03X}", "The window is out of distribution (SMORE)."),
+            _define("verdict_ood", f"0x{VERDICT_FLAG:03X}", "The window is out of distribution (SMORE)."),
             _define(
                 "verdict_bad",
                 f"0x{VERDICT_BAD:03X}",

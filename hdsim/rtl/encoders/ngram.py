@@ -4,7 +4,8 @@ from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal, Value
 
-from hdsim.model.config import Config
+from hdsim.model.design import Design
+from hdsim.model.encoders.ngram import Ngram
 from hdsim.rtl.encoder import Encoder, Timing
 from hdsim.rtl.encoders.buffer import BufferShape
 from hdsim.rtl.encoders.window import within
@@ -14,29 +15,43 @@ from hdsim.rtl.lib.operators import count_latency, count_ones, running_sum
 from hdsim.rtl.lib.pipeline import Pipeline
 from hdsim.rtl.lib.procedure import Procedure
 from hdsim.rtl.lib.ram import RAM_LATENCY
+from hdsim.rtl.logic import Logic
 
 _OWN_STAGES = 4  # below, negative, negatives and balance
 
 
+@Ngram.implemented("rtl")
 class NgramEncoder(Encoder):
     """Buffers the window's levels, and reads all of them for each dimension."""
 
     @staticmethod
-    def timing(config: Config, hardware: Hardware) -> Timing:
+    def timing(design: Design, hardware: Hardware) -> Timing:
         latency = RAM_LATENCY + count_latency(hardware.lanes) + _OWN_STAGES
-        return Timing(config.channels * hardware.words(config), latency)
+        return Timing(design.channels * hardware.words(design), latency)
 
     @staticmethod
-    def buffers(config: Config, hardware: Hardware) -> dict[str, BufferShape]:
-        spec: Any = config.encoder
-        size, depth = hardware.samples_per_beat, config.channels * hardware.words(config)
+    def buffers(design: Design, hardware: Hardware) -> dict[str, BufferShape]:
+        spec: Any = design.encoder
+        size, depth = hardware.samples_per_beat, design.channels * hardware.words(design)
         return {
-            "window": BufferShape(size * spec.level_bits, hardware.lanes // size, depth, config.dim * depth)
+            "window": BufferShape(size * spec.level_bits, hardware.lanes // size, depth, design.dim * depth)
         }
 
     @staticmethod
-    def draw(m: Module, p: Procedure, config: Config, dim: Signal, generator: Generator) -> Value:
-        switch, negate = config.memories["encoder"].fields
+    def logic(design: Design, hardware: Hardware) -> Logic:
+        spec: Any = design.encoder
+        comparisons = hardware.lanes * spec.n * spec.level_bits
+        return Logic(
+            terms={
+                "ngram lanes": hardware.lanes,
+                "ngram comparisons": comparisons,
+                "serialised bits": design.channels,
+            }
+        )
+
+    @staticmethod
+    def draw(m: Module, p: Procedure, design: Design, dim: Signal, generator: Generator) -> Value:
+        switch, negate = design.memories["encoder"].fields
         word, words = generator.word, ceil_div(negate.count, WORD_BITS)
         switches = Signal(switch.bits * switch.count)
         signatures = Signal(WORD_BITS * words)
@@ -48,7 +63,7 @@ class NgramEncoder(Encoder):
         with p.each(sample, switch.count):  # from the n-gram's last sample back
             p.call(generator)
             level = Mux(word[0], word[1 : 1 + switch.bits], 0)
-            p.do(switches.eq(Cat(level, switches)), column.eq(Mux(column == 0, config.dim - 1, column - 1)))
+            p.do(switches.eq(Cat(level, switches)), column.eq(Mux(column == 0, design.dim - 1, column - 1)))
         p.do(column.eq(dim))
         with p.each(index, words + 1, 1):
             p.call(generator)
@@ -57,17 +72,10 @@ class NgramEncoder(Encoder):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        config, tick, lanes = self.config, self.tick, self.hardware.lanes
+        design, tick, lanes = self.design, self.tick, self.hardware.lanes
         n, bits = self.spec.n, self.spec.level_bits
 
-        window = self.buffer(m, "window")
-        m.d.comb += [
-            window.part.eq(Cat(Cat(sample[-bits:-1], ~sample[-1]) for sample in self.beat.samples)),
-            window.valid.eq(self.beat.valid),
-            window.last.eq(self.beat.last),
-            self.loaded.eq(self.beat.final),
-        ]
-
+        window = self.sample_buffer(m, "window", Cat(Cat(x[-bits:-1], ~x[-1]) for x in self.beat.samples))
         pipe = self.pipeline(m)
         levels = window.read(pipe, tick.step, tick.valid)
         place, negate = self._follow(pipe)
@@ -82,19 +90,19 @@ class NgramEncoder(Encoder):
             pipe.inputs(carried, stage=pipe.stage(below))
             odd ^= Cat(carried, below)[:lanes]
         place = pipe.at(pipe.stage(levels), place)
-        whole = pipe.register("whole", within(place, lanes, range(n - 1, config.samples)))
+        whole = pipe.register("whole", within(place, lanes, range(n - 1, design.samples)))
         count = count_ones(pipe, "count", pipe.register("negative", odd & whole))
 
-        terms = config.channels * self.spec.positions(config)
+        terms = design.channels * self.spec.positions(design)
         negatives = running_sum(pipe, "negatives", count, tick.first, range(terms + 1))
         self.deliver(pipe, pipe.register("balance", terms - negatives.shift_left(1)))
         return m
 
     def _follow(self, pipe: Pipeline) -> tuple[Value, Value]:
         """Which word of its channel a tick reads, and whether that channel's n-grams are negated."""
-        m, words = pipe.m, self.hardware.words(self.config)
+        m, words = pipe.m, self.hardware.words(self.design)
         place = Signal(range(words), reset_less=True)
-        signs = Signal(self.config.channels, reset_less=True)
+        signs = Signal(self.design.channels, reset_less=True)
         m.d.sync += place.eq(place + 1)
         with m.If(self.tick.first):
             m.d.sync += [place.eq(0), signs.eq(Cat(self.numbers("negate")))]

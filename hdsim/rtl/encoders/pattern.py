@@ -6,7 +6,7 @@ from amaranth import Cat, Const, Module, Mux, Value, signed
 from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
-from hdsim.model.config import Config
+from hdsim.model.design import Design
 from hdsim.model.encoders.taps import Taps
 from hdsim.rtl.lib.operators import times
 from hdsim.rtl.lib.pipeline import Pipeline
@@ -23,14 +23,14 @@ class PatternDecoder(wiring.Component):
 
     LATENCY = 5
 
-    def __init__(self, config: Config) -> None:
-        self.config = config
-        self.spec = cast(Taps, config.encoder)
+    def __init__(self, design: Design) -> None:
+        self.design = design
+        self.spec = cast(Taps, design.encoder)
         super().__init__(
             {
-                "word": In(range(config.dim << self.spec.key_bits)),
-                "channels": Out(range(config.channels)).array(2),
-                "offsets": Out(range(self.spec.reach(config))).array(3),
+                "word": In(range(design.dim << self.spec.key_bits)),
+                "channels": Out(range(design.channels)).array(2),
+                "offsets": Out(range(self.spec.reach(design))).array(3),
                 "level": Out(1),
                 "negate": Out(1),
                 "gated": Out(1),
@@ -41,24 +41,24 @@ class PatternDecoder(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        config, used = self.config, (1 << len(self.word)) - 1
+        design, used = self.design, (1 << len(self.word)) - 1
         pipe = Pipeline(m)
         pipe.inputs(self.word)
         choice = {
             name: pipe.register(f"choice_{name}", Cat((self.word & (mask & used)).xor() for mask in masks))
-            for name, masks in self.spec.masks(config).items()
+            for name, masks in self.spec.masks(design).items()
         }
 
         def among(name: str, count: int) -> Value:
             scaled = times(pipe, f"scaled_{name}", choice[name], count)
             return pipe.wire(name, scaled[len(choice[name]) :], range(count))
 
-        first, second = among("first", config.channels), among("second", config.channels)
-        octave, reach = among("octave", self.spec.octaves(config)), self.spec.reach(config)
+        first, second = among("first", design.channels), among("second", design.channels)
+        octave, reach = among("octave", self.spec.octaves(design)), self.spec.reach(design)
         offsets = [pipe.register(f"near{tap}", among(f"offset{tap}", reach) >> octave) for tap in (1, 2, 3)]
-        if config.samples > 1:
+        if design.samples > 1:
             offsets[0] = pipe.register("nonzero1", offsets[0] | (offsets[0] == 0))
-        level = choice["level"] | (config.samples == 1)
+        level = choice["level"] | (design.samples == 1)
 
         # `octaves` is e - 2, so `steepness` - 1 is e + 2 ramp - 3.
         exponent = choice["exponent"]

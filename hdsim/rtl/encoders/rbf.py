@@ -3,17 +3,16 @@
 from typing import Any
 
 from amaranth import Array, Cat, Const, Module, Mux, Signal, Value, signed
-from amaranth.lib import stream, wiring
+from amaranth.lib import wiring
 from amaranth.lib.memory import Memory
-from amaranth.lib.wiring import Out
 
-from hdsim.model.config import Config
-from hdsim.model.encoders.rbf import GAIN_SHIFT, PHASE_BITS, SINE
+from hdsim.model.design import Design
+from hdsim.model.encoders.rbf import BASE_BITS, GAIN_SHIFT, PHASE_BITS, SINE, Rbf
 from hdsim.rtl.encoder import Encoder, Timing
 from hdsim.rtl.encoders.buffer import BufferShape
 from hdsim.rtl.encoders.window import within
 from hdsim.rtl.hardware import Hardware
-from hdsim.rtl.infer.scale import ScaledSweep, scaled_layout
+from hdsim.rtl.infer.scale import ScaledSweep
 from hdsim.rtl.lib.arithmetic import rounded
 from hdsim.rtl.lib.generator import Generator
 from hdsim.rtl.lib.memory import read_latency
@@ -29,43 +28,52 @@ from hdsim.rtl.lib.operators import (
 from hdsim.rtl.lib.pipeline import Pipeline
 from hdsim.rtl.lib.procedure import Procedure
 from hdsim.rtl.lib.ram import RAM_LATENCY, fetch
+from hdsim.rtl.logic import Logic, Rom
 
 #: Reading a raw feature takes as long as reading its calibration ever does.
 _FETCH_LATENCY = read_latency("secded")
 _OWN_STAGES = 3  # term, projection and angle
 
 
+@Rbf.implemented("rtl")
 class RbfEncoder(Encoder):
     """Keeps the window's features rather than its samples. They leave on `features` as they are scaled."""
 
     @staticmethod
-    def timing(config: Config, hardware: Hardware) -> Timing:
-        spec: Any = config.encoder
+    def timing(design: Design, hardware: Hardware) -> Timing:
+        spec: Any = design.encoder
         summed = spec.n + tree_latency(hardware.samples_per_beat) + 1
         return Timing(
-            steps=hardware.words(config),
+            steps=hardware.words(design),
             latency=RAM_LATENCY + tree_latency(hardware.lanes) + PRODUCT_LATENCY + RAM_LATENCY + _OWN_STAGES,
-            preparation=summed + ScaledSweep.cycles(spec.features(config), 1, _FETCH_LATENCY),
+            preparation=summed + ScaledSweep.cycles(spec.features(design), 1, _FETCH_LATENCY),
         )
 
     @staticmethod
-    def buffers(config: Config, hardware: Hardware) -> dict[str, BufferShape]:
-        spec: Any = config.encoder
-        scale, words = spec.feature_scale(config), hardware.words(config)
+    def buffers(design: Design, hardware: Hardware) -> dict[str, BufferShape]:
+        spec: Any = design.encoder
+        scale, words = spec.feature_scale(design), hardware.words(design)
         return {
-            "sums": BufferShape(scale.raw_bits << (spec.n - 1), 1, config.channels, spec.features(config)),
-            "scaled": BufferShape(scale.bits, hardware.lanes, words, config.dim * words),
+            "sums": BufferShape(scale.raw_bits << (spec.n - 1), 1, design.channels, spec.features(design)),
+            "scaled": BufferShape(scale.bits, hardware.lanes, words, design.dim * words),
         }
 
     @staticmethod
-    def extra_ports(config: Config) -> dict[str, wiring.Member]:
-        spec: Any = config.encoder
-        layout = scaled_layout(spec.feature_scale(config), spec.features(config))
-        return {"features": Out(stream.Signature(layout))}
+    def logic(design: Design, hardware: Hardware) -> Logic:
+        spec: Any = design.encoder
+        lanes, size, products = hardware.lanes, hardware.samples_per_beat, 1 << (spec.n - 1)
+        terms = {
+            "rbf": 1,
+            "rbf lanes": lanes,
+            "rbf products": (size + 1) * design.input_bits * products,
+            "serialised bits": (hardware.words(design) - 1) * lanes * (BASE_BITS + 1),
+        }
+        sine = Rom(len(SINE), design.scale.raw_bits, reads=design.dim)
+        return Logic(multipliers=lanes + size * (products - 1) + 2, terms=terms, roms={"sine": sine})
 
     @staticmethod
-    def draw(m: Module, p: Procedure, config: Config, dim: Signal, generator: Generator) -> Value:
-        base, phase = config.memories["encoder"].fields
+    def draw(m: Module, p: Procedure, design: Design, dim: Signal, generator: Generator) -> Value:
+        base, phase = design.memories["encoder"].fields
         bases = Signal(base.bits * base.count)
         turn = Signal(phase.bits)
         index = Signal(range(base.count + 1))
@@ -90,8 +98,8 @@ class RbfEncoder(Encoder):
 
     def _sum_products(self, m: Module) -> tuple[list[Signal], Value, Value]:
         """A channel's raw features, a pulse when they are complete, and a pulse if it is the final one."""
-        config, beat, n = self.config, self.beat, self.spec.n
-        size, bits = self.hardware.samples_per_beat, config.input_bits
+        design, beat, n = self.design, self.beat, self.spec.n
+        size, bits = self.hardware.samples_per_beat, design.input_bits
         history = [Signal(signed(bits), name=f"history{i}", reset_less=True) for i in range(n - 1)]
         pipe = Pipeline(m)
         pipe.inputs(*history)
@@ -101,7 +109,7 @@ class RbfEncoder(Encoder):
 
         # Every product has the first sample as a factor, so zeroing it drops an n-gram that is not whole.
         whole = pipe.enter(
-            "whole", Mux(beat.valid, within(beat.index, size, range(n - 1, config.samples)), 0)
+            "whole", Mux(beat.valid, within(beat.index, size, range(n - 1, design.samples)), 0)
         )
         lanes = []
         for lane in range(size):
@@ -115,7 +123,7 @@ class RbfEncoder(Encoder):
             lanes.append(terms)
 
         first = pipe.enter("first_beat", beat.valid & (beat.index == 0))
-        shape = signed(self.spec.feature_scale(config).raw_bits)
+        shape = signed(self.spec.feature_scale(design).raw_bits)
         sums = [
             running_sum(pipe, f"feature{k}", tree(pipe, f"feature{k}_terms", terms), first, shape)
             for k, terms in enumerate(zip(*lanes, strict=True))
@@ -126,7 +134,7 @@ class RbfEncoder(Encoder):
 
     def _scale_features(self, m: Module, sums: list[Signal], complete: Value, final: Value) -> None:
         """Hold the raw features until the window ends, then send them through their scale stage."""
-        scale, place_bits = self.spec.feature_scale(self.config), self.spec.n - 1
+        scale, place_bits = self.spec.feature_scale(self.design), self.spec.n - 1
         held = self.buffer(m, "sums")
         m.submodules.scale = sweep = ScaledSweep(
             scale, self.stores["features"], steps=1, latency=_FETCH_LATENCY
@@ -147,7 +155,7 @@ class RbfEncoder(Encoder):
 
     def _project(self, m: Module) -> None:
         """Keep the scaled features, and look up the sine of each dimension's projection of them."""
-        config, tick, lanes, feature = self.config, self.tick, self.hardware.lanes, self.features.payload
+        design, tick, lanes, feature = self.design, self.tick, self.hardware.lanes, self.features.payload
         bits = len(feature.element)
         held = self.buffer(m, "scaled")
         m.d.comb += [
@@ -170,10 +178,10 @@ class RbfEncoder(Encoder):
         shape = signed(len(terms[0]) + (len(values) - 1).bit_length())
         projection = running_sum(pipe, "projection", tree(pipe, "terms", terms), tick.first, shape)
 
-        turned = product(pipe, "turned", projection, Const(self.spec.gain(config)))
+        turned = product(pipe, "turned", projection, Const(self.spec.gain(design)))
         (phase,) = self.numbers("phase")
         angle = pipe.register(
-            "angle", (rounded(turned, GAIN_SHIFT, config.element_rounding) + phase)[:PHASE_BITS]
+            "angle", (rounded(turned, GAIN_SHIFT, design.element_rounding) + phase)[:PHASE_BITS]
         )
         m.submodules.sine_table = table = Memory(shape=self.raw.shape(), depth=len(SINE), init=SINE.tolist())
         sines = table.read_port()

@@ -4,8 +4,8 @@ from typing import Any
 
 from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 
-from hdsim.model.config import Config
-from hdsim.model.encoders.taps import RAW_BITS, SAMPLE_BITS
+from hdsim.model.design import Design
+from hdsim.model.encoders.taps import RAW_BITS, SAMPLE_BITS, Taps
 from hdsim.rtl.encoder import Encoder, Timing
 from hdsim.rtl.encoders.buffer import Buffer, BufferShape
 from hdsim.rtl.encoders.pattern import EXCESS_BITS, MAX_WIDTH, PatternDecoder
@@ -15,21 +15,22 @@ from hdsim.rtl.lib.operators import PRODUCT_LATENCY, running_sum, times, tree, t
 from hdsim.rtl.lib.pipeline import Pipeline
 from hdsim.rtl.lib.procedure import Procedure
 from hdsim.rtl.lib.ram import RAM_LATENCY
+from hdsim.rtl.logic import Logic
 
 _TAPS = 4
 _DIGIT_BITS = 2  # The shifter takes this many bits of an offset in each stage.
 _OWN_STAGES = 11  # two for an address, one to invert, six in a lane, total and share
 
 
-def _shift_bits(config: Config, hardware: Hardware) -> int:
+def _shift_bits(design: Design, hardware: Hardware) -> int:
     """Bits in the part of an offset that is less than a word."""
-    spec: Any = config.encoder
-    return (min(hardware.lanes, spec.reach(config)) - 1).bit_length()
+    spec: Any = design.encoder
+    return (min(hardware.lanes, spec.reach(design)) - 1).bit_length()
 
 
-def _shifter_latency(config: Config, hardware: Hardware) -> int:
+def _shifter_latency(design: Design, hardware: Hardware) -> int:
     """A stage to wait for a second word, and one for each digit of the shift."""
-    return 1 + ceil_div(_shift_bits(config, hardware), _DIGIT_BITS)
+    return 1 + ceil_div(_shift_bits(design, hardware), _DIGIT_BITS)
 
 
 def _choose(pipe: Pipeline, digit: Value, options: list[Value]) -> Value:
@@ -41,38 +42,40 @@ def _choose(pipe: Pipeline, digit: Value, options: list[Value]) -> Value:
     return Mux(digit[1], (either & options[3]) | (~either & options[2]), either)
 
 
+@Taps.implemented("rtl")
 class TapsEncoder(Encoder):
     """Each tap reads its own copy of the window, `lanes` positions a cycle."""
 
     @staticmethod
-    def timing(config: Config, hardware: Hardware) -> Timing:
-        fetched = PatternDecoder.LATENCY + PRODUCT_LATENCY + RAM_LATENCY + _shifter_latency(config, hardware)
-        return Timing(hardware.words(config), fetched + tree_latency(hardware.lanes) + _OWN_STAGES)
+    def timing(design: Design, hardware: Hardware) -> Timing:
+        fetched = PatternDecoder.LATENCY + PRODUCT_LATENCY + RAM_LATENCY + _shifter_latency(design, hardware)
+        return Timing(hardware.words(design), fetched + tree_latency(hardware.lanes) + _OWN_STAGES)
 
     @staticmethod
-    def buffers(config: Config, hardware: Hardware) -> dict[str, BufferShape]:
-        size, words = hardware.samples_per_beat, hardware.words(config)
-        bits, parts = size * min(config.input_bits, SAMPLE_BITS), hardware.lanes // size
-        return {"window": BufferShape(bits, parts, config.channels * words, config.dim * words, copies=_TAPS)}
+    def buffers(design: Design, hardware: Hardware) -> dict[str, BufferShape]:
+        size, words = hardware.samples_per_beat, hardware.words(design)
+        bits, parts = size * min(design.input_bits, SAMPLE_BITS), hardware.lanes // size
+        return {"window": BufferShape(bits, parts, design.channels * words, design.dim * words, copies=_TAPS)}
 
     @staticmethod
-    def draw(m: Module, p: Procedure, config: Config, dim: Signal, generator: Generator) -> Value:
+    def logic(design: Design, hardware: Hardware) -> Logic:
+        lanes = hardware.lanes
+        shifter = 3 * lanes * min(design.input_bits, SAMPLE_BITS) * (lanes - 1).bit_length()
+        return Logic(terms={"taps": 1, "taps lanes": lanes, "taps shifter": shifter})
+
+    @staticmethod
+    def draw(m: Module, p: Procedure, design: Design, dim: Signal, generator: Generator) -> Value:
         m.d.comb += generator.dimension.eq(dim)
         p.call(generator)
         return generator.word
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        config, tick = self.config, self.tick
-        m.submodules.pattern = pattern = PatternDecoder(config)
-        window = self.buffer(m, "window")
-        m.d.comb += [
-            window.part.eq(Cat(sample[-min(len(sample), SAMPLE_BITS) :] for sample in self.beat.samples)),
-            window.valid.eq(self.beat.valid),
-            window.last.eq(self.beat.last),
-            self.loaded.eq(self.beat.final),
-            pattern.word.eq(Cat(self.row, tick.index)),
-        ]
+        design, tick = self.design, self.tick
+        m.submodules.pattern = pattern = PatternDecoder(design)
+        kept = Cat(sample[-min(len(sample), SAMPLE_BITS) :] for sample in self.beat.samples)
+        window = self.sample_buffer(m, "window", kept)
+        m.d.comb += pattern.word.eq(Cat(self.row, tick.index))
 
         pipe = self.pipeline(m)
         choices = (pattern.level, pattern.negate, pattern.gated, pattern.width, pattern.foot)
@@ -90,7 +93,7 @@ class TapsEncoder(Encoder):
             excesses.append(lane.register("excess", (total - foot)[:EXCESS_BITS]))
         terms = self._ramps(pipe, lanes, excesses, pattern)
 
-        time_bits = self.spec.time_bits(config)
+        time_bits = self.spec.time_bits(design)
         shape = range(1 << (MAX_WIDTH + time_bits))
         total = running_sum(pipe, "total", tree(pipe, "terms", terms), tick.first, shape)
         share = pipe.register("share", (total.shift_left(RAW_BITS - time_bits) >> pattern.width)[:RAW_BITS])
@@ -99,7 +102,7 @@ class TapsEncoder(Encoder):
 
     def _taps(self, pipe: Pipeline, window: Buffer, pattern: PatternDecoder, subtract: Value) -> list[Value]:
         """Each tap's samples at the lanes' positions. The second of a pair is inverted, to `subtract` it."""
-        config, lanes, words = self.config, self.hardware.lanes, self.hardware.words(self.config)
+        design, lanes, words = self.design, self.hardware.lanes, self.hardware.words(self.design)
         starts = [
             times(pipe, f"channel{i}_start", channel, words) for i, channel in enumerate(pattern.channels)
         ]
@@ -112,11 +115,11 @@ class TapsEncoder(Encoder):
             start = part.register("start", start)
             address = part.register("address", (start + self.tick.step)[: len(window.addresses[tap])])
             # An address is cheaper to delay than samples, so a tap with fewer stages ahead of it reads later.
-            spare = (0 if second else 1) + (_shifter_latency(config, self.hardware) if offset is None else 0)
+            spare = (0 if second else 1) + (_shifter_latency(design, self.hardware) if offset is None else 0)
             samples = window.read(part, part.at(part.stage(address) + spare, address), self.tick.valid, tap)
             if offset is not None:
                 samples = self._shift(part, samples, rest)
-            bits = min(config.input_bits, SAMPLE_BITS)
+            bits = min(design.input_bits, SAMPLE_BITS)
             padding = Const(0, SAMPLE_BITS - bits)
             samples = part.wire(
                 "samples", Cat(Cat(padding, samples.word_select(i, bits)) for i in range(lanes))
@@ -128,12 +131,12 @@ class TapsEncoder(Encoder):
 
     def _split(self, pipe: Pipeline, offset: Value) -> tuple[Value, Value]:
         """The whole words in `offset`, found by multiplying with a reciprocal, and the samples left over."""
-        lanes, words = self.hardware.lanes, self.hardware.words(self.config)
+        lanes, words = self.hardware.lanes, self.hardware.words(self.design)
         precision = len(offset) + lanes.bit_length()
         quotient = times(pipe, "quotient", offset, ceil_div(1 << precision, lanes))
         skipped = quotient[precision:][: (words - 1).bit_length()]
         rest = offset - times(pipe, "skipped", skipped, lanes)
-        return skipped, pipe.wire("rest", rest, _shift_bits(self.config, self.hardware))
+        return skipped, pipe.wire("rest", rest, _shift_bits(self.design, self.hardware))
 
     def _shift(self, pipe: Pipeline, word: Value, rest: Value) -> Value:
         """The samples that begin `rest` places into `word`, `_shifter_latency` stages later.
@@ -141,8 +144,8 @@ class TapsEncoder(Encoder):
         They straddle two words. The second is the one read for the next step; where the window or the
         dimension ends first, what is read in its place reaches only positions that are not counted.
         """
-        lanes, bits = self.hardware.lanes, min(self.config.input_bits, SAMPLE_BITS)
-        furthest = min(lanes, self.spec.reach(self.config)) - 1
+        lanes, bits = self.hardware.lanes, min(self.design.input_bits, SAMPLE_BITS)
+        furthest = min(lanes, self.spec.reach(self.design)) - 1
         samples = Cat(word, pipe.enter("next_word", word, pipe.stage(word) + 1))
         for top in range(len(rest), 0, -_DIGIT_BITS):
             low = max(top - _DIGIT_BITS, 0)
@@ -184,7 +187,7 @@ class TapsEncoder(Encoder):
 
     def _count(self, pipe: Pipeline, pattern: PatternDecoder) -> Value:
         """How many of a step's lanes have all their taps in the window."""
-        samples, lanes = self.config.samples, self.hardware.lanes
+        samples, lanes = self.design.samples, self.hardware.lanes
         one, two, three = pattern.offsets
         longer = pipe.register("longer", Mux(one > two, one, two))
         longest = pipe.register("longest", Mux(longer > three, longer, three))

@@ -6,18 +6,18 @@ from amaranth import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from hdsim.model.config import Config
+from hdsim.model.design import Design
 from hdsim.rtl.hardware import Hardware, ceil_div
 from hdsim.rtl.lib.pipeline import registered
 
 
-def sample_layout(config: Config, hardware: Hardware) -> data.ArrayLayout:
-    return data.ArrayLayout(signed(config.input_bits), hardware.samples_per_beat)
+def sample_layout(design: Design, hardware: Hardware) -> data.ArrayLayout:
+    return data.ArrayLayout(signed(design.input_bits), hardware.samples_per_beat)
 
 
-def beat_layout(config: Config, hardware: Hardware) -> data.StructLayout:
+def beat_layout(design: Design, hardware: Hardware) -> data.StructLayout:
     """A beat and its `index` in its channel; `last` ends a channel, and `final` the window."""
-    samples, index = sample_layout(config, hardware), range(hardware.beats(config))
+    samples, index = sample_layout(design, hardware), range(hardware.beats(design))
     return data.StructLayout({"samples": samples, "index": index, "valid": 1, "last": 1, "final": 1})
 
 
@@ -33,12 +33,12 @@ def within(word: Value, lanes: int, span: range) -> Value:
 class Loader(wiring.Component):
     """Takes one window from `samples`, then no more until `release`. Each `beat` follows a cycle later."""
 
-    def __init__(self, config: Config, hardware: Hardware) -> None:
-        self.channels, self.beats = config.channels, hardware.beats(config)
+    def __init__(self, design: Design, hardware: Hardware) -> None:
+        self.channels, self.beats = design.channels, hardware.beats(design)
         super().__init__(
             {
-                "samples": In(stream.Signature(sample_layout(config, hardware))),
-                "beat": Out(beat_layout(config, hardware)),
+                "samples": In(stream.Signature(sample_layout(design, hardware))),
+                "beat": Out(beat_layout(design, hardware)),
                 "release": In(1),
                 "busy": Out(1),
             }

@@ -6,7 +6,7 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from hdsim.model.config import Scale
+from hdsim.model.scale import Scale
 from hdsim.rtl.lib.arithmetic import rounded, saturated
 from hdsim.rtl.lib.memory import Store
 from hdsim.rtl.lib.pipeline import Pipeline

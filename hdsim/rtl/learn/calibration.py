@@ -6,8 +6,8 @@ from amaranth import Cat, Module, Mux, Signal, signed
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from hdsim.model.config import Scale
 from hdsim.model.memory import Layout
+from hdsim.model.scale import RangedScale
 from hdsim.rtl.bus.registers import COMMAND_BITS, SAMPLE_WINDOWS, Command
 from hdsim.rtl.learn.workspace import LATENCY
 from hdsim.rtl.lib.memory import row_writer
@@ -27,7 +27,7 @@ class Calibrator(wiring.Component):
     other writes each row's centre and shift to `memory`, if `selected` answers so to `memory.row`.
     """
 
-    def __init__(self, scale: Scale, layout: Layout, item: data.StructLayout) -> None:
+    def __init__(self, scale: RangedScale, layout: Layout, item: data.StructLayout) -> None:
         self._scale, self._layout = scale, layout
         super().__init__(
             {"items": In(stream.Signature(item, always_ready=True)), "memory": Out(row_writer(layout))}

@@ -3,13 +3,14 @@
 from amaranth import Cat, Value
 
 from hdsim.model.config import Config
+from hdsim.model.design import Design
 from hdsim.rtl.bus.registers import accumulator_rows
 from hdsim.rtl.learn.ensemble import Quantizer
 
 
-def unsigned(config: Config, element: Value) -> Value:
+def unsigned(design: Design, element: Value) -> Value:
     """An element counted from its lowest value. Centred ones would cancel in a bundle."""
-    if config.scale.binary:
+    if design.scale.binary:
         return (element + 1)[: len(element)]
     return Cat(element[:-1], ~element[-1])
 

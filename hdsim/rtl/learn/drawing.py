@@ -6,11 +6,11 @@ from amaranth import Module
 from amaranth.lib.wiring import In, Out
 
 from hdsim.model.config import Config
-from hdsim.rtl.encoder import encoder_class
 from hdsim.rtl.learn.workspace import LATENCY, Unit
 from hdsim.rtl.lib.generator import Generator
 from hdsim.rtl.lib.memory import row_writer
 from hdsim.rtl.lib.procedure import Procedure
+from hdsim.rtl.parts import encoder_class
 
 
 class Drawer(Unit):

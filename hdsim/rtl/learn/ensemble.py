@@ -98,4 +98,4 @@ class Deployer(Quantizer):
 
     def source(self, number: int) -> Value | int:
         stand_in = accumulator_rows(self.config)["ensemble"][number % self.config.classes]
-        return Mux(self.present[number], number, stand_in) if self.config.adaptive else stand_in
+        return Mux(self.present[number], number, stand_in) if self.config.head.keeps_domains else stand_in

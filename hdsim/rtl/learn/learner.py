@@ -6,7 +6,8 @@ from amaranth import Cat, Module, Mux, Signal, Value, signed
 from amaranth.lib import data, stream
 from amaranth.lib.wiring import In, Out
 
-from hdsim.model.config import COSINE_BITS, STEP_BITS, STEP_LIMIT, VIEW_BITS, Config
+from hdsim.model.config import STEP_BITS, STEP_LIMIT, VIEW_BITS, Config
+from hdsim.model.heads.spec import COSINE_BITS
 from hdsim.rtl.bus.framing import TAG
 from hdsim.rtl.bus.registers import COMMAND_BITS, Command
 from hdsim.rtl.learn import descriptor

@@ -6,7 +6,8 @@ from amaranth import Module, Mux
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
-from hdsim.model.config import COSINE_BITS, Config
+from hdsim.model.config import Config
+from hdsim.model.heads.spec import COSINE_BITS
 from hdsim.rtl.bus.registers import SAMPLE_WINDOWS
 from hdsim.rtl.learn.selection import Selector
 from hdsim.rtl.lib.memory import row_writer
@@ -38,7 +39,7 @@ class Surveyor(wiring.Component):
         pipe = Pipeline(m)
         pipe.inputs(self.results.payload)
         highest, valid, index = pipe.align(
-            tree(pipe, "highest", list(self.results.payload.similarities), lambda a, b: Mux(a > b, a, b)),
+            tree(pipe, "highest", list(self.results.payload.similarity), lambda a, b: Mux(a > b, a, b)),
             pipe.enter("noting", self.results.valid, reset=True),
             pipe.enter("window", self.windows - 1),
         )

@@ -1,17 +1,16 @@
 """The logic that trains on chip: which units each command runs, and what then becomes of each window."""
 
-from typing import Any, cast
+from typing import Any
 
 from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from hdsim.model.config import STEP_LIMIT, Config
-from hdsim.model.encoders.rbf import Rbf
 from hdsim.rtl.bus.framing import TAG
 from hdsim.rtl.bus.ordering import OF_MODEL, OF_TRAINING, WINDOW_COUNT, Referee
 from hdsim.rtl.bus.provenance import ModelRecord, TrainingRecord, among, memory_flags
-from hdsim.rtl.bus.registers import COMMAND_BITS, Command, accumulator_rows
+from hdsim.rtl.bus.registers import COMMAND_BITS, WRITERS, Command, accumulator_rows
 from hdsim.rtl.learn.calibration import Calibrator
 from hdsim.rtl.learn.descriptor import Describer
 from hdsim.rtl.learn.drawing import Drawer
@@ -81,14 +80,15 @@ class LearningLogic(wiring.Component):
             "calibration": Calibrator(config.scale, config.memories["calibration"], self._shapes["elements"]),
         }
         if "features" in config.memories:
-            scale = cast(Rbf, config.encoder).feature_scale(config)
+            scale = config.encoder.feature_scale(config)
             units["features"] = Calibrator(scale, config.memories["features"], self._shapes["features"])
-        if config.adaptive:
+        if "descriptor" in config.memories:
             units["descriptor"] = Describer(config)
+        if "threshold" in config.memories:
             units["threshold"] = Surveyor(config, self._shapes["result"])
         for name, unit in units.items():
             m.submodules[f"{name}_unit"] = unit
-        for name in config.memories:
+        for name in filter(WRITERS.get, config.memories):
             writer = units["drawer" if name == "encoder" else name].memory
             wiring.connect(m, writer, wiring.flipped(getattr(self, f"{name}_memory")))
         self._wire(m, units)
@@ -106,7 +106,7 @@ class LearningLogic(wiring.Component):
             "calibration": (*_CALIBRATING, Command.CALIBRATE),
             "averager": (Command.ENSEMBLE,),
             "normaliser": (Command.NORMALISE, Command.ENSEMBLE, Command.STORE_DESCRIPTORS),
-            "census": (Command.RANK_VARIANCE, *[Command.QUANTIZE] * self._config.adaptive),
+            "census": (Command.RANK_VARIANCE, *[Command.QUANTIZE] * self._config.head.keeps_domains),
             "ranker": _RANKING,
             "class": (Command.QUANTIZE,),
             "descriptor": (Command.STORE_DESCRIPTORS,),
@@ -195,7 +195,7 @@ class LearningLogic(wiring.Component):
         if "features" in units:
             wiring.connect(m, wiring.flipped(self.features), units["features"].items)
             m.d.comb += units["features"].selected.eq(1)
-        if self._config.adaptive:
+        if "threshold" in units:
             surveyor = units["threshold"]
             wiring.connect(m, wiring.flipped(self.result), surveyor.results)
             m.d.comb += [surveyor.windows.eq(self._windows), surveyor.outliers.eq(self.argument)]

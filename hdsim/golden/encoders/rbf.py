@@ -54,23 +54,24 @@ def _sines(projections: np.ndarray, phase: np.ndarray, gain: int, mode: int) -> 
     return projections
 
 
-class Encoder(BaseEncoder):
+@Rbf.implemented("golden")
+class GoldenRbf(BaseEncoder):
     @property
     def spec(self) -> Rbf:
-        return cast(Rbf, self.config.encoder)
+        return cast(Rbf, self.design.encoder)
 
     def summary(self, samples: np.ndarray) -> np.ndarray:
         """F before its scale stage."""
-        return _product_sums(samples, (0,) * self.spec.n, self.config.input_bits)
+        return _product_sums(samples, (0,) * self.spec.n, self.design.input_bits)
 
     def prepare(self, samples: np.ndarray) -> None:
         table = self.tables["features"]
-        measured = scale.measure(self.spec.feature_scale(self.config), self.summary(samples))
+        measured = scale.measure(self.spec.feature_scale(self.design), self.summary(samples))
         table["centre"][:, 0], table["shift"][:, 0] = measured
 
     def front(self, sums: np.ndarray) -> np.ndarray:
         """F."""
-        table, stage = self.tables["features"], self.spec.feature_scale(self.config)
+        table, stage = self.tables["features"], self.spec.feature_scale(self.design)
         features, clamped = scale.apply(
             stage, sums, table["centre"].ravel(), table["shift"].ravel(), table.erased_rows()
         )
@@ -78,6 +79,6 @@ class Encoder(BaseEncoder):
         return features
 
     def bind(self, dims: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-        rows, gain = self.tables["encoder"], self.spec.gain(self.config)
+        rows, gain = self.tables["encoder"], self.spec.gain(self.design)
         project, phase = multiplier(2 * rows["base"][dims].T + 1), rows["phase"][dims, 0]
-        return lambda features: _sines(project(features), phase, gain, MODES[self.config.element_rounding])
+        return lambda features: _sines(project(features), phase, gain, MODES[self.design.element_rounding])

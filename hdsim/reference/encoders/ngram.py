@@ -31,14 +31,15 @@ def _raw(levels: np.ndarray, rotated: tuple[np.ndarray, ...], signatures: np.nda
     return result
 
 
-class Encoder(BaseEncoder):
+@Ngram.implemented("float")
+class FloatNgram(BaseEncoder):
     def summary(self, samples: np.ndarray) -> np.ndarray:
         """Vector quantization: the level of each sample, from 0 at y_min up to y_max."""
-        position = samples.astype(np.float64) / 2**self.config.input_bits + 0.5
-        return np.floor(position * 2 ** cast(Ngram, self.config.encoder).level_bits).astype(np.uint8)
+        position = samples.astype(np.float64) / 2**self.design.input_bits + 0.5
+        return np.floor(position * 2 ** cast(Ngram, self.design.encoder).level_bits).astype(np.uint8)
 
     def bind(self, dims: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-        level = np.arange(2 ** cast(Ngram, self.config.encoder).level_bits)[:, None]
+        level = np.arange(2 ** cast(Ngram, self.design.encoder).level_bits)[:, None]
         rows = self.tables["encoder"]
         rotated = tuple(np.where(level < switch, -1, 1).astype(np.int8) for switch in rows["switch"][dims].T)
         signatures = np.ascontiguousarray(np.where(rows["negate"][dims].T, -1, 1), np.int8)

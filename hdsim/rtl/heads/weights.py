@@ -6,7 +6,9 @@ from amaranth import Cat, Const, Module, Mux, Shape, Signal, Value, signed
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from hdsim.model.config import COSINE_BITS, DESCRIPTOR_BITS, Config
+from hdsim.model.design import Design
+from hdsim.model.heads.spec import COSINE_BITS
+from hdsim.model.heads.weighted import DESCRIPTOR_BITS
 from hdsim.rtl.infer.accumulators import Accumulators, sum_bits
 from hdsim.rtl.learn.descriptor import unsigned
 from hdsim.rtl.lib.arithmetic import Divider, SquareRoot
@@ -17,13 +19,13 @@ from hdsim.rtl.lib.pipeline import Pipeline, registered
 _TEST_LATENCY = 3  # To store the last similarity, compare all with the threshold, and choose the weights.
 
 
-def _energy_limit(config: Config) -> int:
+def _energy_limit(design: Design) -> int:
     """The largest sum of squares of unsigned elements."""
-    return config.dim * ((1 << config.scale.width) - 1) ** 2
+    return design.dim * ((1 << design.scale.width) - 1) ** 2
 
 
-def _radicand_bits(config: Config) -> int:
-    return (config.dim * _energy_limit(config)).bit_length()
+def _radicand_bits(design: Design) -> int:
+    return (design.dim * _energy_limit(design)).bit_length()
 
 
 class Weights(wiring.Component):
@@ -32,14 +34,14 @@ class Weights(wiring.Component):
     `done` pulses `cycles` after the load that is `last`. The outputs then hold until the next query ends.
     """
 
-    def __init__(self, config: Config, descriptor: Store, threshold: Store, *, period: int) -> None:
-        self.config, self.descriptor, self.threshold, self.period = config, descriptor, threshold, period
-        cosines = data.ArrayLayout(COSINE_BITS, config.domains)
+    def __init__(self, design: Design, descriptor: Store, threshold: Store, *, period: int) -> None:
+        self.design, self.descriptor, self.threshold, self.period = design, descriptor, threshold, period
+        cosines = data.ArrayLayout(COSINE_BITS, design.head.models)
         super().__init__(
             {
                 "load": In(1),
                 "last": In(1),
-                "element": In(signed(config.scale.width)),
+                "element": In(signed(design.scale.width)),
                 "done": Out(1),
                 "similarities": Out(cosines),
                 "ood": Out(1),
@@ -48,26 +50,26 @@ class Weights(wiring.Component):
         )
 
     @staticmethod
-    def cycles(config: Config, period: int) -> int:
-        rooted = PRODUCT_LATENCY + SquareRoot.cycles(_radicand_bits(config))
-        divided = config.domains * (1 + Divider.cycles(COSINE_BITS))
-        return Accumulators.settling(config.domains, period) + rooted + divided + _TEST_LATENCY
+    def cycles(design: Design, period: int) -> int:
+        rooted = PRODUCT_LATENCY + SquareRoot.cycles(_radicand_bits(design))
+        divided = design.head.models * (1 + Divider.cycles(COSINE_BITS))
+        return Accumulators.settling(design.head.models, period) + rooted + divided + _TEST_LATENCY
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        config = self.config
+        design = self.design
         m.submodules.sums = sums = Accumulators(
-            Shape(config.scale.width),
+            Shape(design.scale.width),
             code_bits=DESCRIPTOR_BITS,
-            count=config.domains,
-            bits=sum_bits(config.scale.width, DESCRIPTOR_BITS, config.dim),
+            count=design.head.models,
+            bits=sum_bits(design.scale.width, DESCRIPTOR_BITS, design.dim),
             period=self.period,
         )
-        m.submodules.square_root = root = SquareRoot(_radicand_bits(config))
+        m.submodules.square_root = root = SquareRoot(_radicand_bits(design))
         m.submodules.divider = divider = Divider(len(sums.head), len(root.root), COSINE_BITS)
         m.d.comb += [
             sums.load.eq(self.load),
-            sums.element.eq(unsigned(config, self.element)),
+            sums.element.eq(unsigned(design, self.element)),
             sums.values.eq(Cat(self.descriptor.values())),
         ]
 
@@ -76,16 +78,16 @@ class Weights(wiring.Component):
         last = pipe.enter("last_load", self.load & self.last, reset=True)
         loaded = pipe.register("loaded", Mux(self.load, sums.element, 0), reset=True)
         square = pipe.register("square", loaded * loaded, reset=True)
-        energy = Signal(range(_energy_limit(config) + 1))
+        energy = Signal(range(_energy_limit(design) + 1))
         m.d.sync += energy.eq(Mux(self.done, 0, energy + square))
         # The energy is complete no later than the sums.
-        pipe.inputs(energy, stage=Accumulators.settling(config.domains, self.period))
-        radicand, start = pipe.align(product(pipe, "scaled_energy", energy, Const(config.dim)), last)
+        pipe.inputs(energy, stage=Accumulators.settling(design.head.models, self.period))
+        radicand, start = pipe.align(product(pipe, "scaled_energy", energy, Const(design.dim)), last)
         m.d.comb += [root.radicand.eq(radicand), root.start.eq(start), self.threshold.enable.eq(start)]
 
         # The divider saturates, which is the clamp from above.
-        domain = Signal(range(config.domains))
-        final = domain == config.domains - 1
+        domain = Signal(range(design.head.models))
+        final = domain == design.head.models - 1
         m.d.comb += [
             divider.start.eq(registered(m, "dividing", root.done | (divider.done & ~final), reset=True)),
             divider.dividend.eq(Mux(sums.head[-1], 0, sums.head.shift_left(1))),

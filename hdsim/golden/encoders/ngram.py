@@ -195,14 +195,15 @@ def _plan(switch: np.ndarray, negate: np.ndarray, level_bits: int, positions: in
     )
 
 
-class Encoder(BaseEncoder):
+@Ngram.implemented("golden")
+class GoldenNgram(BaseEncoder):
     def summary(self, samples: np.ndarray) -> np.ndarray:
         """The level of each sample."""
-        return _levels(samples, self.config.input_bits, cast(Ngram, self.config.encoder).level_bits)
+        return _levels(samples, self.design.input_bits, cast(Ngram, self.design.encoder).level_bits)
 
     def bind(self, dims: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-        spec, rows = cast(Ngram, self.config.encoder), self.tables["encoder"]
-        plan = _plan(rows["switch"][dims], rows["negate"][dims], spec.level_bits, spec.positions(self.config))
+        spec, rows = cast(Ngram, self.design.encoder), self.tables["encoder"]
+        plan = _plan(rows["switch"][dims], rows["negate"][dims], spec.level_bits, spec.positions(self.design))
         height, width = spec.n << spec.level_bits, len(plan.most)
 
         def raw(levels: np.ndarray) -> np.ndarray:

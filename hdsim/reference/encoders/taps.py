@@ -23,17 +23,18 @@ def soft_count(z: np.ndarray, pattern: Pattern) -> np.ndarray:
     return np.clip(s - int(pattern.foot), 0, top - 1).sum(axis=1) / top
 
 
-class Encoder(BaseEncoder):
+@Taps.implemented("float")
+class FloatTaps(BaseEncoder):
     def summary(self, samples: np.ndarray) -> np.ndarray:
-        return samples * 2.0 ** (SAMPLE_BITS - self.config.input_bits)
+        return samples * 2.0 ** (SAMPLE_BITS - self.design.input_bits)
 
     def bind(self, dims: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-        spec = cast(Taps, self.config.encoder)
-        columns = spec.pattern(self.config, dims, self.tables["encoder"]["key"][dims, 0])
+        spec = cast(Taps, self.design.encoder)
+        columns = spec.pattern(self.design, dims, self.tables["encoder"]["key"][dims, 0])
         patterns = [Pattern(*row) for row in zip(*columns, strict=True)]
 
         def raw(z: np.ndarray) -> np.ndarray:
             counts = np.stack([soft_count(z, pattern) for pattern in patterns], axis=1)
-            return (counts / 2 ** spec.time_bits(self.config) - 0.5) * 2**RAW_BITS
+            return (counts / 2 ** spec.time_bits(self.design) - 0.5) * 2**RAW_BITS
 
         return raw

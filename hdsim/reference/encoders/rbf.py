@@ -15,14 +15,15 @@ from hdsim.model.encoders.rbf import AMPLITUDE, PHASE_BITS, Rbf
 from hdsim.reference import scale
 
 
-class Encoder(BaseEncoder):
+@Rbf.implemented("float")
+class FloatRbf(BaseEncoder):
     @property
     def spec(self) -> Rbf:
-        return cast(Rbf, self.config.encoder)
+        return cast(Rbf, self.design.encoder)
 
     def summary(self, samples: np.ndarray) -> np.ndarray:
         """F before it is standardised."""
-        full_scale, positions = 2 ** (self.config.input_bits - 1), self.spec.positions(self.config)
+        full_scale, positions = 2 ** (self.design.input_bits - 1), self.spec.positions(self.design)
         products = [samples[:, :, :positions]]
         for i in range(1, self.spec.n):
             u = samples[:, :, i : i + positions] / full_scale
@@ -31,18 +32,18 @@ class Encoder(BaseEncoder):
 
     def prepare(self, samples: np.ndarray) -> None:
         table = self.tables["features"]
-        measured = scale.measure(self.spec.feature_scale(self.config), self.summary(samples))
+        measured = scale.measure(self.spec.feature_scale(self.design), self.summary(samples))
         table["centre"][:, 0], table["shift"][:, 0] = measured
 
     def front(self, sums: np.ndarray) -> np.ndarray:
         """F."""
-        table, stage = self.tables["features"], self.spec.feature_scale(self.config)
+        table, stage = self.tables["features"], self.spec.feature_scale(self.design)
         F, _ = scale.apply(stage, sums, table["centre"].T, table["shift"].T, table.erased_rows())
         return F
 
     def bind(self, dims: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
         rows = self.tables["encoder"]
-        B = ((2 * rows["base"][dims] + 1) * self.spec.radians(self.config)).astype(np.float32)
+        B = ((2 * rows["base"][dims] + 1) * self.spec.radians(self.design)).astype(np.float32)
         c = (2 * np.pi * rows["phase"][dims, 0] / 2**PHASE_BITS).astype(np.float32)
 
         def raw(F: np.ndarray) -> np.ndarray:

@@ -41,19 +41,20 @@ def _raw(z: np.ndarray, plan: np.ndarray, time_bits: int) -> np.ndarray:
     return raw
 
 
-class Encoder(BaseEncoder):
+@Taps.implemented("golden")
+class GoldenTaps(BaseEncoder):
     def summary(self, samples: np.ndarray) -> np.ndarray:
         """The samples, shifted to the width that taps read."""
-        spare = self.config.input_bits - SAMPLE_BITS
+        spare = self.design.input_bits - SAMPLE_BITS
         return samples if spare == 0 else samples >> spare if spare > 0 else samples << -spare
 
     def bind(self, dims: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-        spec, samples = cast(Taps, self.config.encoder), self.config.samples
-        pattern = spec.pattern(self.config, dims, self.tables["encoder"]["key"][dims, 0])
+        spec, samples = cast(Taps, self.design.encoder), self.design.samples
+        pattern = spec.pattern(self.design, dims, self.tables["encoder"]["key"][dims, 0])
         places = pattern.channels.repeat(2, axis=1) * samples + pattern.offsets
         positions, signs = (
             samples - pattern.offsets.max(axis=1),
             (2 * pattern.level - 1, 1 - 2 * pattern.negate),
         )
         plan = np.column_stack([places, positions, *signs, pattern.gated, pattern.foot, pattern.width])
-        return lambda z: _raw(np.ascontiguousarray(z), plan, spec.time_bits(self.config))
+        return lambda z: _raw(np.ascontiguousarray(z), plan, spec.time_bits(self.design))

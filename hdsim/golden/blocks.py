@@ -1,0 +1,32 @@
+"""The blocks of the golden model. Importing its encoders and heads attaches them to their declarations."""
+
+from hdsim.golden import (
+    descriptor,
+    ensemble,
+    input,
+    learner,
+    quantizer,
+    ranking,
+    regression,
+    scale,
+    similarity,
+)
+from hdsim.golden.encoders import ngram, rbf, taps
+from hdsim.golden.heads import plain, weighted
+
+__all__ = [
+    "descriptor",
+    "ensemble",
+    "input",
+    "learner",
+    "ngram",
+    "plain",
+    "quantizer",
+    "ranking",
+    "rbf",
+    "regression",
+    "scale",
+    "similarity",
+    "taps",
+    "weighted",
+]

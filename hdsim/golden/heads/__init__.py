@@ -1,0 +1,1 @@
+"""The golden form of each built-in head."""

@@ -1,0 +1,32 @@
+"""The blocks of the float reference. Importing its encoders and heads attaches them to their declarations."""
+
+from hdsim.reference import (
+    descriptor,
+    ensemble,
+    input,
+    learner,
+    quantizer,
+    ranking,
+    regression,
+    scale,
+    similarity,
+)
+from hdsim.reference.encoders import ngram, rbf, taps
+from hdsim.reference.heads import plain, weighted
+
+__all__ = [
+    "descriptor",
+    "ensemble",
+    "input",
+    "learner",
+    "ngram",
+    "plain",
+    "quantizer",
+    "ranking",
+    "rbf",
+    "regression",
+    "scale",
+    "similarity",
+    "taps",
+    "weighted",
+]

@@ -1,0 +1,1 @@
+"""The float form of each built-in encoder."""

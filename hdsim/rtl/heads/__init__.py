@@ -1,0 +1,1 @@
+"""The RTL form of each built-in head."""
