@@ -5028,7 +5028,7 @@ module \hdsim_core.core.datapath.head (elements__valid, scores__payload, results
   (* init = 8'h00 *)
   wire [7:0] elements__payload_element_at3;
   wire [1:0] erased;
-  wire signed [24:0] head;
+  wire signed [24:0] front;
   wire signed [24:0] item;
   reg [2:0] label = 3'h0;
   wire last;
@@ -5152,7 +5152,7 @@ module \hdsim_core.core.datapath.head (elements__valid, scores__payload, results
     .core_rst(core_rst),
     .drain(tick[0]),
     .element(element),
-    .head(item),
+    .front(item),
     .load(load),
     .waiting_group0(\$1 ),
     .waiting_group1(\$2 ),
@@ -5427,7 +5427,7 @@ module \hdsim_core.core.datapath.head (elements__valid, scores__payload, results
   assign saturated = 1'h0;
   assign clamped = 1'h0;
   assign last_taken_at12 = start;
-  assign head = item;
+  assign front = item;
   assign results__payload = scores__payload;
   assign scores__ready = results__ready;
   assign results__valid = scores__valid;
@@ -5458,7 +5458,7 @@ module \hdsim_core.core.datapath.head (elements__valid, scores__payload, results
   assign \$7  = { row[55:48], 1'h1 };
 endmodule
 
-module \hdsim_core.core.datapath.head.sums (waiting_group0, waiting_group1, waiting_group2, waiting_group3, waiting_group4, waiting_group5, waiting_group6, core_rst, abort, load, element, head, drain, core_clk);
+module \hdsim_core.core.datapath.head.sums (waiting_group0, waiting_group1, waiting_group2, waiting_group3, waiting_group4, waiting_group5, waiting_group6, core_rst, abort, load, element, front, drain, core_clk);
   reg time_zero;
   initial time_zero = 0;
   input [8:0] waiting_group0;
@@ -5483,8 +5483,8 @@ module \hdsim_core.core.datapath.head.sums (waiting_group0, waiting_group1, wait
   wire load;
   input signed [7:0] element;
   wire signed [7:0] element;
-  output signed [24:0] head;
-  wire signed [24:0] head;
+  output signed [24:0] front;
+  wire signed [24:0] front;
   input drain;
   wire drain;
   input core_clk;
@@ -5581,7 +5581,7 @@ module \hdsim_core.core.datapath.head.sums (waiting_group0, waiting_group1, wait
     end
   end
   assign values = { waiting_group6, waiting_group5, waiting_group4, waiting_group3, waiting_group2, waiting_group1, waiting_group0 };
-  assign head = ring0[24:0];
+  assign front = ring0[24:0];
   assign \values[0]  = waiting_group0;
   assign \values[1]  = waiting_group1;
   assign \values[2]  = waiting_group2;

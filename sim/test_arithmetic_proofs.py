@@ -4,7 +4,8 @@ import pytest
 from amaranth import Module, Mux, Signal, signed, unsigned
 from amaranth.back import rtlil
 
-from hdsim.model.scale import RangedScale
+from hdsim.model.design import ROUNDINGS
+from hdsim.model.scale import Scale
 from hdsim.rtl.infer.scale import Scaler
 from hdsim.rtl.lib.arithmetic import rounded, saturated
 from hdsim.rtl.lib.pipeline import registered
@@ -31,7 +32,11 @@ def saturation(shape, bits, claimed_bits=None):
 def rounding(bits, shift, mode, claimed_mode=None):
     """The result, multiplied back, lies in the one interval that the rule allows."""
     value = Signal(signed(bits))
-    error = value - rounded(value, shift, mode) * (1 << shift)
+    result = rounded(value, shift, mode)
+    error = value - result * (1 << shift)
+    if mode == "even":
+        twice = abs(2 * error)
+        return Module(), [value], (twice < 1 << shift) | (twice == 1 << shift) & ~result[0]
     low = -(1 << shift >> 1) if (claimed_mode or mode) == "nearest" else 0
     return Module(), [value], (error >= low) & (error < low + (1 << shift))
 
@@ -40,12 +45,17 @@ def scaling(stage):
     """The pipelined stage against the specification's one line, from any state of its registers."""
     m = Module()
     m.submodules.scaler = unit = Scaler(stage)
-    half = (1 << unit.shift >> 1) if stage.rounding == "nearest" else 0
-    exact = ((unit.raw - unit.centre) * (1 << (stage.bits - 1)) + half) >> unit.shift
+    half = (1 << unit.shift >> 1) if stage.rounding != "floor" else 0
+    raised = (unit.raw - unit.centre) * (1 << (stage.bits - 1)) + half
+    exact = raised >> unit.shift
+    if stage.rounding == "even":
+        exact -= (half != 0) & (exact << unit.shift == raised) & exact[0]
+    if stage.binary:
+        exact = Mux(unit.raw >= unit.centre, 1, -1)
     exact = Mux(unit.erased, 0, exact)
     for _ in range(Scaler.LATENCY):
         exact = registered(m, "exact", exact)
-    claim = (unit.element == clamped(exact, stage.bits)) & (unit.saturated == (unit.element != exact))
+    claim = (unit.element == clamped(exact, stage.width)) & (unit.saturated == (unit.element != exact))
     return m, [unit.raw, unit.centre, unit.shift, unit.erased], claim
 
 
@@ -72,15 +82,13 @@ def test_saturation_is_a_clamp(tmp_path):
 
 def test_rounding_follows_its_rule(tmp_path):
     cases = [(8, 0), (8, 1), (8, 9), (31, 8), (45, 20)]
-    assert all(prove(tmp_path, [rounding(*case, mode) for case in cases for mode in ("nearest", "floor")]))
+    assert all(prove(tmp_path, [rounding(*case, mode) for case in cases for mode in ROUNDINGS]))
 
 
 def test_scale_stage_is_the_specification(tmp_path):
-    stages = [
-        RangedScale(raw_bits=14, bits=8, range=4, rounding="nearest"),
-        RangedScale(raw_bits=19, bits=8, range=4, rounding="floor"),
-        RangedScale(raw_bits=9, bits=2, range=2, rounding="nearest"),
-    ]
+    cases = [(14, 8, "nearest"), (19, 8, "floor"), (9, 2, "nearest")]
+    cases += [(12, 8, "even"), (9, 3, "even"), (14, 1, "nearest")]
+    stages = [Scale(raw_bits=raw, bits=bits, rounding=mode) for raw, bits, mode in cases]
     assert all(prove(tmp_path, [scaling(stage) for stage in stages], Scaler.LATENCY))
 
 

@@ -65,6 +65,7 @@ MUTATIONS = {
         ),
         "off by one: level compare": ("encoders/ngram.py", "bits) < switch", "bits) <= switch"),
         "off by one: a row past the end": ("bus/control.py", "self.row < r.rows", "self.row <= r.rows"),
+        "off by one: a plain score": ("heads/plain.py", "return dot", "return dot | 1"),
         "tie order: classes": ("head.py", "score > best", "score >= best"),
         "handshake: results ignore tready": ("bus/results.py", "o.ready.eq(self.tready)", "o.ready.eq(1)"),
         "handshake: samples ignore tvalid": (
@@ -93,7 +94,7 @@ MUTATIONS = {
         "protection: a flip is not repaired": ("lib/protection.py", "data ^ flips", "data"),
         "rounding: angles": (
             "encoders/rbf.py",
-            "GAIN_SHIFT, config.element_rounding",
+            "GAIN_SHIFT, design.element_rounding",
             'GAIN_SHIFT, "nearest"',
         ),
         "sign: the square of the lowest sample": (
@@ -103,10 +104,14 @@ MUTATIONS = {
         ),
         "off by one: a partial n-gram counts": (
             "encoders/rbf.py",
-            "range(n - 1, config.samples)",
-            "range(n - 2, config.samples)",
+            "range(n - 1, design.samples)",
+            "range(n - 2, design.samples)",
         ),
-        "width: sums lose a bit": ("infer/similarity.py", "scoring.sum_bits,", "scoring.sum_bits - 1,"),
+        "width: sums lose a bit": (
+            "head.py",
+            "bits=design.scoring.sum_bits,",
+            "bits=design.scoring.sum_bits - 1,",
+        ),
     },
     "rbf-even-narrow-scores": {
         "saturation: a sum forgets its clamp": (
@@ -144,6 +149,7 @@ MUTATIONS = {
             "steepness > 2, steepness - 1, 2",
         ),
         "off by one: an offset of 0": ("encoders/pattern.py", "offsets[0] | (offsets[0] == 0)", "offsets[0]"),
+        "sign: a weight is signed": ("heads/weighted.py", "weights[tick.step])", "-weights[tick.step])"),
         "order: drained sums stay": ("infer/accumulators.py", "Const(0, slot)]", "rings[0]]"),
         "rounding: halves go down": (
             "lib/arithmetic.py",
@@ -164,8 +170,8 @@ MUTATIONS = {
         "tie order: dimensions": ("learn/selection.py", "equal & ties.any()", "equal & (ties > 1)"),
         "off by one: the rotation wraps": (
             "encoders/ngram.py",
-            "config.dim - 1, column - 1",
-            "config.dim, column - 1",
+            "design.dim - 1, column - 1",
+            "design.dim, column - 1",
         ),
         "off by one: a label too many": (
             "bus/framing.py",

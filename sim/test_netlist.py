@@ -35,5 +35,5 @@ def test_up5k_netlist_matches_golden(require, simulator):
     with simulated_core(config, hardware, simulator, optimisation="-O0", verilog=netlist) as core:
         core.load(images)
         compare_inference(core, model, X, tally)
-    assert tally.compared == len(X) * (2 * config.dim + config.classes + 1)
+    assert tally.compared == len(X) * (2 * config.dim + config.classes + 2)  # with the class and `bad`
     assert tally.first is None

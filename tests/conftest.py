@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
+from hdsim.core import registry
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -32,3 +34,10 @@ def make_windows():
         return X.astype(np.float32), y, domain + 1
 
     return make
+
+
+@pytest.fixture(autouse=True)
+def plugins_forgotten_afterwards():
+    yield
+    for added in registry._ADDED.values():
+        added.clear()

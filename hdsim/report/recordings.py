@@ -2,9 +2,9 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import cycle, groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -36,8 +36,8 @@ class _Session(NamedTuple):
 def write_recordings(path: str | os.PathLike[str], data: Dataset, runs: Sequence[Run]) -> None:
     """Draw `data` and the `runs` that it was cut from. Without any, its windows are drawn as they lie."""
     labels = [None] * len(data) if data.y is None else data.y.tolist()
-    windows = zip(data.X, labels, data.domains.tolist(), data.recordings, data.starts.tolist(), strict=True)
-    sessions = list(_sessions(data, runs or [Run(X.T, *facts) for X, *facts in windows]))
+    windows = map(Run, data.X.mT, labels, data.domains.tolist(), data.recordings, data.starts.tolist())
+    sessions = list(_sessions(data, runs or list(windows)))
     count = min(len(sessions), max(1, _MOST_PANELS // (len(data.channels) + 1)))
     worst = int(np.argmin([session.used.mean() for session in sessions]))
     others = [place * len(sessions) // count for place in range(count)]
@@ -70,21 +70,39 @@ def write_recordings(path: str | os.PathLike[str], data: Dataset, runs: Sequence
             [
                 how,
                 Folded(TextTable(["recording", "samples", "gaps", "in windows"], rows, "All recordings")),
-                *(
-                    Picture(_figure(name, recordings[name], used[name], data, colours), name)
-                    for name in drawn
-                ),
+                *(Picture(_figure(session, data, colours), session.title) for session in drawn),
             ],
         ),
     ]
     write_page(path, f"Recordings in {data.name}", sections, kind=kinds.DATA_PAGE)
 
 
-def _hatches() -> list[str]:
-    return [hatch for hatch in ("", "////", "....", "xxxx") for _ in COLOURS[:6]]
+def _sessions(data: Dataset, runs: Sequence[Run]) -> Iterator[_Session]:
+    """Subjects who share a recording are drawn apart, each from their own first sample."""
+    starts: dict[str, list[int]] = defaultdict(list)
+    parts: dict[str, dict[Any, list[Run]]] = defaultdict(lambda: defaultdict(list))
+    for name, start in zip(data.recordings.tolist(), data.starts.tolist(), strict=True):
+        starts[name].append(start)
+    for run in runs:
+        parts[run.recording][run.subject].append(run)
+    for name, subjects in parts.items():
+        used = np.zeros(max(run.start + len(run.values) for own in subjects.values() for run in own), bool)
+        for start in starts[name]:
+            used[start : start + data.X.shape[2]] = True
+        if len(subjects) == 1:
+            yield _Session(name, next(iter(subjects.values())), used)
+            continue
+        for subject, own in subjects.items():
+            places = np.cumsum([0, *(len(run.values) for run in own)]).tolist()
+            yield _Session(
+                f"{name}, subject {subject}",
+                [run._replace(start=place) for run, place in zip(own, places, strict=False)],
+                np.concatenate([used[run.start : run.start + len(run.values)] for run in own]),
+            )
 
 
-def _figure(name: str, runs: list[Run], used: np.ndarray, data: Dataset, colours: dict[Any, Any]) -> Figure:
+def _figure(session: _Session, data: Dataset, colours: dict[Any, Any]) -> Figure:
+    name, runs, used = session
     rate, channels = data.schema.get("rate"), data.channels[:_MOST_CHANNELS]
     step = 1 / (rate or 1)
     values = np.full((len(used), len(channels)), np.nan, np.float32)

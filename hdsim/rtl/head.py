@@ -118,8 +118,8 @@ class Head(wiring.Component):
         ]
         prepared = self.prepare(pipe, sums, last)
         scoring = Pipeline(m)
-        scoring.inputs(sweep.tick, sums.head)
-        score = scoring.at(sweep.latency, self.score(scoring, sweep.tick, sums.head))
+        scoring.inputs(sweep.tick, sums.front)
+        score = scoring.at(sweep.latency, self.score(scoring, sweep.tick, sums.front))
         m.d.comb += [
             sweep.start.eq(pipe.at(max(settled, pipe.stage(prepared)), prepared)),
             sweep.item.eq(score.shift_right(design.scoring.shift)),

@@ -13,7 +13,7 @@ def empty_cache(tmp_path, monkeypatch):
 
 
 def test_verilog_is_made_again_only_for_another_design_or_source(monkeypatch):
-    made = iter("abcde")
+    made = iter("abcdefg")
     monkeypatch.setattr(top, "Core", lambda config, hardware: None)
     monkeypatch.setattr(top, "to_verilog", lambda core, name: next(made))
     config = Config.create(encoder="ngram", channels=2, samples=8, classes=2, dim=4)
@@ -27,3 +27,6 @@ def test_verilog_is_made_again_only_for_another_design_or_source(monkeypatch):
     assert [top.core_verilog(*design) for design in 2 * designs] == [*"abcd", *"abcd"]
     monkeypatch.setattr(top, "_SOURCE", [*top._SOURCE, b"edited"])
     assert top.core_verilog(config, hardware) == "e"
+    for value, text in (1, "f"), (1, "f"), (2, "g"):
+        monkeypatch.setattr(top, "plugins", lambda value=value: {"encoder": {"mine": lambda: value}})
+        assert top.core_verilog(config, hardware) == text

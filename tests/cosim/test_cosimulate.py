@@ -20,6 +20,9 @@ ESTIMATORS = {
     "domino": Domino(dim=12, effective_dim=18),
     "smore": Smore(dim=12, epochs=2),
     "accord": Accord(dim=12, rounds=2),
+    "binary accord": Accord(
+        dim=12, rounds=2, quantizer="rounded", datapath={"element_bits": 1, "update_rounding": "even"}
+    ),
 }
 
 
@@ -75,7 +78,7 @@ def test_training_on_chip_ends_with_the_golden_memories(require, command, data, 
     status, result, _ = command(model, "--simulator", require("native"), "--train", "--windows", 54)
     assert (status, result["windows"], result["mismatches"]) == (0, 54, 0)
     assert result["updates"] > 0
-    assert result["regenerations"] == (6 if method in ("domino", "accord") else 0)
+    assert result["regenerations"] == (0 if method in ("baseline", "smore") else 6)
 
 
 @pytest.mark.parametrize("simulator", ["icarus", "native"])

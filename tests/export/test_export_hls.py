@@ -69,7 +69,7 @@ def test_smore_matches_around_its_threshold_and_on_ties(check, trained, tmp_path
     assert "secded protection is left out" in (tmp_path / "README.md").read_text()
 
 
-@pytest.mark.parametrize("encoder", ENCODERS)
+@pytest.mark.parametrize("encoder", list(ENCODERS))
 def test_any_bits_in_the_tables_match(check, trained, scrambled, encoder):
     assert check(scrambled(trained("smore", encoder=encoder, dim=64, bits=5)), lanes=2) == passed()
 

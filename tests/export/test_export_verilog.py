@@ -159,7 +159,7 @@ def test_the_loader_refuses_another_build(trained, tmp_path):
 
 
 @pytest.mark.verify
-@pytest.mark.parametrize("encoder", ENCODERS)
+@pytest.mark.parametrize("encoder", list(ENCODERS))
 @pytest.mark.parametrize(("method", "protect"), [("baseline", "parity"), ("smore", "none")])
 def test_any_bits_in_the_images_pass(check, trained, scrambled, simulator, encoder, method, protect):
     model = trained(method, (5, 33), encoder=encoder, bits=16, datapath={"protect": protect})

@@ -72,7 +72,7 @@ class Book:
             columns = zip(*(self.features(self.x[i]) for i in self.cal), strict=True)
             self.feature_scales = [calibration(column, 4, W) for column in columns]
         self.start(self.all, 0)
-        if c.method == "domino":
+        if "effective_dim" in params:
             count = c.dim - math.floor((1 - params["regeneration_rate"]) * c.dim)
             rounds = math.ceil((params["effective_dim"] - c.dim) / count)
             for i in range(rounds):
@@ -198,7 +198,7 @@ class Book:
         for row in ens:
             self.unit(row, self.all)
         weights = ens
-        if c.method == "smore":
+        if c.head.name == "weighted":
             weights = [
                 row if any(self.view(row)) else ens[m] for model in self.acc for m, row in enumerate(model)
             ]
@@ -223,7 +223,7 @@ class Book:
         h = [self.scale(raw, *self.scales[j], self.c.element_bits) for j, raw in enumerate(raws)]
         c, M = self.c, self.c.classes
         X = (c.dim * 2 ** (c.element_bits - 1) * (2**c.bits - 1)).bit_length() + 1
-        G = 15 + (c.domains - 1).bit_length() if c.method == "smore" else 0
+        G = 15 + (c.domains - 1).bit_length() if c.head.name == "weighted" else 0
         S, dots = c.score_bits or X + G, []
         for row in self.codes:
             total, clamped = 0, False
@@ -233,7 +233,7 @@ class Book:
                 clamped |= total != exact
             dots.append(total)
             self.clamped_sums += clamped
-        if c.method != "smore":
+        if c.head.name != "weighted":
             return dots
         similarity = self.similarities(h)
         ood = max(similarity) < self.threshold

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hdsim import Accord
+from hdsim.engine.arithmetic import Arithmetic
 from hdsim.golden.quantizer import descend
-from hdsim.model.arithmetic import Arithmetic
 from hdsim.model.config import Config
 from hdsim.model.lessons import Lessons, Stage
 

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hdsim.model.arithmetic import Arithmetic
+from hdsim.engine.arithmetic import Arithmetic
 from hdsim.model.config import Config
 
 

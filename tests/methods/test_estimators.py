@@ -10,7 +10,7 @@ METHODS = ["accord", "baseline", "domino", "smore"]
 
 
 @pytest.mark.parametrize("bits", [8, None])
-@pytest.mark.parametrize("encoder", ENCODERS)
+@pytest.mark.parametrize("encoder", list(ENCODERS))
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_with_every_encoder_on_awkward_domains(method, encoder, bits, make_windows):
     X, y, domains = make_windows(windows=360, domains=4)
@@ -22,7 +22,7 @@ def test_every_method_with_every_encoder_on_awkward_domains(method, encoder, bit
         assert bool(model.notes_) == (method != "baseline")
 
 
-@pytest.mark.parametrize("encoder", ENCODERS)
+@pytest.mark.parametrize("encoder", list(ENCODERS))
 @pytest.mark.parametrize("method", METHODS)
 def test_smallest_inputs_train(method, encoder):
     X = np.float32([[0, 7], [1, 7]])
@@ -31,7 +31,7 @@ def test_smallest_inputs_train(method, encoder):
     assert "constant" in model.notes_[0]
 
 
-@pytest.mark.parametrize("encoder", ENCODERS)
+@pytest.mark.parametrize("encoder", list(ENCODERS))
 def test_regeneration_changes_only_the_chosen_dimensions(encoder, make_windows):
     X, y, domains = make_windows()
     fits = {

@@ -11,20 +11,12 @@ import pytest
 
 import hdsim
 from hdsim import InputError
-from hdsim.core import registry
 from hdsim.engine.predictor import Predictor
 from hdsim.faults.subjects import HDSubject
 from hdsim.model.file import read_model_file, write_model_file
 from hdsim.model.parts import Memory
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-
-
-@pytest.fixture(autouse=True)
-def forgotten_afterwards():
-    yield
-    for added in registry._ADDED.values():
-        added.clear()
 
 
 def own_encoder(form):

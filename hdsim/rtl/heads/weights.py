@@ -66,7 +66,7 @@ class Weights(wiring.Component):
             period=self.period,
         )
         m.submodules.square_root = root = SquareRoot(_radicand_bits(design))
-        m.submodules.divider = divider = Divider(len(sums.head), len(root.root), COSINE_BITS)
+        m.submodules.divider = divider = Divider(len(sums.front), len(root.root), COSINE_BITS)
         m.d.comb += [
             sums.load.eq(self.load),
             sums.element.eq(unsigned(design, self.element)),
@@ -90,7 +90,7 @@ class Weights(wiring.Component):
         final = domain == design.head.models - 1
         m.d.comb += [
             divider.start.eq(registered(m, "dividing", root.done | (divider.done & ~final), reset=True)),
-            divider.dividend.eq(Mux(sums.head[-1], 0, sums.head.shift_left(1))),
+            divider.dividend.eq(Mux(sums.front[-1], 0, sums.front.shift_left(1))),
             divider.divisor.eq(registered(m, "length", root.root | (root.root == 0))),
             sums.drain.eq(divider.start),
         ]

@@ -35,7 +35,7 @@ class Accumulators(wiring.Component):
     """At `load`, at most once in `period` cycles, adds `element` times each of `values` to its own sum.
 
     Each multiplier's sums circle past it in a ring, so nothing is addressed. They are complete
-    `settling` cycles after `load`. `head` is then the first; `drain` moves the next one there, and leaves
+    `settling` cycles after `load`. `front` is then the first; `drain` moves the next one there, and leaves
     all of them 0 in the end. Sums have `bits`. If that can be too few, each addition `saturates`, and
     `clamped` pulses as a sum drains that has.
     """
@@ -51,7 +51,7 @@ class Accumulators(wiring.Component):
                 "element": In(element),
                 "values": In(data.ArrayLayout(signed(code_bits + 1), count)),
                 "drain": In(1),
-                "head": Out(signed(bits)),
+                "front": Out(signed(bits)),
                 "clamped": Out(1),
             }
         )
@@ -62,7 +62,7 @@ class Accumulators(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        width, values = len(self.head), list(self.values)
+        width, values = len(self.front), list(self.values)
         factor = Signal.like(self.element, reset_less=True)
         left = Signal(range(self.steps + 1))
         with m.If(self.load):
@@ -91,5 +91,5 @@ class Accumulators(wiring.Component):
                 m.d.sync += ring.eq(Cat(ring[slot:], entering) if self.steps > 1 else entering)
         if self._saturates:
             m.d.sync += self.clamped.eq(self.drain & rings[0][width])
-        m.d.comb += self.head.eq(rings[0][:width])
+        m.d.comb += self.front.eq(rings[0][:width])
         return m
