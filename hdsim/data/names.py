@@ -22,9 +22,10 @@ def fold(name: str) -> str:
     return clean_name(name).casefold()
 
 
-def words(name: str) -> list[str]:
+@lru_cache(1 << 12)
+def words(name: str) -> tuple[str, ...]:
     """The words of a name in lower case: `gpsSpeed_1 (m)` has gps, speed and m."""
-    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
+    return tuple(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
 
 
 class Spellings:

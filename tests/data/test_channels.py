@@ -44,6 +44,10 @@ NO_SENSORS = {
     "a moving position": ("GPS_Lon", 11.5 + noise(1e-4).cumsum()),
     "a battery": ("batteryVoltage", 3.9 - ROWS / 1e5 + noise(0.004)),
     "a status": ("Status", ROWS // 170 % 2 * 128),
+    "a signal strength": ("RSSI (dBm)", RNG.integers(-80, -50, 6000)),
+    "a checksum": ("crc", RNG.integers(0, 256, 6000)),
+    "the time since the last row": ("dt_ms", RNG.integers(15, 25, 6000)),
+    "part of a time": ("minute", (58 + ROWS // 700) % 60),
     "nearly empty": ("k", np.where(ROWS % 97, np.nan, noise(1))),
 }
 SENSORS = {
@@ -59,6 +63,8 @@ SENSORS = {
     "a pulse wave": ("k", np.exp(-(ROWS % 43) / 15) + noise(0.002)),
     "a switch": ("k", ROWS // 27 % 2),
     "raw counts": ("frame_acc", (2048 + noise(3)).round()),
+    "lateral acceleration in counts": ("acc_lat", (2048 + noise(30)).round()),
+    "a motion capture marker": ("marker_z", 1500 + noise(20)),
     "lateral acceleration": ("acc_lat", noise(1)),
 }
 

@@ -69,6 +69,25 @@ def test_a_wrap_is_no_gap(times, motion):
     assert (len(data := read(motion, times)), data.notes) == (30, ())
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%H:%M:%S:%f",
+        "%H:%M:%S,%f",
+        "%Y-%m-%d %H:%M:%S:%f",
+        "%Y-%m-%dT%H.%M.%S.%f",
+        "%Y%m%d_%H%M%S_%f",
+        "days",
+    ],
+)
+def test_times_as_devices_write_them(form, motion):
+    seconds = np.arange(200) / 50 + 3 * (np.arange(200) >= 110)
+    dates = pd.Timestamp("2031-05-01 23:59:59") + pd.to_timedelta(seconds.round(3), unit="s")
+    times = 47_969.5 + seconds / 86_400 if form == "days" else dates.round("ms").strftime(form).str[:-3]
+    data = load_data(motion(200).assign(written=times), window=50, hop=50)
+    assert (data.schema["rate"], data.starts.tolist()) == (50, [0, 50, 110])
+
+
 def test_midnight_is_no_gap_but_a_restart_is(motion):
     stamps = pd.Timestamp("2031-05-01 23:59:31") + pd.to_timedelta(20 * ROWS, unit="ms")
     assert not read(motion, stamps.strftime("%H:%M:%S.%f"), "Uhrzeit").notes

@@ -200,6 +200,65 @@ def test_sensors_are_never_stacked(two_sensors):
         load(two_sensors, pattern="{label}/*.csv")
 
 
+@pytest.mark.parametrize(
+    ("names", "starts"),
+    [
+        (("wrist", "ankle"), (0, 0)),
+        (("Accelerometer", "Orientation"), (0, 0)),
+        (("ab", "cd"), (1.9e9, 1.9e9 + 0.01)),
+    ],
+)
+def test_the_sensors_of_a_single_recording_are_not_stacked(names, starts, motion, tmp_path):
+    for seed, (name, start) in enumerate(zip(names, starts, strict=True)):
+        save(tmp_path, f"{name}.csv", motion(100, seed).assign(time=start + np.arange(100) / 50))
+    with pytest.raises(InputError, match="parts of one recording"):
+        load(tmp_path)
+    assert load(tmp_path, pattern="{sensor}.csv").X.shape[1] == 6
+    assert len(load(tmp_path, pattern="{subject}.csv")) == 10
+
+
+@pytest.mark.parametrize("sources", [["ACC"] * 200 + ["GYR"] * 200, [1, 4] * 200, ["left", "right"] * 200])
+def test_sensors_that_share_a_file_are_refused(sources, motion):
+    with pytest.raises(InputError, match="mixes the rows of the sensors"):
+        load(motion(400).assign(sensor=sources))
+
+
+def test_a_column_of_devices_that_follow_each_other_mixes_nothing(motion):
+    assert len(load(motion(400).assign(device=["old"] * 200 + ["new"] * 200))) == 20
+    assert load(motion(400).rename(columns={"x": "sensor"})).channels == ("sensor", "y", "z")
+
+
+def test_a_sensors_name_may_come_with_its_own_rate_and_start(tmp_path):
+    for take, label in enumerate(["hop", "hop", "jog"]):
+        save(tmp_path, f"{label}_10.0{take}.00_acc_25.0Hz.csv", sensor(60 * take, 25, 4, take))
+        save(tmp_path, f"{label}_10.0{take}.01_gyr_100.0Hz.csv", sensor(60 * take, 100, 4, take))
+    data = load(tmp_path, pattern="{label}_*_{sensor}_*Hz.csv")
+    assert (data.X.shape[1], data.describe()["labels"]) == (4, {"hop": 40, "jog": 20})
+    np.testing.assert_array_equal(load_data(tmp_path, schema=data.schema).X, data.X)
+
+
+def test_a_header_that_comes_again_begins_a_capture(motion, tmp_path):
+    captures = text(motion(30)) + text(motion(50, 1)) + "# stopped\n" + text(motion(20, 2))
+    assert load(save(tmp_path, "a.csv", captures + text(motion(0)))).starts.tolist() == [0, 30, 50, 80]
+    with pytest.raises(InputError, match="line 105, column 'y'"):
+        load(save(tmp_path, "a.csv", captures + "1,#REF!,2\n"))
+
+
+def test_long_tables_of_other_things_are_sidecars(motion, tmp_path):
+    save(tmp_path, "log.csv", motion(1000))
+    save(tmp_path, "events.csv", pd.DataFrame({"time": np.arange(100) / 5, "event": "tap"}))
+    save(tmp_path, "people.csv", pd.DataFrame({"age": np.arange(40) * 7 % 31 + 20, "hand": "left"}))
+    data = load(tmp_path)
+    assert data.notes == ("left out files that are no logs of these sensors: 'events.csv', 'people.csv'",)
+    assert len(data) == 50
+
+
+def test_intervals_name_their_subjects(motion, tmp_path):
+    log = motion(200).assign(time=np.arange(200) % 100 / 10, subject=np.repeat(["p1", "p2"], 100))
+    data = load(log, labels=save(tmp_path, "spans.csv", "subject,start,end,label\nP01,0,2,sit\np2,0,4,run\n"))
+    assert (data.y.tolist(), data.starts.tolist()) == (["sit", "run", "run"], [0, 100, 120])
+
+
 def test_takes_that_all_begin_at_zero_are_no_sensors(motion, tmp_path):
     for seed, name in enumerate(["sit/ann", "sit/bob", "run/ann", "run/bob"]):
         rows = 40 if "sit" in name else 80
@@ -216,6 +275,11 @@ INTERVALS = {
     "seconds on a clock of ms": (np.arange(200) * 100, "start,end,label\n2,7.9,sit\n10,14,run\n"),
     "from the first row": (STAMPS, "start_ms,end_ms,label\n2000,7900,sit\n10000,14000,run\n"),
     "dates": (STAMPS, f"start,end,label\n{STAMPS[20]},{STAMPS[79]},sit\n{STAMPS[100]},{STAMPS[140]},run\n"),
+    "durations": (np.arange(200) / 10, "onset\tduration\ttrial_type\n2\t5.9\tsit\n10\t4\trun\n"),
+    "ms since 1970": (
+        1.9e9 + np.arange(200) / 10,
+        "start,end,label\n1900000002000,1900000007900,sit\n1900000010000,1900000014000,run\n",
+    ),
     "rows": (None, "start,end,label\n20,79,sit\n100,140,run\n"),
 }
 
@@ -241,7 +305,7 @@ def test_intervals_name_their_files(motion, tmp_path):
         "fits both": "start,end,label\n0,2,sit\n",
         "lies within a log": "start,end,label,file\n0,2,sit,03.csv\n",
         "line 3: an interval needs": "start,end,label\n0,2,sit\n5,4,run\n",
-        "needs rows with a start": "start,length,label\n0,2,sit\n",
+        "needs rows with a start": "start,score,label\n0,2,sit\n",
     }.items():
         with pytest.raises(InputError, match=message):
             labels(intervals)

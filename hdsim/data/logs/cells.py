@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hdsim.core.errors import InputError
-from hdsim.data.logs.dates import in_seconds, written_times
+from hdsim.data.logs.dates import STAMP, in_seconds, written_times
 from hdsim.data.names import NameBook, clean_name, listed
 
 MISSING = ("", "-", "?", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none")
@@ -27,7 +27,7 @@ _LONGEST_NAME = 200
 class Cells:
     """Columns of one length. `place` says where a row is in the user's terms, such as "line 7".
 
-    `blanks` are the rows that had blank lines above them.
+    `blanks` are the rows that had blank lines above them, and `restarts` those that had the header again.
     """
 
     name: str
@@ -36,6 +36,7 @@ class Cells:
     place: Callable[[int], str] = lambda row: f"row {row} (from 0)"
     notes: Sequence[str] = ()
     blanks: Sequence[int] = ()
+    restarts: Sequence[int] = ()
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
@@ -64,7 +65,7 @@ class Cells:
 
     def is_timed(self, column: int) -> bool:
         """Whether a column begins with a date or a time of day, in any form."""
-        return self.is_dated(column) or bool(re.search(r"\d:\d\d", str(self.columns[column][0])))
+        return self.is_dated(column) or bool(re.search(rf"\d:\d\d|{STAMP}", str(self.columns[column][0])))
 
     def part(self, rows: slice) -> "Cells":
         return Cells(self.name, self.headers, [column[rows] for column in self.columns])

@@ -9,14 +9,21 @@ from hdsim.data.names import words
 from hdsim.data.windows import LONGEST_FILL
 
 LABEL_CODE = "a code for the label"
+SENSOR = re.compile(
+    r"acc|accel(erometer|eration)?|gyr(o|oscope)?|mag(netometer|netic)?|gravity|e[cem]g|ppg|eda"
+)
 _IDENTIFIER = re.compile(
     "id|idx|index|code|no|nr|num|number|count|counter|seq|sequence|sample|frame|packet|row|class|activity"
-    "|target|trial|session|user|participant|person|volunteer|time|timestamp|seconds|elapsed|ticks"
+    "|target|trial|session|user|participant|person|volunteer|time|timestamp|elapsed|ticks"
+    "|year|month|day|hours?|minutes?|(milli|micro|nano)?sec(ond)?s?"
 )
 _HOUSEKEEPING = re.compile(
     "v?batt?(ery)?|lat(itude)?|lon(gitude)?|lng|gps|altitude|satellites|hdop|accuracy"
-    "|status|state|flags?|marker|rssi|checksum|crc"
+    "|status|state|flags?|marker|charging|vcc|vdd|vbus|heap|calib(ration)?"
 )
+# These vary as freely as any sensor.
+_LINK = re.compile(r"(.* )?(rssi|checksum|crc)( .*)?|(dt|delta t(ime)?)( [mu]?s)?")
+_AXIS = re.compile("[xyz]")
 #: The share of rows that must follow a rule for the column to count as following it.
 _NEARLY_ALL = 0.8
 #: Over fewer rows, a sensor may well rise throughout.
@@ -36,6 +43,11 @@ def why_no_sensor(name: str, runs: Sequence[np.ndarray], labels: Sequence[int]) 
     if len(np.unique(np.concatenate(glance))) > 4 * codes and not _judge(name, glance, labels[some], 0):
         return None
     return _judge(name, runs, labels, codes)
+
+
+def mentions(name: str, *kinds: re.Pattern[str]) -> bool:
+    """Whether a word of `name` is of one of the `kinds`."""
+    return any(kind.fullmatch(word) for word in words(name) for kind in kinds)
 
 
 def ticks_evenly(values: np.ndarray, lag: int) -> bool:
@@ -70,10 +82,13 @@ def _judge(name: str, runs: Sequence[np.ndarray], labels: Sequence[int], codes: 
         or (one_way > 0.9 and ticks_evenly(values, 256))
     ):
         return "a counter or clock"
-    if any(map(_IDENTIFIER.fullmatch, words(name))) and whole and not lively:
+    if mentions(name, _IDENTIFIER) and whole and not lively:
         return "an identifier"
     level = abs(values.mean())
-    if any(map(_HOUSEKEEPING.fullmatch, words(name))) and not (lively and values.std() > 0.05 * level):
+    if _LINK.fullmatch(" ".join(words(name))) or (
+        mentions(name, _HOUSEKEEPING)
+        and not (lively and (values.std() > 0.05 * level or mentions(name, SENSOR, _AXIS)))
+    ):
         return "battery, position or status"
     if len(steps) and (
         _is_held(known, values, changes) or max(np.ptp(run) for run in known if len(run)) < _FINEST * level

@@ -9,9 +9,9 @@ import numpy as np
 
 from hdsim.core.errors import InputError
 from hdsim.data.logs.cells import Cells
-from hdsim.data.logs.channels import FEWEST_TICKS, ticks_evenly
+from hdsim.data.logs.channels import FEWEST_TICKS, SENSOR, mentions, ticks_evenly
 from hdsim.data.logs.units import epoch_unit, stated_unit
-from hdsim.data.names import fold, listed, words
+from hdsim.data.names import NameBook, Spellings, fold, listed
 from hdsim.data.options import Options, flag
 
 _UNIT = r"([ _]?[(\[]?([mµμun]?s|secs?|seconds)[)\]]?)?"
@@ -23,8 +23,14 @@ _USUAL_NAMES = {
 }
 _CLOCK_WORD = re.compile(r".*time.*|t|ts|epoch|elapsed|clock|ticks?|millis|micros|seconds|utc|unix")
 _CLOCK_ROWS = 4000
+_SOURCE = re.compile(r"(sensor|device|node|tag)[ _]?(id|name|type)?|type|source")
+_MOST_SOURCES = 32
 _COMMENT = "(?:[#%] ?)?"  # NumPy's savetxt, among others, puts this before a header
 _INDEX = re.compile(r"|unnamed: \d+(\.\d+)?|__index_level_\d+__|index|level_0|_")
+
+
+class NoSensors(InputError):
+    """A table holds something other than samples, such as events or settings."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +88,7 @@ def find_columns(table: Cells, options: Options, sensor: str | None) -> Columns:
     else:
         channels = [place for place in range(len(keys)) if place not in reserved and table.is_numeric(place)]
         if not channels:
-            raise InputError(
+            raise NoSensors(
                 f"{table.name} has no column of sensor values among {listed(table.headers)}; "
                 "give each channel a named column, set apart by commas, semicolons, tabs or spaces"
             )
@@ -95,9 +101,27 @@ def find_columns(table: Cells, options: Options, sensor: str | None) -> Columns:
         taken = {*reserved, *(channels if wanted or len(channels) == 1 else ())}
         time = _clock_by_behaviour(table, [place for place in range(len(keys)) if place not in taken])
         channels = [place for place in channels if place != time]
+    for place, key in enumerate(keys):
+        meant = place in reserved or (place in channels and (wanted or len(channels) == 1))
+        if _SOURCE.fullmatch(key) and not meant:
+            _refuse_mixed_sensors(table, place)
     used = {*reserved, *channels, time}
     unused = [place for place in range(len(keys)) if place not in used]
     return Columns(next(iter(labels), None), subjects, time, channels, [names[i] for i in channels], unused)
+
+
+def _refuse_mixed_sensors(table: Cells, place: int) -> None:
+    """Stop if a column says which sensor each row is from: it names several, or its values take turns."""
+    if table.is_numeric(place) and len(table.columns[place].unique()) > _MOST_SOURCES:
+        return
+    codes = table.codes(place, book := NameBook(Spellings()))
+    names = book.names()[1:]
+    turns = np.count_nonzero(codes[1:] != codes[:-1]) > max(FEWEST_TICKS, len(table) / _MOST_SOURCES)
+    if sum(mentions(name, SENSOR) for name in names) > 1 or (turns and 1 < len(names) <= _MOST_SOURCES):
+        raise InputError(
+            f"{table.name} mixes the rows of the sensors {listed(names)}, by its column "
+            f"{table.headers[place]!r}; save each in a file of its own, and put {{sensor}} in --pattern"
+        )
 
 
 def _clock_by_behaviour(table: Cells, places: list[int]) -> int | None:
@@ -118,7 +142,7 @@ def _clock_by_behaviour(table: Cells, places: list[int]) -> int | None:
             continue
         step = float(np.median(rising))
         known_unit = written or epoch_unit(step, times[0]) is not None
-        named = any(map(_CLOCK_WORD.fullmatch, words(header)))
+        named = mentions(header, _CLOCK_WORD)
         # A column that rises by one is a counter, which may wrap or start again without any time being lost.
         even = len(times) >= FEWEST_TICKS and step != 1 and ticks_evenly(times, 16)
         if known_unit or named or even:

@@ -7,11 +7,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+#: A date and time with other marks or none, as in `2024-01-31T10.00.00` and `20240131_100000`.
+STAMP = r"^(\d{4})[-/.]?(\d\d)[-/.]?(\d\d)[T_ -](\d\d)[-:._]?(\d\d)[-:._]?(\d\d)"
+# pandas refuses a fraction after a colon, and its version 2 drops one after a comma.
+_FRACTION = r"(\d:\d\d:\d\d)[:_](\d{3})|(:\d\d),(\d)"
+
 
 def in_seconds(dates: np.ndarray) -> np.ndarray:
     """NumPy's dates as seconds since 1970."""
-    ticks = np.timedelta64(1, "s") / np.timedelta64(1, np.datetime_data(dates.dtype))
-    seconds = dates.view(np.int64) / ticks
+    zero, one = np.array([0, 1], dates.dtype)
+    seconds = dates.view(np.int64) / (np.timedelta64(1, "s") / (one - zero))
     seconds[np.isnat(dates)] = np.nan
     return seconds
 
@@ -21,7 +26,8 @@ def written_times(text: pa.ChunkedArray) -> np.ndarray:
     import pandas as pd
     from pandas.tseries.api import guess_datetime_format
 
-    text = pc.replace_substring_regex(text, r"(:\d\d),(\d)", r"\1.\2")  # pandas 2 drops such a fraction
+    text = pc.replace_substring_regex(text, STAMP, r"\1-\2-\3 \4:\5:\6")
+    text = pc.replace_substring_regex(text, _FRACTION, r"\1\3.\2\4")
     cells, first = text.to_pandas(), text.drop_null()[0].as_py()
     if re.fullmatch(r"(\d+ days? )?\d+:\d\d(:\d\d)?([.,]\d+)?", first):
         cells = cells.where(~cells.str.contains(r"(?:^|[^.,\d])\d{6}", na=False))  # these would overflow

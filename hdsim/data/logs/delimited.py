@@ -17,12 +17,13 @@ from hdsim.data.files import Content, checked_utf8, reading
 from hdsim.data.logs.cells import NUMBER, THOUSANDS, Cells
 from hdsim.data.logs.columns import holds_names, is_known
 from hdsim.data.logs.layout import SPACED_QUOTES, TextLayout, find_layout, split_rows, with_plain_separators
-from hdsim.data.names import listed
+from hdsim.data.names import listed, words
 from hdsim.data.options import Options
 from hdsim.data.windows import LONGEST_FILL
 
 _TYPED_BY_ROWS = 20
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d{1,9})?")
+_is_remark = re.compile(r"\s*$|(#|%|//) ").match
 
 
 def read_delimited(content: Content, path: Path, options: Options) -> Cells:
@@ -42,7 +43,8 @@ def read_delimited(content: Content, path: Path, options: Options) -> Cells:
                 columns = _parse_text(body, layout, path)
             except InputError:
                 columns = _parse_text(_evenly_ended(body, layout), layout, path)
-    blank = _blank_rows(columns)
+    repeated = _repeated_headers(columns, layout.headers)
+    blank = _blank_rows(columns) | repeated
     if blank.any():
         columns = [column.filter(~blank) for column in columns]
 
@@ -51,7 +53,7 @@ def read_delimited(content: Content, path: Path, options: Options) -> Cells:
         lines = (
             line
             for line, cells in rows
-            if line > layout.skipped and (len(cells) in (0, width) or "".join(cells).strip())
+            if line > layout.skipped and (len(cells) in (0, width) or not _is_remark("".join(cells)))
         )
         with reading(path, "CSV"):
             return f"line {next(islice(lines, int(np.flatnonzero(~blank)[row]), None))}"
@@ -63,10 +65,10 @@ def read_delimited(content: Content, path: Path, options: Options) -> Cells:
                 raise InputError(f"{path}: a quote left open runs over whole rows, to {place(row)}; close it")
             if pc.any(pc.starts_with(column, " ")).as_py():
                 columns[number] = pc.replace_substring_regex(column, SPACED_QUOTES, r"\1")
-    blanks = np.flatnonzero(blank)
-    return Cells(
-        str(path), layout.headers, columns, place, layout.notes, (blanks - np.arange(len(blanks))).tolist()
-    )
+    removed = np.flatnonzero(blank)
+    below = removed - np.arange(len(removed))
+    restarts = below[repeated[removed]].tolist()
+    return Cells(str(path), layout.headers, columns, place, layout.notes, below.tolist(), restarts)
 
 
 def _laid_out(content: Content, path: Path, options: Options) -> tuple[Content, TextLayout]:
@@ -143,7 +145,7 @@ def _parse_text(body: pa.Buffer, layout: TextLayout, path: Path) -> list[pa.Chun
     ragged = []
 
     def on_ragged(row: arrow_csv.InvalidRow) -> str:
-        if not row.text.replace(layout.delimiter, "").strip():
+        if _is_remark(row.text.replace(layout.delimiter, "")):
             return "skip"
         ragged.append(row)
         return "error"
@@ -179,6 +181,15 @@ def _conversion(types: dict[str, pa.DataType], decimal_mark: str) -> arrow_csv.C
         strings_can_be_null=True,
         check_utf8=False,
     )
+
+
+def _repeated_headers(columns: list[pa.ChunkedArray], headers: list[str]) -> np.ndarray:
+    """Rows that are the header again, as a logger writes it each time that it starts."""
+    named = [(column, header) for column, header in zip(columns, headers, strict=True) if words(header)]
+    if not named or any(column.type != pa.string() for column, _ in named):
+        return np.zeros(len(columns[0]), bool)
+    alike = [pc.equal(pc.utf8_trim_whitespace(column), header).fill_null(False) for column, header in named]
+    return np.all([each.to_numpy() for each in alike], axis=0)
 
 
 def _blank_rows(columns: list[pa.ChunkedArray]) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Which files are to be read, and what their paths say about them."""
 
 import re
+from collections import defaultdict
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -116,4 +117,28 @@ def _with_sensors(
         return chosen
     if others := {origin.name for _, origin in chosen} - {origin.name for _, origin in named}:
         notes.append(f"left out files of none of the model's sensors: {listed(sorted(others), 3)}")
-    return named
+    return _paired_in_order(named, notes)
+
+
+def _paired_in_order(named: list[tuple[LogFile, Origin]], notes: list[str]) -> list[tuple[LogFile, Origin]]:
+    """Names may hold each sensor's own rate or starting time. If no two match, their figures are ignored."""
+    if len({origin.recording for _, origin in named}) < len(named):
+        return named
+    alike: dict[tuple, dict[str, list[Origin]]] = defaultdict(lambda: defaultdict(list))
+    for _, origin in named:
+        shape = re.sub(r"\d[\d.]*", "#", origin.recording), *map(origin.fields.get, ("label", "domain"))
+        folder = Path(origin.recording).parent
+        alike[folder, *shape][fold(origin.sensor or "")].append(origin)
+    shared = {
+        origin.name: origins[0].recording
+        for sensors in alike.values()
+        if len(sensors) > 1 and len(set(map(len, sensors.values()))) == 1
+        for origins in zip(*sensors.values(), strict=True)
+        for origin in origins
+    }
+    if shared:
+        notes.append("paired the sensors' files in order, as their names also differ in figures")
+    return [
+        (file, Origin(origin.name, origin.fields | {"recording": shared.get(origin.name, origin.recording)}))
+        for file, origin in named
+    ]

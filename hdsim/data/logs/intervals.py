@@ -15,8 +15,8 @@ from hdsim.data.logs.containers import LogFile, without_packing
 from hdsim.data.logs.delimited import read_delimited
 from hdsim.data.logs.folders import Origin
 from hdsim.data.logs.frames import read_parquet
-from hdsim.data.logs.units import stated_unit
-from hdsim.data.names import NameBook, Spellings, fold, listed, words
+from hdsim.data.logs.units import epoch_unit, stated_unit
+from hdsim.data.names import NameBook, Spellings, SubjectSpellings, fold, listed, words
 from hdsim.data.options import Options
 
 _ROLES = {
@@ -24,50 +24,78 @@ _ROLES = {
     "end": r"end\w*|stop|to|until|offset",
     "label": r"labels?|activity|class|annotation|event|behaviou?r",
     "file": r"file\w*|recording|path",
+    "subject": r"subject|participant|person|domain",
+    "duration": r"duration|length",
 }
 
 
 class Intervals:
-    """Rows of start, end, label and, optionally, file. An interval includes both its ends."""
+    """Rows of start, end, label and, optionally, file and subject. An interval includes both its ends."""
 
     def __init__(self, options: Options) -> None:
         self.path, self._rate = Path(options.labels or "").expanduser(), options.rate
         table, places = _table(self.path)
-        self._starts, self._ends = table.times(places["start"]), table.times(places["end"])
+        start = places["start"]
+        self._starts = table.times(start)
+        stated = stated_unit(table.headers[start]) or epoch_unit(0, self._starts[0])
+        self._unit = stated if table.is_numeric(start) else 1
+        if "end" in places:
+            self._ends = table.times(places["end"])
+        else:
+            unit = stated_unit(table.headers[places["duration"]]) or self._unit or 1
+            self._ends = self._starts + table.times(places["duration"]) * unit / (self._unit or unit)
         if (wrong := ~(self._starts <= self._ends)).any():
             where = table.place(int(wrong.argmax()))
             raise InputError(
                 f"{self.path}, {where}: an interval needs a start, and an end no earlier; correct it"
             )
-        start = places["start"]
-        self._unit = stated_unit(table.headers[start]) if table.is_numeric(start) else 1
         self._labels = _names(table, places["label"])
+        self._subjects = _names(table, places.get("subject"))
         self._rows_of: dict[str, list[int]] = defaultdict(list)
-        for row, name in enumerate(_names(table, places["file"]) if "file" in places else [""] * len(table)):
+        for row, name in enumerate(_names(table, places.get("file"))):
             self._rows_of[fold(name).replace("\\", "/").removeprefix("./")].append(row)
         self._users: dict[int, str] = {}
         self._notes: dict[str, None] = {}
 
     def codes(
-        self, origin: Origin, length: int, times: np.ndarray | None, unit: float | None, book: NameBook
+        self,
+        origin: Origin,
+        length: int,
+        times: np.ndarray | None,
+        unit: float | None,
+        book: NameBook,
+        subjects: list[np.ndarray],
+        names: list[str],
     ) -> np.ndarray:
-        """The code of the label of each of a log's `length` rows, whose clock has `times` in `unit`."""
+        """The code of the label of each of a log's `length` rows, whose clock has `times` in `unit`.
+
+        `subjects` are the log's columns of domains and subjects, as places in `names`.
+        """
         codes, clashes = np.zeros(length, np.int32), np.zeros(length, bool)
         rows = sorted({row for name in _names_of(origin) for row in self._rows_of.get(name, ())})
+        theirs: dict[str, np.ndarray] = {}
+        if subjects and any(self._subjects):
+            spell = SubjectSpellings().choose
+            spelled = np.array([spell(name) for name in names])
+            for name in {*self._subjects} - {""}:
+                theirs[name] = np.any([(spelled == spell(name))[column] for column in subjects], axis=0)
+            absent = {name for name, own in theirs.items() if not own.any()}
+            rows = [row for row in rows if self._subjects[row] not in absent]
         if not rows:
             return codes
         if times is None:
             times, unit = np.arange(float(length)), self._rate and 1 / self._rate
         times = self._on_their_scale(times, unit, self._starts[rows].min(), self._ends[rows].max())
         order = times.argsort(kind="stable")
-        times, reached = times[order], -np.inf
+        times, reached = times[order], np.full(length, -np.inf)
         slack = 1e-3 * (times[-1] - times[0]) / length  # against rounding
         for row in sorted(rows, key=self._starts.__getitem__):
             start, end, code = self._starts[row], self._ends[row], book.code(self._labels[row])
             inside = order[times.searchsorted(start - slack) : times.searchsorted(end + slack, "right")]
-            if start < reached:
-                clashes[inside] |= (codes[inside] != 0) & (codes[inside] != code)
-            codes[inside], reached = code, max(reached, end)
+            if self._subjects[row] in theirs:
+                inside = inside[theirs[self._subjects[row]][inside]]
+            clashes[inside] |= (start < reached[inside]) & (codes[inside] != code)
+            codes[inside], reached[inside] = code, end
             if len(inside) and self._users.setdefault(row, origin.recording) != origin.recording:
                 raise InputError(
                     f"the interval from {start:g} to {end:g} in {self.path} fits both {self._users[row]} and "
@@ -110,7 +138,7 @@ def _table(path: Path) -> tuple[Cells, dict[str, int]]:
     """The file's cells, and the column of each role. Without a header, they are in the usual order."""
     file, roles = LogFile(path, partial(read_bytes, path)), list(_ROLES)
     content, errors, table = file.content(), [], None
-    for columns in (None, roles[:3], roles):
+    for columns in (None, roles[:3], roles[:4]):
         try:
             options = replace(Options(domain_column="file"), columns=columns)
             table = (
@@ -128,18 +156,23 @@ def _table(path: Path) -> tuple[Cells, dict[str, int]]:
             ]
             if free := [place for place in named if place not in places.values()]:
                 places[role] = free[0]
-        if len(table) and places.keys() >= set(roles[:3]):
+        if len(spare := {*range(len(table.headers))} - {*places.values()}) == 1 and places:
+            places.setdefault("label", spare.pop())
+        if len(table) and places.keys() >= {"start", "label"} and places.keys() & {"end", "duration"}:
             return table, places
         if places:
             break
     if table is None:
         raise errors[0]
     raise InputError(
-        f"{path} needs rows with a start, an end and a label; it has the columns {listed(table.headers)}"
+        f"{path} needs rows with a start, an end or duration, and a label; "
+        f"it has the columns {listed(table.headers)}"
     )
 
 
-def _names(table: Cells, column: int) -> list[str]:
+def _names(table: Cells, column: int | None) -> list[str]:
+    if column is None:
+        return [""] * len(table)
     codes = table.codes(column, book := NameBook(Spellings()))
     return np.array(book.names(), object)[codes].tolist()
 

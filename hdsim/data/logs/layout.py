@@ -53,8 +53,8 @@ def find_layout(
 
 def with_plain_separators(content: Content, skip: int) -> Content:
     """`content` without semicolons that end its lines, and with tabs where only spaces part its cells."""
-    lines = islice(re.finditer(rb"([^\r\n]*)(\r\n?|\n|\Z)", content), skip, skip + _HEAD_ROWS)
-    rows = [row for line in lines if (row := line[1].strip())]
+    head = b"".join(line[0] for line in islice(re.finditer(rb".*\n?", content), skip + _HEAD_ROWS))
+    rows = [row for line in head.splitlines()[skip : skip + _HEAD_ROWS] if (row := line.strip())]
     row = rows[-2 if len(rows) > 2 else -1] if rows else b""
     if row.endswith(b";") and row.count(b";") == 1 and re.search(rb"\d[\t ]|,.*[,.]|[,.].*,", row):
         content, row = re.sub(rb";[ \t]*(?=[\r\n]|\Z)", b"", content), row[:-1]

@@ -12,6 +12,7 @@ import numpy as np
 
 from hdsim.core import progress
 from hdsim.core.errors import InputError
+from hdsim.data.logs.columns import NoSensors
 from hdsim.data.logs.containers import TABLES, LogFile
 from hdsim.data.logs.delimited import read_delimited
 from hdsim.data.logs.folders import Origin, chosen_files, with_partitions
@@ -51,6 +52,8 @@ def read_logs(path: Path, options: Options) -> Source:
                 tracks.append(outcome)
             elif outcome.figures < window or origin.name in doubtful:
                 failures.append(outcome)
+            elif isinstance(outcome.error, NoSensors):
+                failures.append(outcome._replace(figures=0))
             else:
                 raise outcome.error
     return _source(
@@ -97,8 +100,9 @@ def _without_sidecars(
             raise worst.error
     sidecars = [failure.name for failure in failures]
     for track in tracks:
-        unlike = not track.origin.sensor and {*map(fold, track.channels)} != {*map(fold, main.channels)}
-        if unlike and track is not main and (len(track) < window or track.origin.name in doubtful):
+        own, usual = {*map(fold, track.channels)}, {*map(fold, main.channels)}
+        short = len(track) < (window if own & usual else max(window, len(main) / MOST_RAISED))
+        if own != usual and not track.origin.sensor and (short or track.origin.name in doubtful):
             sidecars.append(track.origin.name)
     if sidecars:
         notes.append(f"left out files that are no logs of these sensors: {listed(sidecars, 6)}")
@@ -109,8 +113,8 @@ def _source(name: str, tracks: list[Track], reader: TrackReader, notes: list[str
     options, tally = reader.options, reader.tally
     if len(notes) > _MOST_NOTES + 1:
         notes = [*notes[:_MOST_NOTES], f"and {len(notes) - _MOST_NOTES - 1:,} more such notes", notes[-1]]
-    if reader.unused:
-        notes.append(f"left out the columns {listed(reader.unused)}")
+    if unused := dict.fromkeys(name for track in tracks for name in track.unused):
+        notes.append(f"left out the columns {listed(unused)}")
     if not options.wanted_channels():
         tracks = with_sensors_only(tracks, notes)
     sensors, unjoined = None, 0
@@ -123,7 +127,7 @@ def _source(name: str, tracks: list[Track], reader: TrackReader, notes: list[str
     gaps = Counter(span.times is None for track in tracks for span in track.spans if span.after_gap)
     counts = {
         "cut the recordings at {:,} gaps in time": gaps[False],
-        "cut the recordings at {:,} blank lines between captures": gaps[True],
+        "cut the recordings at {:,} blank lines or headers between captures": gaps[True],
         "made room for {:,} samples that the clock shows were lost": tally["lost"],
         "took {:,} values for glitches, being far beyond all others, and so as missing": tally["glitches"],
         "dropped {:,} samples at times that some sensor did not record": unjoined,

@@ -9,16 +9,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hdsim.core.errors import InputError
+from hdsim.data.logs.channels import SENSOR, mentions
 from hdsim.data.logs.clock import smoothed
 from hdsim.data.logs.folders import Origin
 from hdsim.data.logs.tracks import Span, Track
+from hdsim.data.logs.units import epoch_unit
 from hdsim.data.names import words
 from hdsim.data.rates import nearest, sampled_at
 
 JOIN_THEM = "if they hold different sensors, put {sensor} in --pattern where their paths differ"
 _MOST_COMPARED = 8
-_SENSOR = re.compile(
-    r"acc|accel(erometer|eration)?|gyr(o|oscope)?|mag(netometer|netic)?|gravity|e[cem]g|ppg|eda"
+# These may also name an exercise, so they count only in files that cover the same times.
+_PLACE_OR_SENSOR = re.compile(
+    "wrist|ankle|chest|waist|hip|thigh|shin|phone|watch|orientation|rotation|quaternion|euler|compass|barometer"
 )
 
 
@@ -87,7 +90,7 @@ def refuse_stacked_sensors(tracks: Sequence[Track]) -> None:
     for track in tracks:
         name, fields = track.origin
         own = set(words(name)) - {word for value in fields.values() for word in words(value)}
-        if kind := frozenset(word[:3] for word in own if _SENSOR.fullmatch(word)):
+        if kind := frozenset(word[:3] for word in own if SENSOR.fullmatch(word)):
             kinds.setdefault(kind, name)
         first = track.spans[0]
         if first.times is not None:
@@ -101,25 +104,29 @@ def refuse_stacked_sensors(tracks: Sequence[Track]) -> None:
         for (one, track), (other, second) in combinations(group[:_MOST_COMPARED], 2):
             together[one, other].append((track, second))
     for (one, other), found in together.items():
-        if _coincide(found, numbered=words(one) == words(other)):
+        if _coincide(found, one, other):
             pairs.append([track.origin.name for track in found[0]])
     if pairs:
-        raise InputError(f"{pairs[0][0]} and {pairs[0][1]} seem to be parts of one recording; {JOIN_THEM}")
+        raise InputError(
+            f"{pairs[0][0]} and {pairs[0][1]} seem to be parts of one recording; {JOIN_THEM}, "
+            "or {subject} if they are of different people"
+        )
 
 
-def _coincide(pairs: Sequence[tuple[Track, Track]], numbered: bool) -> bool:
-    """Whether the files of each pair cover the same times, though the pairs differ among themselves.
+def _coincide(pairs: Sequence[tuple[Track, Track]], one: str, other: str) -> bool:
+    """Whether files whose names differ in just these words cover the same times, and not by chance.
 
-    Takes of one exercise often have one length, so `numbered` files count only if they begin apart.
+    Takes of one exercise often begin at zero and have one length, so the times alone are not enough.
     """
-    if len(pairs) < 2:
-        return False
     first, second = np.array([[_extent(track) for track in pair] for pair in pairs]).transpose(1, 0, 2)
     slack = 0.1 * (first[:, 1] - first[:, 0])
     if (np.abs(first - second).max(axis=1) > slack).any():
         return False
     starts, ends = (1 + np.count_nonzero(np.diff(np.sort(times)) > slack.mean()) for times in first.T)
-    return bool(starts > 1 or (ends > 2 and not numbered))
+    named = all(mentions(word, SENSOR, _PLACE_OR_SENSOR) for word in (one, other))
+    # Made-up logs often share a date to the last digit. Two sensors seldom do.
+    dated = epoch_unit(0, first[0, 0]) and first[0, 0] != second[0, 0]
+    return bool(starts > 1 or (words(one) != words(other) and (ends > 2 or named or dated)))
 
 
 def _extent(track: Track) -> tuple[float, float]:

@@ -1,6 +1,7 @@
 """From one table to its unbroken spans of evenly spaced samples."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
@@ -55,6 +56,7 @@ class Track:
     channels: list[str]
     spans: list[Span]
     unit: float | None
+    unused: Sequence[str] = ()  # columns that are no numbers
 
     def __len__(self) -> int:
         return sum(len(span.values) for span in self.spans)
@@ -68,7 +70,6 @@ class TrackReader:
     intervals: Intervals | None
     labels: NameBook = field(default_factory=lambda: NameBook(Spellings()))
     subjects: NameBook = field(default_factory=lambda: NameBook(SubjectSpellings()))
-    unused: dict[str, None] = field(default_factory=dict)
     tally: Counter[str] = field(default_factory=Counter)
 
     def read(self, table: Cells, origin: Origin) -> Track:
@@ -87,7 +88,8 @@ class TrackReader:
 
         labels = None
         if self.intervals:
-            labels = self.intervals.codes(origin, len(table), times, unit, self.labels)
+            names = self.subjects.names()
+            labels = self.intervals.codes(origin, len(table), times, unit, self.labels, subjects, names)
         elif "label" in origin.fields:
             labels = _each_row(self.labels, origin.fields["label"], len(table))
         elif columns.label is not None:
@@ -106,8 +108,7 @@ class TrackReader:
                 after_gap=piece.start > 0 and piece.start not in changes,
             )
             spans.append(span if piece.places is None else self._with_lost_samples(span, piece.places))
-        self.unused |= dict.fromkeys(table.headers[place] for place in columns.unused)
-        return Track(origin, columns.names, spans, unit)
+        return Track(origin, columns.names, spans, unit, [table.headers[place] for place in columns.unused])
 
     def _pieces(
         self, table: Cells, clock: int | None, changes: set[int]
@@ -126,7 +127,7 @@ class TrackReader:
                     clock_unit(table.headers[clock], step, first) if table.is_numeric(clock) else 1,
                     pieces,
                 )
-        starts = sorted({0, *changes, *_captures(table)})
+        starts = sorted({0, *changes, *_captures(table), *table.restarts} - {len(table)})
         return None, None, [Piece(*rows) for rows in pairwise([*starts, len(table)])]
 
     def _with_lost_samples(self, span: Span, places: np.ndarray) -> Span:

@@ -16,6 +16,7 @@ _UNITS = {
 _USUAL_STEP = 0.02
 _LONGEST_STEP = 60
 _THIS_ERA = (1e9, 4e9)  # in seconds since 1970
+_DAY, _SPREADSHEET_ERA = 86_400.0, (37_000, 72_000)  # in days since 1900
 
 
 def stated_unit(header: str) -> float | None:
@@ -28,6 +29,8 @@ def stated_unit(header: str) -> float | None:
 
 def epoch_unit(step: float, first: float) -> float | None:
     """The unit in which `first` is a date of our time, if `step` is then one that a logger would take."""
+    if _SPREADSHEET_ERA[0] < first < _SPREADSHEET_ERA[1] and 0 < step * _DAY <= 2:
+        return _DAY
     fitting = (unit for unit in _UNITS if unit <= 1 and _THIS_ERA[0] < first * unit < _THIS_ERA[1])
     return next((unit for unit in fitting if step * unit <= _LONGEST_STEP), None)
 
