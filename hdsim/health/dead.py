@@ -15,6 +15,7 @@ from hdsim.health.extremes import Extremes
 FLAT, STILL, STIRRED = 2**-12, 1, 3
 COARSE_STEP = 2**-8  #: A sensor with steps of this many deviations may hide its noise at rest.
 NEARLY_FLAT_SHARE = 0.001  #: So may one that swings by at most one step in this share of windows.
+SAME_STEP = 0.01  #: Steps within this share of each other differ only by rounding.
 STILL_SHARE = 0.02  #: With this share of still windows, training has shown what rest looks like.
 #: A channel is silent by nature if it is so in this share of most domains' windows, or of some class's.
 IN_DOMAINS, IN_A_CLASS = 0.005, 0.9
@@ -59,7 +60,10 @@ class DeadCheck(NamedTuple):
         if still.mean() >= STILL_SHARE:
             stirred = STIRRED * deviation
             # A window that is flat amid motion is a dead one, and says nothing of rest.
-            may_rest = (still[:, None] & (swing < 1.5 * step)).mean(axis=0) >= NEARLY_FLAT_SHARE
+            shares = (still[:, None] & (swing < 1.5 * step)).mean(axis=0)
+            # Channels with the same step are read alike, so what they show together holds for each.
+            alike = np.isclose(step[:, None], step, rtol=SAME_STEP, atol=0)
+            may_rest = np.maximum(shares, alike @ shares / alike.sum(axis=1)) >= NEARLY_FLAT_SHARE
         else:
             stirred, may_rest = STILL * deviation, step > COARSE_STEP * deviation
         rest_low = np.where(may_rest, extremes.low.min(axis=0) - deviation, 1)

@@ -29,7 +29,8 @@ OTHER_LENGTH, FAR_MORE, LAGS, FAR_LESS = 2.5, 10, 20, 200
 LIVELY = 0.25  #: A sensor moves if its motion is this share of the liveliest class's.
 FEWEST_SAMPLES = 16  #: Shorter windows, and tables of features, vary too freely to be judged.
 #: Units are refused where they show in this share of some source's windows, and in at least so many.
-ODD_SHARE, ODD_WINDOWS = 0.2, 4
+#: The share is small because a source may be a group of people, of whom only one has other units.
+ODD_SHARE, ODD_WINDOWS = 0.05, 4
 
 #: Where windows come from: for each kind of source, such as "domain", the source of each window.
 Origins = dict[str, np.ndarray]

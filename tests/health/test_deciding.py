@@ -68,6 +68,16 @@ def test_a_coarse_sensor_may_be_flat_at_rest_but_not_amid_motion():
     assert np.array_equal(list(map(bool, model.decide(X).reasons)), moving)
 
 
+def test_an_axis_may_be_flat_at_rest_if_others_with_its_steps_were():
+    rng = np.random.default_rng(0)
+    moving = np.arange(400) % 2 == 1
+    X = (rng.normal(size=(400, 3, 32)) * np.where(moving[:, None], 9, [0.3, 1, 1])[:, :, None]).round()
+    X[:, 2] += rng.normal(size=(400, 32)) / 10  # another sensor, with fine steps
+    model = BaselineHD(dim=32).fit(X, moving)
+    X[:2, 1], X[2, 2] = 0, 0
+    assert model.decide(X[:3]).reasons == [None, "dead channel: 1", "dead channel: 2"]
+
+
 @pytest.mark.parametrize(
     ("channels", "factor", "words"),
     [

@@ -82,6 +82,14 @@ def test_one_person_in_other_units_is_refused_by_name(channels, factor, named):
             evaluate(quick(), data, holdout)
 
 
+@pytest.mark.parametrize("person", [1, 4, 10])
+def test_one_person_in_other_units_is_refused_within_a_group(person):
+    data = load_data("watch", groups=10)
+    data.X[data.domains == person, :3] *= 9.81
+    with pytest.raises(InputError, match=r"'0', '1', '2' .*read about \d+ times more"):
+        quick().fit(data.X, data.y)
+
+
 def test_fit_keeps_a_datasets_names():
     model, order = quick().fit(SEEN), [3, 4, 5, 0, 1, 2]
     swapped = replace(
