@@ -146,6 +146,8 @@ ALTERED = {
     "standardised and rounded": lambda X: standardised(X).round(2),
     "noisy": lambda X: X + 0.1 * X.std() * np.random.default_rng(0).normal(size=X.shape),
     "smoothed": lambda X: standardised(X.cumsum(axis=2)[:, :, 4:] - X.cumsum(axis=2)[:, :, :-4]).round(2),
+    "under a Hann taper": lambda X: X * np.hanning(X.shape[2]),
+    "under a Hamming taper": lambda X: standardised(X) * np.hamming(X.shape[2]),
     "features": lambda X: np.concatenate([X.mean(axis=2), X.std(axis=2), np.ptp(X, axis=2)], axis=1),
     "spectra": lambda X: np.abs(np.fft.rfft(X)),
 }
@@ -170,12 +172,13 @@ def test_altered_windows_are_kept_apart_in_order_and_refused_out_of_it(form, hop
             folds(data)
 
 
-@pytest.mark.parametrize("form", ["real", "noisy", "in phase", "features"])
+@pytest.mark.parametrize("form", ["real", "noisy", "tapered", "in phase", "features"])
 def test_shuffled_windows_that_do_not_overlap_are_all_used(form, tmp_path):
     cut, rng = load_data("watch", hop=128).subset(slice(700)), np.random.default_rng(0)
     X = {
         "real": cut.X,
         "noisy": ALTERED["noisy"](cut.X),
+        "tapered": ALTERED["under a Hann taper"](cut.X),
         "in phase": np.sin(np.arange(64) * np.pi / 8) + rng.normal(size=(700, 2, 64)) / 10,
         "features": rng.normal(size=(700, 8)) @ rng.normal(size=(8, 20)),
     }[form]

@@ -1,4 +1,4 @@
-"""Overlap among windows that were each rounded, filtered or given noise after they were cut.
+"""Overlap among windows that were each rounded, filtered, tapered or given noise after they were cut.
 
 No hash survives that. So a sample of windows is slid along the beginnings of the others of their class, to
 see whether they fit one of them far better than chance and the repetition of a movement explain.
@@ -20,6 +20,8 @@ _CHANCE_FITS = 5
 #: Samples by which noise may move the best fit.
 _SLIP = 2
 _ROUNDING = 1e-5
+#: Below this share of its peak, a taper has left too little of a sample to restore.
+_FADED = 0.1
 
 
 class Overlap(NamedTuple):
@@ -31,6 +33,12 @@ class Overlap(NamedTuple):
 def altered_overlap(X: np.ndarray, y: np.ndarray, distinct: np.ndarray, ends: np.ndarray) -> Overlap | None:
     """How the windows `ends`, which have no known successor, overlap others of `distinct`, if they do."""
     probes = np.random.default_rng(0).permutation(ends)[:_PROBES]
+    if (overlap := _overlap(X, y, distinct, probes)) or (middles := _untapered(X)) is None:
+        return overlap
+    return _overlap(middles, y, distinct, probes)
+
+
+def _overlap(X: np.ndarray, y: np.ndarray, distinct: np.ndarray, probes: np.ndarray) -> Overlap | None:
     best, second, partners = _fits(X, y, distinct, probes)
     best, second = best + _ROUNDING, second + _ROUNDING
     # Windows that begin at the same phase of a movement fit best unshifted, and do not overlap.
@@ -56,6 +64,16 @@ def altered_overlap(X: np.ndarray, y: np.ndarray, distinct: np.ndarray, ends: np
     if follows.mean() < 2 / 3:
         return Overlap(hop=None)
     return Overlap(hop=max(1, int(np.quantile(hops[follows], 0.1))))
+
+
+def _untapered(X: np.ndarray) -> np.ndarray | None:
+    """The middles of windows that all fade towards both ends, as under a Hann taper, with that undone."""
+    power = np.einsum("wct,wct->ct", X, X, dtype=float)
+    taper = np.sqrt((power / np.maximum(power.max(axis=1, keepdims=True), np.finfo(float).tiny)).mean(axis=0))
+    clear = taper > _FADED * taper.max()
+    if clear[0] or clear[-1] or clear.sum() < FEWEST_SAMPLES:
+        return None
+    return X[:, :, clear] / taper[clear]
 
 
 def _fits(
