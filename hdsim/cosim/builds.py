@@ -1,7 +1,7 @@
 """Compiling Verilog for each simulator. Every product is cached under a hash of what went into it.
 
-Programs are named as cocotb's runner expects. Its own build step would compile Verilator's library again for
-each design, and make every signal public, which slows the simulation.
+cocotb's runner builds for Icarus. For Verilator it would compile the library again for each design, and make
+every signal public, which slows the simulation; so that is built here, and named as the runner expects.
 """
 
 import shutil
@@ -9,30 +9,38 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
+import cocotb
 import cocotb_tools.config
+from cocotb_tools.runner import Runner
 
 from hdsim.core.cache import cached
+from hdsim.core.errors import ToolError
 from hdsim.cosim.simulators import find_simulator, run_tool
 from hdsim.rtl.emit.ports import top_module
 
 _CXX = ("g++", "-std=gnu++17", "-fPIC", "-w", "-faligned-new", "-fcf-protection=none")
 _HEADERS = '#include "verilated.h"\n#include "verilated_vpi.h"\n#include "verilated_syms.h"\n'
-_DUMP = """module dump;
-  reg [8*4096:1] path;
-  initial if ($value$plusargs("waveform=%s", path)) begin $dumpfile(path); $dumpvars(0, {top}); end
-endmodule
-"""
 
 
-def build_icarus(verilog: str) -> Path:
-    """A program for `vvp`, which writes a waveform if given `+waveform=PATH`."""
-    iverilog, top = find_simulator("icarus"), top_module(verilog)
+def build_icarus(verilog: str, runner: Runner) -> Path:
+    """A program for `vvp`, which can write a waveform to `+dumpfile_path=PATH`."""
 
     def make(folder: Path) -> None:
-        (folder / "top.v").write_text(f"`timescale 1ns/1ns\n{verilog}{_DUMP.format(top=top)}")
-        run_tool([iverilog.path, "-o", "sim.vvp", "-s", top, "-s", "dump", "top.v"], folder)
+        source, log = folder / "top.v", folder / "log"
+        source.write_text(verilog)
+        try:
+            runner.build(
+                sources=[source],
+                hdl_toplevel=top_module(verilog),
+                build_dir=folder,
+                timescale=("1ns", "1ns"),
+                waves=True,
+                log_file=log,
+            )
+        except RuntimeError:
+            raise ToolError(f"iverilog failed:\n{log.read_text()[-4000:]}") from None
 
-    return cached("sim.vvp", (iverilog, verilog), make)
+    return cached("sim.vvp", (find_simulator("icarus"), cocotb.__version__, verilog), make)
 
 
 @cache

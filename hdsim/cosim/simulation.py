@@ -28,14 +28,21 @@ _environment_lock = threading.Lock()
 
 
 @contextmanager
-def _settings(**values: str) -> Iterator[None]:
-    """The environment for cocotb's runner, which reads this process's, without the user's own settings."""
+def _runner(simulator: str, **values: str) -> Iterator[Any]:
+    """cocotb's runner. The environment that it reads has `values`, and none of the user's settings."""
+    values["PATH"] = os.pathsep.join([str(find_simulator(simulator).path.parent), *os.get_exec_path()])
     with _environment_lock:
         hidden = {name: os.environ.pop(name) for name in list(os.environ) if _USERS.fullmatch(name)}
         hidden |= {name: os.environ[name] for name in values if name in os.environ}
         os.environ.update(values)
         try:
-            yield
+            runner = get_runner(simulator)
+            runner.log.setLevel(logging.WARNING)
+            yield runner
+        except ValueError as error:
+            if "libpython" not in str(error):
+                raise
+            raise ToolError(f"cocotb cannot start ({error}); or use the native simulator") from None
         finally:
             for name in values:
                 del os.environ[name]
@@ -51,9 +58,10 @@ class Simulation:
     def __init__(
         self, verilog: str, simulator: str, *, waveform: Path | None = None, optimisation: str = "-O0"
     ) -> None:
-        tools, path = find_simulator(simulator).path.parent, str(waveform and waveform.absolute())
+        path = str(waveform and waveform.absolute())
         if simulator == "icarus":
-            program, options = build_icarus(verilog), ["-n"]
+            with _runner(simulator) as runner:
+                program, options = build_icarus(verilog, runner), ["-n"]
         else:
             program = build_verilator(verilog, trace=waveform is not None, optimisation=optimisation)
             options = ["--trace", "--trace-file", path] if waveform else []
@@ -76,30 +84,25 @@ class Simulation:
                     pass_fds=[far_end.fileno()],
                 )
 
-        settings = _settings(
-            PATH=os.pathsep.join([str(tools), *os.get_exec_path()]),
+        configured = _runner(
+            simulator,
             SIM_CMD_SUFFIX="-vcd" if waveform and simulator == "icarus" else "",
             COCOTB_LOG_LEVEL="WARNING",
             COCOTB_REWRITE_ASSERTION_FILES="test_*.py",
             HDSIM_INPUTS=" ".join(port.name for port in top_ports(verilog) if port.direction == "input"),
             HDSIM_PIPE=str(far_end.fileno()),
         )
-        with far_end, settings:
-            runner: Any = get_runner(simulator)
+        with far_end, configured as runner:
             runner._execute = start
-            runner.log.setLevel(logging.WARNING)
-            try:
-                runner.test(
-                    "hdsim.cosim.server",
-                    top_module(verilog),
-                    hdl_toplevel_lang="verilog",
-                    build_dir=program.parent,
-                    test_dir=self._folder.name,
-                    test_args=options,
-                    plusargs=[f"+waveform={path}"] if waveform else [],
-                )
-            except ValueError as error:  # It found no shared library of Python's.
-                raise ToolError(f"cocotb cannot start ({error}); or use the native simulator") from None
+            runner.test(
+                "hdsim.cosim.server",
+                top_module(verilog),
+                hdl_toplevel_lang="verilog",
+                build_dir=program.parent,
+                test_dir=self._folder.name,
+                test_args=options,
+                plusargs=[f"+dumpfile_path={path}"] if waveform else [],
+            )
         self._running = False
 
     def run(self, bench: Callable[..., Coroutine[Any, Any, T]], *args: Any, cycles: int = 1_000_000) -> T:
