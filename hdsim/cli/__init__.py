@@ -87,11 +87,13 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     sys.exit(status or 0)
 
 
-def _is_out_of_memory(error: Exception) -> bool:
-    return (
+def _is_out_of_memory(error: BaseException | None) -> bool:
+    """Libraries raise errors of their own while they handle this one."""
+    return error is not None and (
         isinstance(error, MemoryError)
         or (isinstance(error, OSError) and error.errno == errno.ENOMEM)
         or any(words in str(error) for words in _NO_MEMORY)
+        or _is_out_of_memory(error.__context__)
     )
 
 

@@ -96,3 +96,7 @@ def _wait_for_a_worker(client: Any, address: str) -> None:
             f"the Dask scheduler has had no workers for {PATIENCE} s; start one with "
             f"`dask worker {address}`, and run this again to resume"
         ) from None
+    except (OSError, CancelledError):
+        raise ToolError(
+            f"the Dask scheduler at {address} stopped answering; start it, and run this again to resume"
+        ) from None

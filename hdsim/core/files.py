@@ -22,7 +22,7 @@ def check_output(path: str | os.PathLike[str], kind: Kind) -> None:
     Every write makes this check. Make it before long work too, so that the work is not wasted.
     """
     target = Path(os.path.realpath(path))
-    if os.path.lexists(target):
+    if os.path.lexists(target) or Path(path).exists():  # a pipe behind /dev/stdout has no real path
         if not target.is_file():
             raise InputError(f"the output {path} must be an ordinary file; choose another name")
         if target.stat().st_size and not kind.fits(target):

@@ -134,7 +134,13 @@ def test_the_demo_runs_to_the_end(run, require, tmp_path):
     assert hdsim.load_model("out/watch.hdsim").domains_.tolist() == [1, 2, 3, 4]
 
 
-@pytest.mark.parametrize("error", [MemoryError(), RuntimeError("DefaultCPUAllocator: can't allocate memory")])
+NOT_LOADED = OSError("Could not find/load shared object file")
+NOT_LOADED.__context__ = OSError("libllvmlite.so: failed to map segment from shared object")
+
+
+@pytest.mark.parametrize(
+    "error", [MemoryError(), RuntimeError("DefaultCPUAllocator: can't allocate memory"), NOT_LOADED]
+)
 def test_running_out_of_memory_is_one_line(run, monkeypatch, error):
     def fail(*arguments):
         raise error

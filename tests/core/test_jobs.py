@@ -145,6 +145,22 @@ def test_a_scheduler_with_no_workers_is_one_error(cluster, monkeypatch):
         Runner(resume=False, scheduler=cluster.scheduler_address).map(bytes, [(2,)], "")
 
 
+@pytest.mark.parametrize("cluster", [0], indirect=True)
+def test_a_scheduler_that_stops_is_one_error(cluster, monkeypatch):
+    from distributed import Client
+
+    wait = Client.wait_for_workers
+
+    def stop_and_wait(*arguments, **keywords):
+        cluster.close()
+        wait(*arguments, **keywords)
+
+    monkeypatch.setattr("hdsim.core.cluster.PATIENCE", 2)
+    monkeypatch.setattr(Client, "wait_for_workers", stop_and_wait)
+    with pytest.raises(ToolError, match="stopped answering"):
+        Runner(resume=False, scheduler=cluster.scheduler_address).map(bytes, [(2,)], "")
+
+
 SCRIPT = """
 import sys
 from dataclasses import dataclass

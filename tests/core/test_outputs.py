@@ -155,6 +155,12 @@ def test_places_that_cannot_hold_a_file_are_refused(tmp_path, monkeypatch):
             write_text(tmp_path / name, "text", kinds.DESIGN)
 
 
+def test_a_pipe_without_a_name_is_refused():
+    reading, writing = os.pipe()
+    with os.fdopen(reading), os.fdopen(writing, "w"), pytest.raises(InputError, match="ordinary file"):
+        check_output(f"/dev/fd/{writing}", kinds.PREDICTIONS)
+
+
 def test_what_earlier_releases_wrote_is_of_one_kind_each():
     written = {
         kinds.MODEL: STORED.rglob("*.hdsim"),
