@@ -28,18 +28,18 @@ def is_other_rate(rate: float, expected: float, doubt: float = 0) -> bool:
 def at_one_rate(source: Source, options: Options) -> Source:
     """`source` at the model's rate, or else the rate asked for, or else that at which most was recorded."""
     own = source.rate or _usual_rate(source.runs)
-    rate = _trained_rate(options, own) or options.rate or own
-    if rate is None:
-        return source
+    known = _trained_rate(options, own) or options.rate or own
+    rate, unit = (known, "Hz") if known else (1, "times the usual rate")
+    target = f"{known:g} Hz" if known else "that rate"
     if own and options.rate and is_other_rate(options.rate, rate):
         raise InputError(
             f"the model takes {rate:g} Hz, and {source.name} is resampled to that by its clock; "
             "leave out --rate"
         )
-    rates = [run.rate or source.rate or options.rate or rate for run in source.runs]
+    rates = [run.rate or run.pace * (source.rate or options.rate or rate) for run in source.runs]
     odd = {place for place, run in enumerate(source.runs) if is_other_rate(rates[place], rate, run.doubt)}
     if not odd:
-        return replace(source, rate=rate)
+        return replace(source, rate=known)
     check_limit("unpacked bytes", sum(int(source.runs[i].values.nbytes * rate / rates[i]) for i in odd))
 
     runs, filled = [], 0
@@ -49,7 +49,7 @@ def at_one_rate(source: Source, options: Options) -> Source:
         if place in odd:
             if rate > MOST_RAISED * rates[place] and len(run.values) > MOST_RAISED:
                 raise InputError(
-                    f"{run.recording} was sampled at {rates[place]:.4g} Hz, too slowly to give {rate:g} Hz; "
+                    f"{run.recording} was sampled at {rates[place]:.4g} {unit}, too slowly to give {target}; "
                     "leave it out, or if that rate is wrong, name the clock with its unit, as in time_ms"
                 )
             length = len(run.values)
@@ -62,8 +62,8 @@ def at_one_rate(source: Source, options: Options) -> Source:
     found = sorted({float(f"{rates[place]:.3g}") for place in odd})
     names = dict.fromkeys(source.runs[place].recording for place in sorted(odd))
     spread = f"{found[0]:g}" if len(found) == 1 else f"between {found[0]:g} and {found[-1]:g}"
-    note = f"resampled samples taken at {spread} Hz to {rate:g} Hz, in {listed(names, 3)}"
-    return replace(source, runs=runs, rate=rate, notes=[*source.notes, note], filled=source.filled + filled)
+    note = f"resampled samples taken at {spread} {unit} to {target}, in {listed(names, 3)}"
+    return replace(source, runs=runs, rate=known, notes=[*source.notes, note], filled=source.filled + filled)
 
 
 def sampled_at(values: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, int]:

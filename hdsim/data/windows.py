@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.lib.stride_tricks import as_strided
 
 from hdsim.core.errors import InputError
 from hdsim.core.limits import check_limit
@@ -21,7 +21,8 @@ class Run(NamedTuple):
     """Evenly spaced samples of one subject, from `start` samples into a recording.
 
     `label` is that of the whole run or, where windows must not depend on labels, an array with that of each
-    sample. The run's own clock gave `rate`, in Hz, give or take the share `doubt`.
+    sample. The run's own clock gave `rate`, in Hz, give or take the share `doubt`. A clock without a unit
+    gives only `pace`: how many times as fast as usual the run was sampled.
     """
 
     values: np.ndarray  # (samples, channels)
@@ -32,6 +33,7 @@ class Run(NamedTuple):
     rate: float | None = None
     doubt: float = 0
     after_gap: bool = False
+    pace: float = 1
 
     def lacks(self, what: str) -> bool:
         """Whether its "label" or "subject" was left empty, so that it gives no windows."""
@@ -89,8 +91,8 @@ def cut(source: Source, options: Options) -> Dataset:
             holes = np.r_[0, np.isnan(values).any(axis=1).cumsum()]
             usable = (holes[window:] == holes[:-window])[::hop]
             filled, broken = filled + count, broken + int((~usable).sum())
-        every = values.T[None] if len(values) == window else sliding_window_view(values, window, axis=0)
-        pieces.append(every[::hop][usable])
+        shape, (row, column) = (len(first), width, window), values.strides
+        pieces.append(as_strided(values, shape, (hop * row, column, row))[usable])
         starts.append(first[usable])
         kept.append(run)
 

@@ -43,6 +43,10 @@ NO_SENSORS = {
     "a position": ("k", 48.1 + CODE / 100 + noise(1e-5)),
     "a moving position": ("GPS_Lon", 11.5 + noise(1e-4).cumsum()),
     "a battery": ("batteryVoltage", 3.9 - ROWS / 1e5 + noise(0.004)),
+    "a noisy voltage": ("voltage", 3.9 - ROWS / 1e4 + noise(0.05)),
+    "a voltage in counts": ("Voltage (mV)", (3700 + noise(20)).round()),
+    "a very noisy battery": ("vbat", 3.7 + noise(0.3)),
+    "a noisy rail": ("VDDA", 3.3 + noise(0.2)),
     "a status": ("Status", ROWS // 170 % 2 * 128),
     "a signal strength": ("RSSI (dBm)", RNG.integers(-80, -50, 6000)),
     "a checksum": ("crc", RNG.integers(0, 256, 6000)),
@@ -61,6 +65,9 @@ SENSORS = {
     "air pressure": ("k", (1013 + noise(0.002).cumsum() + noise(0.02)).round(2)),
     "heart rate": ("k", (70 + 20 * CODE + 6 * np.sin(ROWS // 50 / 2)).round()),
     "a pulse wave": ("k", np.exp(-(ROWS % 43) / 15) + noise(0.002)),
+    "a heartbeat in volts": ("voltage", 1.65 + 0.3 * np.exp(-(ROWS % 43) / 3) + noise(0.01)),
+    "a vibration in volts": ("voltage", 2.5 + 0.1 * np.sin(2.5 * ROWS) + noise(0.01)),
+    "a muscle in volts": ("voltage", noise(0.2)),
     "a switch": ("k", ROWS // 27 % 2),
     "raw counts": ("frame_acc", (2048 + noise(3)).round()),
     "lateral acceleration in counts": ("acc_lat", (2048 + noise(30)).round()),
@@ -84,6 +91,11 @@ def test_slow_and_resting_sensors_stay(kind, labelled):
     name, values = SENSORS[kind]
     data = load_data(labelled.assign(**{name: values}))
     assert (data.channels, data.notes) == (("x", "y", "z", name), ())
+
+
+def test_a_sole_voltage_is_the_signal():
+    data = load_data(pd.DataFrame({"n": ROWS, "voltage": 1.65 + noise(0.05)}))
+    assert data.channels == ("voltage",)
 
 
 def test_a_code_is_found_across_files_named_for_their_labels(motion, tmp_path):

@@ -1,5 +1,6 @@
 """Finding the clock, telling lost samples from an untidy clock, and bringing recordings to one rate."""
 
+import json
 from types import SimpleNamespace
 
 import numpy as np
@@ -121,6 +122,89 @@ def test_a_clock_is_found_by_behaviour_and_gives_the_rate(name, times, rate, mot
     assert data.describe()["rate"] == (rate and pytest.approx(rate, rel=0.01))
 
 
+WRITTEN = {
+    "every row": ROWS.repeat(2),
+    "some rows": ROWS.repeat(np.random.default_rng(2).integers(1, 4, 3000)),
+    "one row": np.insert(ROWS, 77, 77),
+    "a buffer": np.r_[ROWS[:540], ROWS[500:]],
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "clock", "rows"),
+    [
+        *(("time_ms", 20 * ROWS, rows) for rows in WRITTEN),
+        ("time_ms", UNTIDY["whole seconds"], "every row"),
+        ("n", ROWS % 256, "every row"),
+        ("n", ROWS % 256, "one row"),
+    ],
+)
+def test_rows_written_twice_are_read_once(name, clock, rows, motion):
+    log = motion(3000).assign(**{name: clock})
+    data, clean = load_data(log.iloc[WRITTEN[rows]]), load_data(log)
+    np.testing.assert_array_equal(data.X, clean.X)
+    assert data.schema == clean.schema
+    assert f"dropped {len(WRITTEN[rows]) - 3000:,} rows that were written twice" in data.notes
+
+
+def test_a_resting_sensor_on_a_coarse_clock_keeps_its_rows():
+    flicker = np.random.default_rng(3).random(3000) < 0.2
+    data = load_data(pd.DataFrame({"time": ROWS // 5 / 10, "x": 1.0 * flicker}), window=100, hop=100)
+    assert (data.X.ravel().tolist(), data.schema["rate"]) == (flicker.tolist(), 50)
+
+
+COUNTERS = {
+    "plain": {"n": ROWS + 17},
+    "named as an index": {"index": ROWS},
+    "of a byte": {"n": ROWS % 256},
+    "from 1 to 100": {"n": ROWS % 100 + 1},
+    "wrapping once": {"n": (ROWS + 65_000) % 65_536},
+    "of packets": {"n": ROWS // 5 % 128},
+    "of packets and within them": {"i": ROWS % 5, "n": ROWS // 5},
+    "out of order": {"n": np.r_[:50, 51, 50, 52:3000]},
+}
+
+
+@pytest.mark.parametrize("kind", COUNTERS)
+def test_a_counter_shows_a_gap_where_there_is_no_clock(kind, motion):
+    log = motion(3000).assign(**COUNTERS[kind])
+    assert load_data(log, window=100, hop=100).starts.tolist() == [*range(0, 3000, 100)]
+    data = load_data(log.drop(range(1850, 1890)), window=100, hop=100)
+    assert data.starts.tolist() == [*range(0, 1800, 100), *range(1850, 2900, 100)]
+    assert (data.channels, data.schema["rate"]) == (("x", "y", "z"), None)
+    assert "cut the recordings at 1 gaps in the count of samples" in data.notes
+
+
+def test_short_losses_that_a_counter_shows_are_filled():
+    kept = np.flatnonzero((np.random.default_rng(1).random(3000) > 0.04) | (ROWS % 2999 == 0))
+    data = load_data(pd.DataFrame({"n": kept % 16, "x": np.sin(kept / 20)}), window=100, hop=100)
+    np.testing.assert_allclose(data.X.ravel(), np.sin(ROWS / 20), atol=0.01)
+
+
+def test_a_count_that_starts_afresh_invents_no_samples(motion):
+    counts = np.r_[:200, :197, :195, :198, :200]
+    data = load_data(motion(990).assign(n=counts), window=195, hop=195)
+    assert (data.starts.tolist(), len(data.notes)) == ([0, 195, 397, 592, 790], 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "ticks", "rate"),
+    [
+        ("SampleTimeFine", 10_000, 100),
+        ("SampleTimeFine", 10_000, 400),
+        ("time", 10_000, 60),
+        ("ticks", 1024, 32),
+        *(("timestamp", 32_768, rate) for rate in (10, 16, 51.2, 100, 512, 1024)),
+    ],
+)
+def test_odd_ticks_give_no_rate_until_it_is_stated(name, ticks, rate, motion):
+    times = ((ROWS + 70 * (ROWS >= 1850)) * ticks / rate).round() + 4321
+    unknown, stated = read(motion, times, name), read(motion, times, name, rate=rate)
+    assert (unknown.schema["rate"], stated.schema["rate"]) == (None, rate)
+    assert unknown.starts.tolist() == [*range(0, 1800, 100), *range(1850, 2900, 100)]
+    np.testing.assert_array_equal(stated.X, unknown.X)
+
+
 def test_a_log_that_would_mostly_be_dropped_is_refused(motion):
     times = 20 * ROWS + 7000 * np.where(ROWS < 300, 0, ROWS // 30)
     with pytest.raises(InputError, match=r"90% of frame would be dropped: .* 90 of them after a gap"):
@@ -153,6 +237,47 @@ def test_one_person_at_another_rate_within_a_file(subjects):
     data = load_data(log, window=100, hop=100)
     assert (len(data), data.schema["rate"]) == (30, 50)
     np.testing.assert_allclose(data.X[11:19], data.X[1:9], atol=0.02)
+
+
+def in_ticks(rate):
+    log = tones(rate)
+    return log[["x"]].assign(ticks=(log.time * 32_768).round())
+
+
+@pytest.mark.parametrize("stated", [None, 50])
+def test_a_model_remembers_its_clocks_ticks(stated):
+    trained = load_data(in_ticks(50), window=100, rate=stated)
+    new = load_data(in_ticks(200), schema=json.loads(json.dumps(trained.schema)))
+    assert new.schema["rate"] == stated
+    np.testing.assert_allclose(new.X[1:-1], trained.X[1:-1], atol=0.02)
+
+
+def test_ticks_that_a_model_has_not_seen_need_their_rate():
+    trained = load_data(tones(50), window=100)
+    with pytest.raises(InputError, match="give the log's rate with --rate"):
+        load_data(in_ticks(200), schema=trained.schema)
+    new = load_data(in_ticks(200), schema=trained.schema, rate=200)
+    np.testing.assert_allclose(new.X[1:-1], trained.X[1:-1], atol=0.02)
+
+
+def test_a_slow_log_takes_its_unit_from_the_others(tmp_path):
+    for name, rate in enumerate([50, 50, 10]):
+        tones(rate).eval("time = time * 1000").round({"time": 0}).to_csv(tmp_path / f"{name}.csv")
+    data = load_data(tmp_path, window=100, hop=100)
+    assert (len(data), data.schema["rate"]) == (30, 50)
+    assert len(load_data(tmp_path / "2.csv", schema=data.schema)) == 10
+
+
+def test_intervals_in_seconds_need_the_rate_of_odd_ticks(tmp_path):
+    (spans := tmp_path / "spans.csv").write_text("start,end,label\n0,8,sit\n10,20,run\n")
+    with pytest.raises(InputError, match="give the log's rate with --rate"):
+        load_data(in_ticks(50), labels=spans)
+    assert load_data(in_ticks(50), labels=spans, rate=50, window=200, hop=200).starts.tolist() == [
+        0,
+        200,
+        500,
+        700,
+    ]
 
 
 def test_nearly_equal_rates_stay_as_they_are():

@@ -80,11 +80,29 @@ def test_ordinary_forms_give_the_clean_result(form, log, tmp_path):
     assert_is_the_log(load(save(tmp_path, SAME[form](log))), log)
 
 
+ENDINGS = {
+    "a row cut short": "1.6,2,ca",
+    "a row cut in its first cell": "1.",
+    "a card's unwritten bytes": "1.6,2,café,10,0.\0\0\0\0" + "\0" * 500,
+    "a footer": "\nEnd of log\nSamples: 80\n",
+    "a footer of full rows": "Stopped,by user,at low,battery,level\n",
+    "both": "1.6,2\nLogging stopped.\n\n",
+}
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+@pytest.mark.parametrize("separator", ",;\t ")
+def test_an_end_that_is_no_row_is_dropped_with_a_note(ending, separator, log, tmp_path):
+    data = load(save(tmp_path, (csv(log) + ENDINGS[ending]).replace(",", separator)))
+    assert_is_the_log(data, log)
+    assert "dropped the end of log.csv" in data.notes[0]
+
+
 REFUSED = {
     "is empty": lambda log: " \n",
     "no rows of samples": lambda log: csv(log[:0]),
     "no header row": lambda log: csv(log, header=False),
-    "line 81: .* has 3 cells": lambda log: csv(log).rsplit(",", 2)[0],
+    "line 80: .* has 3 cells": lambda log: with_line(csv(log), 80, "1.56,2,café", replace=True),
     "line 7: .* has 6 cells": lambda log: with_line(csv(log), 7, "0.1,1,walk,0,5,1"),
     "line 9, column 'ax': '#REF!'": lambda log: "\n" + with_line(csv(log), 7, "\n0.1,1,walk,#REF!,1"),
     "line 2, column 'ax': '0.0 g'": lambda log: csv(log.assign(ax=log.ax.astype(str) + " g")),

@@ -27,7 +27,7 @@ _LONGEST_NAME = 200
 class Cells:
     """Columns of one length. `place` says where a row is in the user's terms, such as "line 7".
 
-    `blanks` are the rows that had blank lines above them, and `restarts` those that had the header again.
+    `breaks` are the rows that begin a new capture, by the look of the text.
     """
 
     name: str
@@ -35,25 +35,23 @@ class Cells:
     columns: Sequence[pa.ChunkedArray]
     place: Callable[[int], str] = lambda row: f"row {row} (from 0)"
     notes: Sequence[str] = ()
-    blanks: Sequence[int] = ()
-    restarts: Sequence[int] = ()
+    breaks: Sequence[int] = ()
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
 
     def is_empty(self, column: int) -> bool:
         """Whether every cell of a column is missing."""
-        return not len(self._sample(column))
+        first = self.columns[column][0]
+        is_plain = first.is_valid and (pa.types.is_temporal(first.type) or self._begins_with_numbers(column))
+        return not (is_plain or len(self._sample(column)))
 
     def is_numeric(self, column: int) -> bool:
         """Whether most of a column's values are meant as numbers, well written or not."""
+        if self._begins_with_numbers(column):
+            return True
         if self.is_dated(column):
             return False
-        first = self.columns[column][:20]
-        with suppress(pa.ArrowException):  # the usual case, quickly
-            plain = first if pa.types.is_floating(first.type) else first.cast(pa.string()).cast(pa.float64())
-            if np.isfinite(plain.to_numpy()).all():
-                return True
         sample = self._sample(column)
         figures = _matches(sample, _FIGURE) & ~_matches(sample, _DOTTED_DATE) | _matches(sample, NUMBER)
         return 2 * figures.sum() >= len(sample) > 0
@@ -67,8 +65,17 @@ class Cells:
         """Whether a column begins with a date or a time of day, in any form."""
         return self.is_dated(column) or bool(re.search(rf"\d:\d\d|{STAMP}", str(self.columns[column][0])))
 
-    def part(self, rows: slice) -> "Cells":
-        return Cells(self.name, self.headers, [column[rows] for column in self.columns])
+    def head(self, rows: int) -> "Cells":
+        return (
+            self
+            if len(self) <= rows
+            else Cells(self.name, self.headers, [each[:rows] for each in self.columns])
+        )
+
+    def without(self, rows: np.ndarray) -> "Cells":
+        kept = np.delete(np.arange(len(self)), rows)
+        breaks = [row for row in kept.searchsorted(self.breaks).tolist() if row < len(kept)]
+        return Cells(self.name, self.headers, [column.take(kept) for column in self.columns], breaks=breaks)
 
     def samples(self, columns: Sequence[int]) -> np.ndarray:
         """The columns as float32, (rows, columns), with NaN where a cell is missing."""
@@ -88,11 +95,13 @@ class Cells:
         """A column of labels or subjects, as each row's code in `book`."""
         cells = self.columns[column]
         cells = cells if pa.types.is_integer(cells.type) else self._text(column)
-        unlike = pc.not_equal(cells[1:], cells[:-1]).fill_null(True).to_numpy()
-        starts = np.r_[0, np.flatnonzero(unlike) + 1]
-        coded = cells.take(starts).cast(pa.string()).fill_null("").combine_chunks().dictionary_encode()
-        names, codes = [clean_name(name) for name in coded.dictionary.to_pylist()], coded.indices.to_numpy()
-        lengths = np.diff(starts, append=len(self))
+        runs = pc.run_end_encode(cells.combine_chunks())
+        coded = runs.values.cast(pa.string()).dictionary_encode("encode")
+        names, codes = (
+            [clean_name(name or "") for name in coded.dictionary.to_pylist()],
+            coded.indices.to_numpy(),
+        )
+        lengths = np.diff(runs.run_ends.to_numpy(), prepend=0)
         if (too_long := np.array([len(name) > _LONGEST_NAME for name in names])).any():
             complaint = f"is longer than {_LONGEST_NAME} characters; shorten it"
             self._refuse(column, too_long[codes].repeat(lengths), complaint)
@@ -103,26 +112,36 @@ class Cells:
 
     def times(self, column: int) -> np.ndarray:
         """A column of numbers as it is, or of dates or clock times in seconds; NaN where missing."""
-        if self.is_numeric(column):
-            return self._numbers(column)[0].to_numpy()
         cells = self.columns[column]
+        if cells.type == pa.float64() or self.is_numeric(column):
+            return self._numbers(column)[0].to_numpy()
         if pa.types.is_duration(cells.type):
             return cells.to_numpy() / np.timedelta64(1, "s")
-        if not pa.types.is_timestamp(cells.type):
-            with suppress(pa.ArrowInvalid):  # clean columns need no tidying
-                return in_seconds(self._text(column).cast(pa.timestamp("ns")).to_numpy())
-            text = self._tidy(column)
-            # Failing to read a date is slow, so a column of other text is refused by its first rows.
-            for part in (text[: pc.index(text.is_valid(), True).as_py() + 20], text):
-                seconds = written_times(part)
-                unread = np.isnan(seconds) & part.is_valid().to_numpy()
-                self._refuse(column, unread, "is not a time; write a number, or like 2024-01-31 10:00:00")
-            return seconds
-        return in_seconds(cells.to_numpy())
+        if pa.types.is_timestamp(cells.type):
+            return in_seconds(cells.to_numpy())
+        with suppress(pa.ArrowInvalid):  # clean columns need no tidying
+            return in_seconds(self._text(column).cast(pa.timestamp("ns")).to_numpy())
+        text = self._tidy(column)
+        # Failing to read a date is slow, so a column of other text is refused by its first rows.
+        for part in (text[: pc.index(text.is_valid(), True).as_py() + 20], text):
+            seconds = written_times(part)
+            unread = np.isnan(seconds) & part.is_valid().to_numpy()
+            self._refuse(column, unread, "is not a time; write a number, or like 2024-01-31 10:00:00")
+        return seconds
+
+    def _begins_with_numbers(self, column: int) -> bool:
+        """The usual case, which is quick to see."""
+        first = self.columns[column].slice(0, 20)
+        with suppress(pa.ArrowException):
+            plain = first if pa.types.is_floating(first.type) else first.cast(pa.string()).cast(pa.float64())
+            return not pa.types.is_temporal(first.type) and bool(np.isfinite(plain.to_numpy()).all())
+        return False
 
     def _numbers(self, column: int) -> tuple[pa.ChunkedArray, bool]:
         """The column as float64, and whether it took reading commas as decimal marks."""
         cells = self.columns[column]
+        if cells.type == pa.float64():
+            return cells, False
         with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):  # clean columns need no tidying
             has_commas = "," in str(cells[0])
             plain = pc.replace_substring(cells, ",", ".") if has_commas else cells
@@ -166,8 +185,9 @@ class Cells:
         """Some of a column's values as text; none only if it has none."""
         cells = self.columns[column]
         cells = cells.drop_null() if cells.null_count else cells
-        spaced = Cells(self.name, [self.headers[column]], [_spaced(cells)])
-        sample = spaced._tidy(0).drop_null()
+        step = len(cells) // 200 + 1  # Arrow would join the chunks before taking any cells
+        spaced = pa.chunked_array([chunk[::step] for chunk in cells.chunks], cells.type)
+        sample = Cells(self.name, [self.headers[column]], [spaced])._tidy(0).drop_null()
         return sample if len(sample) else self._tidy(column).drop_null()[:200]
 
     def _refuse(self, column: int, wrong: np.ndarray, complaint: str) -> None:
@@ -177,12 +197,6 @@ class Cells:
             raise InputError(
                 f"{self.name}, {self.place(row)}, column {self.headers[column]!r}: {value} {complaint}"
             )
-
-
-def _spaced(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    """About 200 cells from all along a column. Arrow would join the chunks before taking any."""
-    step = len(cells) // 200 + 1
-    return pa.chunked_array([chunk[::step] for chunk in cells.chunks], cells.type)
 
 
 def _tidy(text: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
+from hdsim.data.logs.counters import rows_per_count
 from hdsim.data.names import words
 from hdsim.data.windows import LONGEST_FILL
 
-LABEL_CODE = "a code for the label"
+LABEL_CODE, SUPPLY = "a code for the label", "a supply voltage"
 SENSOR = re.compile(
     r"acc|accel(erometer|eration)?|gyr(o|oscope)?|mag(netometer|netic)?|gravity|e[cem]g|ppg|eda"
 )
@@ -18,9 +20,14 @@ _IDENTIFIER = re.compile(
     "|year|month|day|hours?|minutes?|(milli|micro|nano)?sec(ond)?s?"
 )
 _HOUSEKEEPING = re.compile(
-    "v?batt?(ery)?|lat(itude)?|lon(gitude)?|lng|gps|altitude|satellites|hdop|accuracy"
-    "|status|state|flags?|marker|charging|vcc|vdd|vbus|heap|calib(ration)?"
+    "lat(itude)?|lon(gitude)?|lng|gps|altitude|satellites|hdop|accuracy"
+    "|status|state|flags?|marker|charging|heap|calib(ration)?"
 )
+_BATTERY = re.compile("[uv]?batt?(ery)?(m?v|volt(age|s)?)?|a?v(cc|dd)[ah]?|vbus|vsys|supply")
+# A sensor's own output may be called this too.
+_VOLTAGE = re.compile("(milli)?volt(age|s)?|vin")
+#: As shares of its level: a supply varies by less than the first, and a waveform by more than the second.
+_SUPPLY_SWING, _FAINTEST_WAVE = 0.15, 0.005
 # These vary as freely as any sensor.
 _LINK = re.compile(r"(.* )?(rssi|checksum|crc)( .*)?|(dt|delta t(ime)?)( [mu]?s)?")
 _AXIS = re.compile("[xyz]")
@@ -40,11 +47,12 @@ def why_no_sensor(name: str, runs: Sequence[np.ndarray], labels: Sequence[int]) 
     # A glance clears most sensors. Nothing is left out without a look at every row.
     some = slice(None, None, -(-len(runs) // _GLANCE_RUNS))
     glance = [run[:_GLANCE_ROWS] for run in runs[some]]
-    if len(np.unique(np.concatenate(glance))) > 4 * codes and not _judge(name, glance, labels[some], 0):
+    if _count_distinct(np.concatenate(glance)) > 4 * codes and not _judge(name, glance, labels[some], 0):
         return None
     return _judge(name, runs, labels, codes)
 
 
+@lru_cache(1 << 12)
 def mentions(name: str, *kinds: re.Pattern[str]) -> bool:
     """Whether a word of `name` is of one of the `kinds`."""
     return any(kind.fullmatch(word) for word in words(name) for kind in kinds)
@@ -52,22 +60,29 @@ def mentions(name: str, *kinds: re.Pattern[str]) -> bool:
 
 def ticks_evenly(values: np.ndarray, lag: int) -> bool:
     """Whether the values nearly always move by about the same amount over `lag` rows, and the same way."""
-    moves = np.sort(values[lag:] - values[:-lag])
-    if len(moves) < 2 * lag:
+    moves = values[lag:] - values[:-lag]
+    if len(moves) < 2 * lag or 0.2 < np.count_nonzero(moves > 0) / len(moves) < _NEARLY_ALL:
         return False
+    moves.sort()
     tenth, low, high, last = moves[[len(moves) * part // 20 for part in (3, 5, 15, 17)]]
     return bool(tenth * last > 0 and high - low <= 0.5 * min(abs(low), abs(high)))
 
 
+def _count_distinct(values: np.ndarray) -> int:
+    ordered = np.sort(values)
+    return 1 + int(np.count_nonzero(ordered[1:] > ordered[:-1]))
+
+
 def _judge(name: str, runs: Sequence[np.ndarray], labels: Sequence[int], codes: int) -> str | None:
-    known = [run[np.isfinite(run)].astype(float) for run in runs]
-    values = np.concatenate(known)
+    known = [run.astype(float) for run in runs]
+    if not np.isfinite(values := np.concatenate(known)).all():
+        values = np.concatenate(known := [run[np.isfinite(run)] for run in known])
     if len(values) * (LONGEST_FILL + 2) < sum(map(len, runs)):
         return "nearly empty"
     steps = np.concatenate([run[1:] - run[:-1] for run in known])
     rises, falls = int(np.count_nonzero(steps > 0)), int(np.count_nonzero(steps < 0))
     changes, one_way = rises + falls, max(rises, falls) / max(1, rises + falls)
-    whole = bool((values == values.round()).all())
+    whole = values[0].is_integer() and bool((values == values.round()).all())
     lively = changes > 0.1 * len(steps) and one_way < _NEARLY_ALL
 
     # Fractions are seldom codes, while a slow sensor may pass through just a few.
@@ -77,6 +92,7 @@ def _judge(name: str, runs: Sequence[np.ndarray], labels: Sequence[int], codes: 
     if len(values) >= FEWEST_TICKS and (
         max(rises, falls) > 0.99 * len(steps)
         or (whole and one_way > 0.95 and changes >= 20)
+        or (whole and rows_per_count(values) == 1)
         or (one_way > 0.6 and ticks_evenly(values, 1))
         or ticks_evenly(values, 16)
         or (one_way > 0.9 and ticks_evenly(values, 256))
@@ -84,17 +100,27 @@ def _judge(name: str, runs: Sequence[np.ndarray], labels: Sequence[int], codes: 
         return "a counter or clock"
     if mentions(name, _IDENTIFIER) and whole and not lively:
         return "an identifier"
-    level = abs(values.mean())
-    if _LINK.fullmatch(" ".join(words(name))) or (
-        mentions(name, _HOUSEKEEPING)
-        and not (lively and (values.std() > 0.05 * level or mentions(name, SENSOR, _AXIS)))
-    ):
+    level = abs(values.sum()) / len(values)
+    if _LINK.fullmatch(" ".join(words(name))):
         return "battery, position or status"
+    if mentions(name, _HOUSEKEEPING, _BATTERY):
+        swing = _SUPPLY_SWING if mentions(name, _BATTERY) else 0.05
+        if not (lively and (values.std() > swing * level or mentions(name, SENSOR, _AXIS))):
+            return "battery, position or status"
+    steady_voltage = mentions(name, _VOLTAGE) and values.std() < _SUPPLY_SWING * level
+    if steady_voltage and not (mentions(name, SENSOR, _AXIS) or (lively and _has_waveform(values, level))):
+        return SUPPLY
     if len(steps) and (
-        _is_held(known, values, changes) or max(np.ptp(run) for run in known if len(run)) < _FINEST * level
+        _is_held(known, values, changes) or all(np.ptp(run) < _FINEST * level for run in known if len(run))
     ):
         return "constant, or nearly so within runs"
     return None
+
+
+def _has_waveform(values: np.ndarray, level: float) -> bool:
+    """Whether values differ far more over some distances than over others, as noise and drift do not."""
+    swings = [np.std(values[lag:] - values[:-lag]) for lag in (1, 2, 4, 8, 32, 128) if 2 * lag < len(values)]
+    return bool(swings and max(swings) > max(1.5 * min(swings), _FAINTEST_WAVE * level))
 
 
 def _is_held(runs: Sequence[np.ndarray], values: np.ndarray, changes: int) -> bool:
@@ -104,7 +130,7 @@ def _is_held(runs: Sequence[np.ndarray], values: np.ndarray, changes: int) -> bo
     held = [np.unique(run, return_counts=True) for run in runs if len(run)]
     usual = {float(found[counts.argmax()]) for found, counts in held}
     # A slow sensor passes through values that no run stays at.
-    others = len(np.unique(values)) - len(usual)
+    others = _count_distinct(values) - len(usual)
     return others <= 3 and sum(counts.max() for _, counts in held) >= _NEARLY_ALL * len(values)
 
 

@@ -4,6 +4,7 @@ A device takes its samples evenly, and the clock tells when they were written do
 means lost samples only if the clock stays ahead afterwards. Jitter, bursts and late samples are made up for.
 """
 
+import statistics
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -71,11 +72,13 @@ def even_pieces(times: np.ndarray, starts: list[int], name: str) -> Iterator[Pie
     """The unbroken stretches of one rate. One begins at each of `starts`, whatever the clock says."""
     steps = np.diff(times)
     changes = np.array(starts[1:], int) - 1
-    if len(steps) and (usual := np.median(steps[:: len(steps) // 100 + 1])) > 0:
+    if len(steps) and (usual := statistics.median(steps[:: len(steps) // 100 + 1].tolist())) > 0:
         # Most clocks are exact but for a few long gaps, and need no closer look.
-        odd = np.setdiff1d(np.flatnonzero((steps < 0.9 * usual) | (steps > 1.1 * usual)), changes)
-        if len(odd) < len(steps) / _BURST_ROWS / 2 and (np.abs(steps[odd]) > 2 * LONGEST_FILL * usual).all():
-            for start, end in pairwise([0, *(np.union1d(odd, changes) + 1).tolist(), len(times)]):
+        odd = (steps < 0.9 * usual) | (steps > 1.1 * usual)
+        odd[changes] = False
+        if odd.sum() < len(steps) / _BURST_ROWS / 2 and (np.abs(steps[odd]) > 2 * LONGEST_FILL * usual).all():
+            odd[changes] = True
+            for start, end in _between(0, len(times), odd):
                 count = end - start - 1
                 yield Piece(start, end, float(times[end - 1] - times[start]) / count if count else None)
             return
@@ -84,6 +87,16 @@ def even_pieces(times: np.ndarray, starts: list[int], name: str) -> Iterator[Pie
         raise InputError(f"time mostly runs backwards in {name}; sort the rows by subject, then by time")
     for start, end in pairwise([*starts, len(times)]):
         yield from _pieces(times, steps, start, end)
+
+
+def counted_pieces(lost: np.ndarray, starts: list[int]) -> Iterator[Piece]:
+    """As `even_pieces`, for rows without a clock, given the samples `lost` after each but the last."""
+    for start, end in pairwise([*starts, len(lost) + 1]):
+        if not lost[start : end - 1].any():
+            yield Piece(start, end)
+            continue
+        for first, places in _unbroken(start, lost[start : end - 1]):
+            yield Piece(first, first + len(places), places=places if places[-1] >= len(places) else None)
 
 
 def smoothed(times: np.ndarray, step: float) -> np.ndarray:
@@ -107,20 +120,25 @@ def _pieces(times: np.ndarray, all_steps: np.ndarray, start: int, end: int) -> I
         return
 
     lost = _lost_samples(times[start:end], steps, pace)
-    gaps = lost > LONGEST_FILL
     if not pace.steady:
-        lost[:] = 0
-    elif np.count_nonzero(lost[~gaps]) <= _RARE_LOSSES:
-        gaps = lost > 0
-    for first, last in _between(start, end, gaps):
-        places = np.arange(last - first)
-        if (missed := lost[first - start : last - start - 1]).any():
-            places[1:] += missed.cumsum().astype(int)
+        lost[lost <= LONGEST_FILL] = 0
+    for first, places in _unbroken(start, lost):
+        last = first + len(places)
         for low, high in pairwise([0, *_rate_changes(times[first:last], places, pace), last - first]):
             own = places[low:high] - places[low]
             step = _step(times[first + low : first + high], own, pace)
             doubt = (_ALIKE if pace.steady else 2) * pace.wait / (step * len(own))
             yield Piece(first + low, first + high, step, doubt, own if own[-1] >= len(own) else None)
+
+
+def _unbroken(start: int, lost: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """The first row of each stretch between gaps, and each of its rows' number among the samples taken."""
+    long = lost > LONGEST_FILL
+    gaps = long if np.count_nonzero(lost[~long]) > _RARE_LOSSES else lost > 0
+    for first, last in _between(0, len(lost) + 1, gaps):
+        places = np.arange(last - first)
+        places[1:] += lost[first : last - 1].cumsum().astype(int)
+        yield start + first, places
 
 
 def _between(start: int, end: int, cuts: np.ndarray) -> Iterator[tuple[int, int]]:

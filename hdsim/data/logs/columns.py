@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -10,6 +11,7 @@ import numpy as np
 from hdsim.core.errors import InputError
 from hdsim.data.logs.cells import Cells
 from hdsim.data.logs.channels import FEWEST_TICKS, SENSOR, mentions, ticks_evenly
+from hdsim.data.logs.counters import rows_per_count
 from hdsim.data.logs.units import epoch_unit, stated_unit
 from hdsim.data.names import NameBook, Spellings, fold, listed
 from hdsim.data.options import Options, flag
@@ -43,6 +45,7 @@ class Columns:
     label: int | None
     subjects: list[int]
     time: int | None
+    counters: dict[int, int]  # where there is no clock: each one's place, and the rows that it counts as one
     channels: list[int]
     names: list[str]
     unused: list[int]
@@ -50,10 +53,8 @@ class Columns:
 
 def is_known(name: str, options: Options) -> bool:
     """Whether `name` is one that hdsim, the caller or the model gives to a column."""
-    asked = [*(_asked(role, options) or "" for role in _USUAL_NAMES), *(options.wanted_channels() or ())]
-    key = fold(name)
-    return key in map(str.casefold, asked) or any(
-        _fits(form, key) for forms in _USUAL_NAMES.values() for form in forms
+    return fold(name) in map(fold, options.wanted_channels() or ()) or holds_names(
+        name, options, _USUAL_NAMES
     )
 
 
@@ -61,8 +62,7 @@ def holds_names(
     name: str, options: Options, roles: Iterable[str] = ("label_column", "domain_column")
 ) -> bool:
     """Whether the column `name` may hold labels or subjects, whose spelling counts even in numbers."""
-    key = fold(name)
-    return any(_fits(form, key) for role in roles for form in _forms(role, options))
+    return any(_fits("|".join(_forms(role, options)), fold(name)) for role in roles)
 
 
 def find_columns(table: Cells, options: Options, sensor: str | None) -> Columns:
@@ -97,17 +97,24 @@ def find_columns(table: Cells, options: Options, sensor: str | None) -> Columns:
         [place for place in places if place not in channels] for places in found.values()
     )
     time = next((place for place in times if not table.is_empty(place)), None)
+    counters = {}
     if time is None:
         taken = {*reserved, *(channels if wanted or len(channels) == 1 else ())}
-        time = _clock_by_behaviour(table, [place for place in range(len(keys)) if place not in taken])
+        free = [place for place, key in enumerate(keys) if place not in taken]
+        heads = _first_numbers(table, [*free, *(place for place in indices if keys[place] == "index")])
+        time = _clock_by_behaviour(table, {place: heads[place] for place in free if place in heads})
         channels = [place for place in channels if place != time]
+        if time is None:
+            counters = {place: rows for place, head in heads.items() if (rows := rows_per_count(head))}
     for place, key in enumerate(keys):
         meant = place in reserved or (place in channels and (wanted or len(channels) == 1))
         if _SOURCE.fullmatch(key) and not meant:
             _refuse_mixed_sensors(table, place)
     used = {*reserved, *channels, time}
     unused = [place for place in range(len(keys)) if place not in used]
-    return Columns(next(iter(labels), None), subjects, time, channels, [names[i] for i in channels], unused)
+    return Columns(
+        next(iter(labels), None), subjects, time, counters, channels, [names[i] for i in channels], unused
+    )
 
 
 def _refuse_mixed_sensors(table: Cells, place: int) -> None:
@@ -124,24 +131,27 @@ def _refuse_mixed_sensors(table: Cells, place: int) -> None:
         )
 
 
-def _clock_by_behaviour(table: Cells, places: list[int]) -> int | None:
-    """The column that rises as a clock does. If named or written like a time, it may rise unevenly."""
-    head, merits = table.part(slice(_CLOCK_ROWS)), {}
+def _first_numbers(table: Cells, places: list[int]) -> dict[int, np.ndarray]:
+    """The first rows of those columns that hold numbers or times."""
+    head, found = table.head(_CLOCK_ROWS), {}
     for place in places:
-        header, written = table.headers[place], head.is_timed(place)
-        try:
-            if not (written or head.is_numeric(place)):
-                continue
-            times = head.times(place)
-        except InputError:
+        with suppress(InputError):
+            if head.is_numeric(place) or head.is_timed(place):
+                times = head.times(place)
+                found[place] = times[np.abs(times) < 1e30]
+    return found
+
+
+def _clock_by_behaviour(table: Cells, heads: dict[int, np.ndarray]) -> int | None:
+    """The column that rises as a clock does. If named or written like a time, it may rise unevenly."""
+    merits = {}
+    for place, times in heads.items():
+        header, steps = table.headers[place], times[1:] - times[:-1]
+        if np.count_nonzero(steps > 0) < max(2, 4 * int(np.count_nonzero(steps < 0))):
             continue
-        times = times[np.abs(times) < 1e30]
-        steps = np.diff(times)
         rising = steps[steps > 0]
-        if len(rising) < max(2, 4 * int(np.count_nonzero(steps < 0))):
-            continue
         step = float(np.median(rising))
-        known_unit = written or epoch_unit(step, times[0]) is not None
+        known_unit = table.is_timed(place) or epoch_unit(step, times[0]) is not None
         named = mentions(header, _CLOCK_WORD)
         # A column that rises by one is a counter, which may wrap or start again without any time being lost.
         even = len(times) >= FEWEST_TICKS and step != 1 and ticks_evenly(times, 16)
@@ -151,18 +161,14 @@ def _clock_by_behaviour(table: Cells, places: list[int]) -> int | None:
     return max(merits, key=merits.__getitem__, default=None)
 
 
-def _asked(role: str, options: Options) -> str | None:
-    return getattr(options, role) or (options.schema or {}).get(role)
-
-
-def _forms(role: str, options: Options) -> list[str]:
-    asked = _asked(role, options)
-    return [*([re.escape(fold(asked))] if asked else []), *_USUAL_NAMES[role]]
+def _forms(role: str, options: Options) -> tuple[str, ...]:
+    asked = getattr(options, role) or (options.schema or {}).get(role)
+    return (re.escape(fold(asked)), *_USUAL_NAMES[role]) if asked else _USUAL_NAMES[role]
 
 
 @lru_cache(1 << 12)
 def _fits(form: str, key: str) -> bool:
-    return bool(re.fullmatch(_COMMENT + form, key))
+    return bool(re.fullmatch(f"{_COMMENT}(?:{form})", key))
 
 
 def _find(role: str, table: Cells, keys: list[str], options: Options) -> list[int]:

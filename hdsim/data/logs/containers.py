@@ -105,13 +105,13 @@ def _below(top: Path) -> Iterator[Path]:
 def _members(path: Path, stack: ExitStack) -> list[LogFile]:
     members: list[tuple[str, int, Callable[[], bytes]]]
     with reading(path, "an archive"):
+        whole = pa.BufferReader(_unpacked(read_bytes(path), path))
         if kind_of(path) == ".zip":
-            packed = stack.enter_context(zipfile.ZipFile(_as_file(_unpacked(read_bytes(path), path))))
+            packed = stack.enter_context(zipfile.ZipFile(whole))
             members = [
                 (info.filename, info.file_size, partial(packed.read, info)) for info in packed.filelist
             ]
         else:
-            whole = _as_file(_unpacked(read_bytes(path), path))
             tar = stack.enter_context(tarfile.TarFile(fileobj=whole))
             files = ((info, tar.extractfile(info)) for info in tar if info.isfile())
             members = [(info.name, info.size, partial(_reread, file)) for info, file in files if file]
@@ -129,15 +129,11 @@ def _reread(file: IO[bytes]) -> bytes:
     return file.read()
 
 
-def _as_file(content: Content) -> Any:
-    return pa.BufferReader(content)
-
-
 def _unpacked(content: Content, path: Path) -> Content:
     """A compressed file states no size that can be trusted, so its size is projected while it is unpacked."""
     if not (unpacker := _UNPACKERS.get(path.suffix.lower())):
         return content
-    packed = _as_file(content)
+    packed = pa.BufferReader(content)
     with unpacker(packed) as stream, tempfile.TemporaryFile() as copy:
         while block := stream.read(_BLOCK):
             copy.write(block)
@@ -153,10 +149,10 @@ def _sheet(content: Content, path: Path) -> bytes:
     """The one sheet that holds samples. Far smaller ones hold notes."""
     from openpyxl import load_workbook
 
-    with zipfile.ZipFile(_as_file(content)) as packed:
+    with zipfile.ZipFile(pa.BufferReader(content)) as packed:
         check_limit("unpacked bytes", sum(info.file_size for info in packed.filelist))
     texts = {}
-    for sheet in load_workbook(_as_file(content), read_only=True, data_only=True).worksheets:
+    for sheet in load_workbook(pa.BufferReader(content), read_only=True, data_only=True).worksheets:
         sheet.reset_dimensions()  # as stated, they may be wrong or vast
         rows = list(sheet.values)
         width = max(map(len, rows), default=0)

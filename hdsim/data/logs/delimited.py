@@ -1,10 +1,12 @@
 """Reading the table in a text file. Arrow parses it."""
 
 import re
+from collections import Counter
 from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -16,14 +18,21 @@ from hdsim.core.limits import LIMITS, check_limit
 from hdsim.data.files import Content, checked_utf8, reading
 from hdsim.data.logs.cells import NUMBER, THOUSANDS, Cells
 from hdsim.data.logs.columns import holds_names, is_known
-from hdsim.data.logs.layout import SPACED_QUOTES, TextLayout, find_layout, split_rows, with_plain_separators
+from hdsim.data.logs.layout import (
+    SPACED_QUOTES,
+    TextLayout,
+    find_footer,
+    find_layout,
+    is_remark,
+    split_rows,
+    with_plain_separators,
+)
 from hdsim.data.names import listed, words
 from hdsim.data.options import Options
 from hdsim.data.windows import LONGEST_FILL
 
 _TYPED_BY_ROWS = 20
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d{1,9})?")
-_is_remark = re.compile(r"\s*$|(#|%|//) ").match
 
 
 def read_delimited(content: Content, path: Path, options: Options) -> Cells:
@@ -34,9 +43,12 @@ def read_delimited(content: Content, path: Path, options: Options) -> Cells:
         if 4 * width * len(content) > LIMITS["unpacked bytes"]:
             check_limit("unpacked bytes", 4 * width * _count_lines(pa.py_buffer(content)))
         ends = [0, *(end.end() for end in islice(re.finditer(rb"\r\n?|\n|\Z", content), layout.skipped))]
-        if ends[-1] == len(content):
+        if not layout.first_rows:
             return Cells(str(path), layout.headers, [])
-        body = pa.py_buffer(content)[ends[-1] :]
+        end, footer = find_footer(content, ends[-1], layout)
+        if footer:
+            layout.notes.append(f"dropped the end of {path.name}, which is no whole row: {listed(footer, 3)}")
+        body = pa.py_buffer(content)[ends[-1] : end]
         columns = _parse_typed(body, layout, quoted, options)
         if columns is None:
             try:
@@ -53,7 +65,7 @@ def read_delimited(content: Content, path: Path, options: Options) -> Cells:
         lines = (
             line
             for line, cells in rows
-            if line > layout.skipped and (len(cells) in (0, width) or not _is_remark("".join(cells)))
+            if line > layout.skipped and (len(cells) in (0, width) or not is_remark("".join(cells)))
         )
         with reading(path, "CSV"):
             return f"line {next(islice(lines, int(np.flatnonzero(~blank)[row]), None))}"
@@ -67,8 +79,16 @@ def read_delimited(content: Content, path: Path, options: Options) -> Cells:
                 columns[number] = pc.replace_substring_regex(column, SPACED_QUOTES, r"\1")
     removed = np.flatnonzero(blank)
     below = removed - np.arange(len(removed))
-    restarts = below[repeated[removed]].tolist()
-    return Cells(str(path), layout.headers, columns, place, layout.notes, below.tolist(), restarts)
+    breaks = {*_captures(below), *below[repeated[removed]].tolist()} - {len(columns[0])}
+    return Cells(str(path), layout.headers, columns, place, layout.notes, sorted(breaks))
+
+
+def _captures(below_blanks: np.ndarray) -> list[int]:
+    """The rows below blank lines, if those part the table into mostly equal blocks."""
+    ends = sorted({*below_blanks.tolist()} - {0})
+    lengths = Counter(end - start for start, end in pairwise([0, *ends]))
+    equal = any(rows > LONGEST_FILL and count > max(1, len(ends) / 2) for rows, count in lengths.items())
+    return ends if equal else []
 
 
 def _laid_out(content: Content, path: Path, options: Options) -> tuple[Content, TextLayout]:
@@ -112,31 +132,24 @@ def _parse_typed(
     body: pa.Buffer, layout: TextLayout, quoted: bool, options: Options
 ) -> list[pa.ChunkedArray] | None:
     """Parse on every core, straight to numbers. None if some cell is unlike those of the first rows."""
-    types, figures = {}, []
+    types, figures = [], []
     columns = zip(*layout.first_rows[:_TYPED_BY_ROWS], strict=False)
-    for place, (header, column) in enumerate(zip(layout.headers, columns, strict=False)):
+    for header, column in zip(layout.headers, columns, strict=False):
         cells = [cell.strip() for cell in column if cell]
         numbers = list(filter(re.compile(NUMBER).match, cells))
         if holds_names(header, options):
-            types[str(place)] = pa.string()
+            types.append(pa.string())
         elif numbers == cells:
-            types[str(place)] = pa.float64()
+            types.append(pa.float64())
             figures += numbers
         elif numbers:
             return None
         else:
-            types[str(place)] = pa.timestamp("ns") if all(map(_ISO_TIME.fullmatch, cells)) else pa.string()
+            types.append(pa.timestamp("ns") if all(map(_ISO_TIME.fullmatch, cells)) else pa.string())
     commas = any("," in figure and not re.match(THOUSANDS, figure) for figure in figures)
     with suppress(pa.ArrowInvalid):
         if len(types) == len(layout.headers):
-            return arrow_csv.read_csv(
-                pa.BufferReader(body),
-                arrow_csv.ReadOptions(column_names=list(types)),
-                arrow_csv.ParseOptions(
-                    delimiter=layout.delimiter, newlines_in_values=quoted, ignore_empty_lines=False
-                ),
-                _conversion(types, "," if commas else "."),
-            ).columns
+            return _parse(body, layout, types, "," if commas else ".", newlines_in_values=quoted)
     return None
 
 
@@ -145,24 +158,14 @@ def _parse_text(body: pa.Buffer, layout: TextLayout, path: Path) -> list[pa.Chun
     ragged = []
 
     def on_ragged(row: arrow_csv.InvalidRow) -> str:
-        if _is_remark(row.text.replace(layout.delimiter, "")):
+        if is_remark(row.text.replace(layout.delimiter, "")):
             return "skip"
         ragged.append(row)
         return "error"
 
-    types = {str(place): pa.string() for place in range(len(layout.headers))}
+    types = [pa.string()] * len(layout.headers)
     try:
-        return arrow_csv.read_csv(
-            pa.BufferReader(body),
-            arrow_csv.ReadOptions(column_names=list(types), use_threads=False),
-            arrow_csv.ParseOptions(
-                delimiter=layout.delimiter,
-                newlines_in_values=True,
-                ignore_empty_lines=False,
-                invalid_row_handler=on_ragged,
-            ),
-            _conversion(types, "."),
-        ).columns
+        return _parse(body, layout, types, ".", newlines_in_values=True, invalid_row_handler=on_ragged)
     except pa.ArrowInvalid:
         if not ragged:
             raise
@@ -173,14 +176,22 @@ def _parse_text(body: pa.Buffer, layout: TextLayout, path: Path) -> list[pa.Chun
         ) from None
 
 
-def _conversion(types: dict[str, pa.DataType], decimal_mark: str) -> arrow_csv.ConvertOptions:
-    return arrow_csv.ConvertOptions(
-        column_types=types,
-        decimal_point=decimal_mark,
-        null_values=[""],
-        strings_can_be_null=True,
-        check_utf8=False,
-    )
+def _parse(
+    body: pa.Buffer, layout: TextLayout, types: list[pa.DataType], decimal_mark: str, **parsing: Any
+) -> list[pa.ChunkedArray]:
+    named = {str(place): kind for place, kind in enumerate(types)}
+    return arrow_csv.read_csv(
+        pa.BufferReader(body),
+        arrow_csv.ReadOptions(column_names=list(named), use_threads="invalid_row_handler" not in parsing),
+        arrow_csv.ParseOptions(delimiter=layout.delimiter, ignore_empty_lines=False, **parsing),
+        arrow_csv.ConvertOptions(
+            check_utf8=False,
+            column_types=named,
+            decimal_point=decimal_mark,
+            null_values=[""],
+            strings_can_be_null=True,
+        ),
+    ).columns
 
 
 def _repeated_headers(columns: list[pa.ChunkedArray], headers: list[str]) -> np.ndarray:

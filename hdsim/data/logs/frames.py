@@ -19,16 +19,14 @@ def read_parquet(content: Content, path: Path) -> Cells:
         sizes = file.metadata
         packed = sum(sizes.row_group(group).total_byte_size for group in range(sizes.num_row_groups))
         check_limit("unpacked bytes", max(packed, 8 * sizes.num_rows * sizes.num_columns))
-        table = file.read()
-        return _table(str(path), table.column_names, table.columns)
+        return _cells(str(path), file.read())
 
 
 def read_frame(frame: Any) -> Cells:
     """Read a pandas frame, or any other that offers Arrow's stream interface."""
     with reading("the frame", "a table"):
         if not hasattr(frame, "iloc"):
-            table = pa.table(frame)
-            return _table("frame", table.column_names, table.columns)
+            return _cells("frame", pa.table(frame))
         levels = [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
         named = [(level.name or "", level) for level in levels if level.name not in frame.columns]
         names, columns = [], []
@@ -38,17 +36,17 @@ def read_frame(frame: Any) -> Cells:
             except pa.ArrowException:  # numbers and text in one column
                 cells = pa.array(values.astype("string"), from_pandas=True)
             names.append(str(name))
-            columns.append(pa.chunked_array(cells if isinstance(cells, pa.ChunkedArray) else [cells]))
-        return _table("frame", names, columns)
+            columns.append(cells)
+        return _cells("frame", pa.table(columns, names))
 
 
-def _table(name: str, headers: list[str], columns: list[pa.ChunkedArray]) -> Cells:
+def _cells(name: str, table: pa.Table) -> Cells:
     plain = []
-    for column in columns:
+    for column in table.columns:
         if pa.types.is_dictionary(column.type):
             values = [chunk.dictionary.cast(pa.string()).take(chunk.indices) for chunk in column.chunks]
             column = pa.chunked_array(values, pa.string())
         plain.append(
             column.cast(pa.string()) if column.type in (pa.large_string(), pa.string_view()) else column
         )
-    return Cells(name, [clean_name(header) for header in headers], plain)
+    return Cells(name, [clean_name(header) for header in table.column_names], plain)

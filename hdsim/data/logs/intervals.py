@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 
@@ -15,10 +14,11 @@ from hdsim.data.logs.containers import LogFile, without_packing
 from hdsim.data.logs.delimited import read_delimited
 from hdsim.data.logs.folders import Origin
 from hdsim.data.logs.frames import read_parquet
-from hdsim.data.logs.units import epoch_unit, stated_unit
+from hdsim.data.logs.units import epoch_unit, guessed_unit, stated_unit
 from hdsim.data.names import NameBook, Spellings, SubjectSpellings, fold, listed, words
 from hdsim.data.options import Options
 
+_FEWEST_TICKS_A_SECOND = 500
 _ROLES = {
     "start": r"start\w*|begin|from|onset",
     "end": r"end\w*|stop|to|until|offset",
@@ -33,7 +33,7 @@ class Intervals:
     """Rows of start, end, label and, optionally, file and subject. An interval includes both its ends."""
 
     def __init__(self, options: Options) -> None:
-        self.path, self._rate = Path(options.labels or "").expanduser(), options.rate
+        self.path = Path(options.labels or "").expanduser()
         table, places = _table(self.path)
         start = places["start"]
         self._starts = table.times(start)
@@ -60,17 +60,17 @@ class Intervals:
     def codes(
         self,
         origin: Origin,
-        length: int,
-        times: np.ndarray | None,
+        times: np.ndarray,
         unit: float | None,
         book: NameBook,
         subjects: list[np.ndarray],
         names: list[str],
     ) -> np.ndarray:
-        """The code of the label of each of a log's `length` rows, whose clock has `times` in `unit`.
+        """The code of the label of each row of a log, whose clock has `times` in `unit`.
 
         `subjects` are the log's columns of domains and subjects, as places in `names`.
         """
+        length = len(times)
         codes, clashes = np.zeros(length, np.int32), np.zeros(length, bool)
         rows = sorted({row for name in _names_of(origin) for row in self._rows_of.get(name, ())})
         theirs: dict[str, np.ndarray] = {}
@@ -83,8 +83,6 @@ class Intervals:
             rows = [row for row in rows if self._subjects[row] not in absent]
         if not rows:
             return codes
-        if times is None:
-            times, unit = np.arange(float(length)), self._rate and 1 / self._rate
         times = self._on_their_scale(times, unit, self._starts[rows].min(), self._ends[rows].max())
         order = times.argsort(kind="stable")
         times, reached = times[order], np.full(length, -np.inf)
@@ -117,6 +115,11 @@ class Intervals:
 
     def _on_their_scale(self, times: np.ndarray, unit: float | None, first: float, last: float) -> np.ndarray:
         """The log's times as the intervals count them: by its clock, unless another way fits far better."""
+        # Ticks of unknown length are taken for the likeliest unit only if the intervals bear that out.
+        step = np.ptp(times) / len(times)
+        in_seconds = self._unit or _FEWEST_TICKS_A_SECOND * (last - first) < np.ptp(times)
+        if guessed := not unit and step > 2 and in_seconds:
+            unit = guessed_unit(step, times[0])
         scale = (unit or 1) / (self._unit or 1)
         readings = {"": times * scale if self._unit and unit else times}
         if unit:
@@ -129,7 +132,13 @@ class Intervals:
             shared = max(0, min(high, last) - max(low, first)) / (max(high, last) - min(low, first) or 1)
             return shared if way else 4 * shared
 
-        if way := max(readings, key=fit):
+        way = max(readings, key=fit)
+        if guessed and fit(way) < (0.5 if way else 2):
+            raise InputError(
+                f"the intervals of {self.path} are not in the ticks of the log's clock, which has no unit; "
+                "give the log's rate with --rate"
+            )
+        if way:
             self._notes[f"took the intervals of {self.path.name} as {way}"] = None
         return readings[way]
 
@@ -140,7 +149,7 @@ def _table(path: Path) -> tuple[Cells, dict[str, int]]:
     content, errors, table = file.content(), [], None
     for columns in (None, roles[:3], roles[:4]):
         try:
-            options = replace(Options(domain_column="file"), columns=columns)
+            options = Options(domain_column="file", columns=columns)
             table = (
                 read_parquet(content, path)
                 if file.kind == ".parquet"

@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from itertools import dropwhile, islice
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,6 +22,8 @@ SPACED_QUOTES = r'^ +"(.*)" *$'
 # The delimiter that yields most numbers is taken. Commas lose a tie, as they also stand inside numbers.
 _DELIMITERS = "\t;|,"
 _HEAD_ROWS = 200
+_FOOTER_ROWS, _TAIL_BYTES = 20, 1 << 14
+is_remark = re.compile(r"\s*$|(#|%|//) ").match
 _is_number = re.compile(NUMBER).match
 _Row = tuple[int, list[str]]  # the line on which a row ends, and its cells
 
@@ -53,15 +55,32 @@ def find_layout(
 
 def with_plain_separators(content: Content, skip: int) -> Content:
     """`content` without semicolons that end its lines, and with tabs where only spaces part its cells."""
-    head = b"".join(line[0] for line in islice(re.finditer(rb".*\n?", content), skip + _HEAD_ROWS))
-    rows = [row for line in head.splitlines()[skip : skip + _HEAD_ROWS] if (row := line.strip())]
-    row = rows[-2 if len(rows) > 2 else -1] if rows else b""
+    head = re.match(rb"(?:.*\n?){0,%d}" % (skip + _HEAD_ROWS), content)
+    assert head
+    rows = list(filter(None, map(bytes.strip, head[0].splitlines()[skip : skip + _HEAD_ROWS])))
+    row = rows[min(len(rows) - 2, 3 * len(rows) // 4) if len(rows) > 2 else -1] if rows else b""
     if row.endswith(b";") and row.count(b";") == 1 and re.search(rb"\d[\t ]|,.*[,.]|[,.].*,", row):
         content, row = re.sub(rb";[ \t]*(?=[\r\n]|\Z)", b"", content), row[:-1]
     if re.search(rb"[;|\t]|\D,|,\D|,\S*,", row) or _count_numbers(row.decode(errors="replace").split()) < 2:
         return content
     trimmed = re.sub(rb"(?m)^(?:[#%] )? *| +(?=\r|$)", b"", content)
     return re.sub(rb" +(?![ (\[])", b"\t", trimmed)  # a unit in brackets stays with its name
+
+
+def find_footer(content: Content, start: int, layout: TextLayout) -> tuple[int, list[str]]:
+    """Where the samples that begin at `start` end, and the lines below: a row cut short, or text."""
+    numeric = [place for place, cell in enumerate(layout.first_rows[0]) if _is_number(cell.strip())]
+    width = max((place + 1 for place, name in enumerate(layout.headers) if name), default=0)
+    end, footer = len(content), list[str]()
+    for line in content[max(start, end - _TAIL_BYTES) :].splitlines(keepends=True)[:0:-1]:
+        text = line.decode().replace("\0", "").strip(" \r\n")
+        cells = [cell.strip() for cell in next(csv.reader([text], delimiter=layout.delimiter))]
+        whole = len(cells) >= width and b"\0" not in line and not _is_text(cells, numeric)
+        if (any(cells) and whole) or text.count('"') % 2:  # an odd quote may close a cell of several lines
+            return (end, footer[::-1]) if len(footer) <= _FOOTER_ROWS else (len(content), [])
+        end -= len(line)
+        footer += [text] * (any(cells) and not is_remark(text))
+    return len(content), []
 
 
 def split_rows(content: Content, delimiter: str) -> Iterator[_Row]:
@@ -75,8 +94,8 @@ def _dialect(content: Content, path: Path, skip: int) -> tuple[str, int, list[_R
     """The delimiter, the usual number of cells in a row, and the first rows that are not blank."""
     readings = []
     for delimiter in [mark for mark in _DELIMITERS if content.find(mark.encode(), 0, 1 << 20) >= 0] or ",":
-        rows = dropwhile(lambda row: row[0] <= skip, split_rows(content, delimiter))
-        filled = ((line, cells) for line, cells in rows if "".join(cells).strip())
+        rows = split_rows(content, delimiter)
+        filled = (row for row in rows if row[0] > skip and any(map(str.strip, row[1])))
         head = list(islice(filled, _HEAD_ROWS))
         if not head:
             raise InputError(
@@ -100,9 +119,7 @@ def _named(
         )
     numeric = [place for place, cell in enumerate(usual) if _is_number(cell)]
     first = next(
-        number
-        for number, row in enumerate(rows)
-        if len(row) == width and 2 * sum(_is_word(row[place]) for place in numeric) <= len(numeric)
+        number for number, row in enumerate(rows) if len(row) == width and not _is_text(row, numeric)
     )
     notes = [f"skipped the text above the samples of {path.name}"] if first else []
     return head[first][0] - 1, [*map(clean_name, columns), *[""] * (width - len(columns))], notes
@@ -115,7 +132,9 @@ def _header(
     rows: list[list[str]] = []
     samples = 0
     for _, cells in head:
-        rows.append([clean_name(re.sub(SPACED_QUOTES, r"\1", cell)) for cell in cells])
+        rows.append(
+            [clean_name(re.sub(SPACED_QUOTES, r"\1", cell) if '"' in cell else cell) for cell in cells]
+        )
         samples += _is_samples(rows[-1], width)
         if samples == 3:  # a header of numbered columns, and two rows below it
             break
@@ -151,8 +170,13 @@ def _is_word(cell: str) -> bool:
     return cell.lower() not in MISSING and not _is_number(cell)
 
 
+def _is_text(row: list[str], numeric: list[int]) -> bool:
+    """Whether a row has words in most of the places where samples have numbers."""
+    return 2 * sum(_is_word(cell) for place, cell in enumerate(row) if place in numeric) > len(numeric)
+
+
 def _count_numbers(row: list[str]) -> int:
-    return sum(bool(_is_number(cell)) for cell in row)
+    return len(list(filter(_is_number, row)))
 
 
 def _is_samples(row: list[str], width: int) -> bool:

@@ -17,9 +17,9 @@ from hdsim.data.logs.containers import TABLES, LogFile
 from hdsim.data.logs.delimited import read_delimited
 from hdsim.data.logs.folders import Origin, chosen_files, with_partitions
 from hdsim.data.logs.frames import read_frame, read_parquet
-from hdsim.data.logs.intervals import Intervals
 from hdsim.data.logs.selection import in_one_order, with_sensors_only
 from hdsim.data.logs.sensors import joined, refuse_stacked_sensors
+from hdsim.data.logs.ticks import remembered_clock, usual_steps, with_shared_units
 from hdsim.data.logs.tracks import Track, TrackReader
 from hdsim.data.names import fold, listed
 from hdsim.data.options import Options
@@ -39,7 +39,7 @@ class _Failure(NamedTuple):
 
 def read_logs(path: Path, options: Options) -> Source:
     """Read one file, or every log in a folder or an archive."""
-    reader, notes = TrackReader(options, Intervals(options) if options.labels else None), list[str]()
+    reader, notes = TrackReader(options), list[str]()
     window = (options.schema or {}).get("window") or options.window or WINDOW
     tracks: list[Track] = []
     failures: list[_Failure] = []
@@ -63,7 +63,7 @@ def read_logs(path: Path, options: Options) -> Source:
 
 def read_log_frame(frame: Any, options: Options) -> Source:
     """Read a pandas or Polars frame."""
-    reader = TrackReader(options, Intervals(options) if options.labels else None)
+    reader = TrackReader(options)
     return _source("frame", [reader.read(read_frame(frame), Origin("frame", {}))], reader, [])
 
 
@@ -117,7 +117,7 @@ def _source(name: str, tracks: list[Track], reader: TrackReader, notes: list[str
         notes.append(f"left out the columns {listed(unused)}")
     if not options.wanted_channels():
         tracks = with_sensors_only(tracks, notes)
-    sensors, unjoined = None, 0
+    tracks, sensors, unjoined = with_shared_units(tracks, options), None, 0
     if tracks[0].origin.sensor:
         tracks, sensors, unjoined = _recordings(tracks, options, notes)
     else:
@@ -125,34 +125,30 @@ def _source(name: str, tracks: list[Track], reader: TrackReader, notes: list[str
     tracks = in_one_order(tracks, options)
 
     gaps = Counter(span.times is None for track in tracks for span in track.spans if span.after_gap)
+    breaks = "gaps in the count of samples" if tally["skips"] else "blank lines or headers between captures"
     counts = {
         "cut the recordings at {:,} gaps in time": gaps[False],
-        "cut the recordings at {:,} blank lines or headers between captures": gaps[True],
-        "made room for {:,} samples that the clock shows were lost": tally["lost"],
+        f"cut the recordings at {{:,}} {breaks}": gaps[True],
+        "made room for {:,} samples that the clock or counter shows were lost": tally["lost"],
+        "dropped {:,} rows that were written twice": tally["twice"],
         "took {:,} values for glitches, being far beyond all others, and so as missing": tally["glitches"],
         "dropped {:,} samples at times that some sensor did not record": unjoined,
     }
     notes += [note.format(count) for note, count in counts.items() if count]
     notes += reader.labels.spellings.notes() + reader.subjects.spellings.notes()
     notes += reader.intervals.notes() if reader.intervals else []
-    if options.rate and any(track.unit is None and track.spans[0].step for track in tracks):
-        notes.append(
-            "the clock rises by one, so it was taken to count rows; if it has a unit, name it like time_ms"
-        )
-
+    steps = usual_steps(tracks, options, notes)
     schema = {role: getattr(options, role) for role in _REMEMBERED} | {"sensors": sensors}
-    ordered = bool(options.wanted_channels() or options.columns)
-    runs = list(_runs(tracks, reader, notes))
     return Source(
         name,
-        runs,
+        list(_runs(tracks, steps, reader, notes)),
         tracks[0].channels,
         WINDOW,
         WINDOW // 2,
         notes=notes,
-        schema=schema,
+        schema=schema | remembered_clock(tracks, steps),
         unusable=unjoined,
-        ordered=ordered,
+        ordered=bool(options.wanted_channels() or options.columns),
     )
 
 
@@ -191,7 +187,9 @@ def _recordings(
     return whole, sensors, unjoined
 
 
-def _runs(tracks: list[Track], reader: TrackReader, notes: list[str]) -> Iterator[Run]:
+def _runs(
+    tracks: list[Track], steps: dict[str, float], reader: TrackReader, notes: list[str]
+) -> Iterator[Run]:
     """The spans, cut at each change of label. For a model they stay whole, as it labels every window."""
     labels, subjects = np.array(reader.labels.values(), object), reader.subjects.values()
     for_model, has_labels, has_subjects = bool(reader.options.schema), len(labels) > 1, len(subjects) > 1
@@ -209,7 +207,8 @@ def _runs(tracks: list[Track], reader: TrackReader, notes: list[str]) -> Iterato
         for span in track.spans:
             subject = subjects[span.subject or 0] if has_subjects else 1
             rate = 1 / (span.step * track.unit) if span.step and track.unit else None
-            run = Run(span.values, None, subject, name, start, rate, span.doubt, span.after_gap)
+            pace = steps[track.clock] / span.step if span.step and track.clock in steps else 1
+            run = Run(span.values, None, subject, name, start, rate, span.doubt, span.after_gap, pace)
             if not has_labels:
                 yield run
             elif for_model:

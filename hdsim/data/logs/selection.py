@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hdsim.core.errors import InputError
-from hdsim.data.logs.channels import LABEL_CODE, why_no_sensor
+from hdsim.data.logs.channels import LABEL_CODE, SUPPLY, why_no_sensor
 from hdsim.data.logs.sensors import JOIN_THEM
 from hdsim.data.logs.tracks import Track
 from hdsim.data.names import fold, listed
@@ -26,6 +26,8 @@ def with_sensors_only(tracks: list[Track], notes: list[str]) -> list[Track]:
             runs[key] += [values[:, place] for values, _ in stretches]
             labels[key] += [code or 0 for _, code in stretches]
     reasons = {key: why for key in names if (why := why_no_sensor(names[key], runs[key], labels[key]))}
+    if len(reasons) == len(names):  # nobody logs only a supply
+        reasons = {key: why for key, why in reasons.items() if why != SUPPLY}
     if len(reasons) == len(names):
         reasons = {key: why for key, why in reasons.items() if why == LABEL_CODE}
         if len(reasons) == len(names):

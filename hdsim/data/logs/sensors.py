@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -38,7 +39,7 @@ def joined(tracks: Sequence[Track]) -> tuple[Track, int]:
     origin = Origin(tracks[0].origin.recording, {})
     channels = [name for track in tracks for name in track.channels]
     if len(tracks) == 1:
-        return Track(origin, channels, tracks[0].spans, tracks[0].unit), 0
+        return replace(tracks[0], origin=origin), 0
     if any(track.spans[0].times is None for track in tracks):
         if len({tuple(len(span.values) for span in track.spans) for track in tracks}) > 1:
             raise InputError(
@@ -52,7 +53,8 @@ def joined(tracks: Sequence[Track]) -> tuple[Track, int]:
         ]
         return Track(origin, channels, spans, tracks[0].unit), 0
 
-    timed = [_in_order(track) for track in tracks]
+    unit = next((track.unit for track in tracks if track.unit), None)
+    timed = [_in_order(track, track.unit or unit or 1) for track in tracks]
     lead = min(
         range(len(tracks)), key=lambda i: round(float(np.log(np.median([each.step for each in timed[i]]))), 1)
     )
@@ -78,7 +80,7 @@ def joined(tracks: Sequence[Track]) -> tuple[Track, int]:
         raise InputError(
             f"the clocks of the files {origin.name} share no time; join them on one with --time-column"
         )
-    track = Track(origin, channels, spans, tracks[lead].unit and 1.0)
+    track = Track(origin, channels, spans, unit and 1.0, "" if unit else tracks[lead].clock)
     longest = max(sum(len(each.seconds) * each.step for each in sensor) for sensor in timed)
     return track, max(0, round(longest / timed[lead][0].step) - len(track))
 
@@ -135,9 +137,9 @@ def _extent(track: Track) -> tuple[float, float]:
     return first[0], last[-1]
 
 
-def _in_order(track: Track) -> list[_Timed]:
+def _in_order(track: Track, unit: float) -> list[_Timed]:
     """The spans that have a rate, in order of time, but for any that go over the same time again."""
-    unit, timed = track.unit or 1, []
+    timed = []
     for span in track.spans:
         if span.step and span.times is not None:
             timed.append(_Timed(span, smoothed(span.times, span.step) * unit, span.step * unit))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,12 +11,13 @@ import numpy as np
 from hdsim.core.errors import InputError
 from hdsim.core.limits import check_limit
 from hdsim.data.logs.cells import Cells
-from hdsim.data.logs.clock import Piece, even_pieces, mended
-from hdsim.data.logs.columns import find_columns
+from hdsim.data.logs.clock import counted_pieces, even_pieces, mended
+from hdsim.data.logs.columns import Columns, find_columns
+from hdsim.data.logs.counters import repeated_rows, skipped_counts, unwrapped
 from hdsim.data.logs.folders import Origin
 from hdsim.data.logs.intervals import Intervals
 from hdsim.data.logs.units import clock_unit
-from hdsim.data.names import NameBook, Spellings, SubjectSpellings
+from hdsim.data.names import NameBook, Spellings, SubjectSpellings, fold
 from hdsim.data.options import Options
 from hdsim.data.windows import LONGEST_FILL
 
@@ -56,21 +57,20 @@ class Track:
     channels: list[str]
     spans: list[Span]
     unit: float | None
+    clock: str = ""  # its name, if it holds numbers
     unused: Sequence[str] = ()  # columns that are no numbers
 
     def __len__(self) -> int:
         return sum(len(span.values) for span in self.spans)
 
 
-@dataclass
 class TrackReader:
     """Turns tables into tracks, keeping the names that they share and a tally of what was mended."""
 
-    options: Options
-    intervals: Intervals | None
-    labels: NameBook = field(default_factory=lambda: NameBook(Spellings()))
-    subjects: NameBook = field(default_factory=lambda: NameBook(SubjectSpellings()))
-    tally: Counter[str] = field(default_factory=Counter)
+    def __init__(self, options: Options) -> None:
+        self.options, self.intervals = options, Intervals(options) if options.labels else None
+        self.labels, self.subjects = NameBook(Spellings()), NameBook(SubjectSpellings())
+        self.tally: Counter[str] = Counter()
 
     def read(self, table: Cells, origin: Origin) -> Track:
         if not len(table):
@@ -79,21 +79,39 @@ class TrackReader:
         check_limit("channels", len(columns.channels))
         self._reserve(len(table), len(columns.channels))
         values = table.samples(columns.channels)
+        subjects, labels = self._names(table, columns, origin)
+        times, counts, per_count = _stamps(table, columns)
+        stamps = counts if times is None else times
+        if stamps is not None and len(twice := repeated_rows(stamps, values, [*subjects, labels])):
+            self.tally["twice"] += len(twice)
+            table, values = table.without(twice), np.delete(values, twice, 0)
+            subjects, labels = self._names(table, columns, origin)
+            times, counts, per_count = _stamps(table, columns)
         self.tally["glitches"] += sum(map(_blank_glitches, values.T))
-        subjects = [table.codes(place, self.subjects) for place in columns.subjects]
-        if "domain" in origin.fields:
-            subjects.insert(0, _each_row(self.subjects, origin.fields["domain"], len(table)))
-        changes = {int(row) + 1 for codes in subjects for row in np.flatnonzero(codes[1:] != codes[:-1])}
-        times, unit, pieces = self._pieces(table, columns.time, changes)
 
-        labels = None
+        changes = {
+            0,
+            *(int(row) + 1 for codes in subjects for row in np.flatnonzero(codes[1:] != codes[:-1])),
+        }
+        pieces = (
+            [] if times is None else list(even_pieces(times := mended(times), sorted(changes), table.name))
+        )
+        longest = max((piece for piece in pieces if piece.step), key=lambda p: p.end - p.start, default=None)
+        unit, clock, rate = None, "", self.options.rate
+        if longest and longest.step and times is not None and columns.time is not None:
+            header, numeric = table.headers[columns.time], table.is_numeric(columns.time)
+            unit = clock_unit(header, longest.step, times[longest.start]) if numeric else 1
+            clock, stamps, step = fold(header) if numeric else "", times, longest.step
+        else:
+            lost = np.zeros(len(table) - 1) if counts is None else per_count * skipped_counts(counts)
+            self.tally["skips"] += int(np.count_nonzero(lost))
+            times, step, pieces = None, 1, list(counted_pieces(lost, sorted({*changes, *table.breaks})))
+            stamps = np.arange(float(len(table)))
+            if rate:
+                stamps[1:] += lost.cumsum()
         if self.intervals:
-            names = self.subjects.names()
-            labels = self.intervals.codes(origin, len(table), times, unit, self.labels, subjects, names)
-        elif "label" in origin.fields:
-            labels = _each_row(self.labels, origin.fields["label"], len(table))
-        elif columns.label is not None:
-            labels = table.codes(columns.label, self.labels)
+            seconds, names = unit or (rate and 1 / (rate * step)), self.subjects.names()
+            labels = self.intervals.codes(origin, stamps, seconds, self.labels, subjects, names)
 
         spans = []
         for piece in pieces:
@@ -105,41 +123,35 @@ class TrackReader:
                 None if times is None else times[rows],
                 piece.step,
                 piece.doubt,
-                after_gap=piece.start > 0 and piece.start not in changes,
+                after_gap=piece.start not in changes,
             )
             spans.append(span if piece.places is None else self._with_lost_samples(span, piece.places))
-        return Track(origin, columns.names, spans, unit, [table.headers[place] for place in columns.unused])
+        unused = [table.headers[place] for place in columns.unused]
+        return Track(origin, columns.names, spans, unit, clock, unused)
 
-    def _pieces(
-        self, table: Cells, clock: int | None, changes: set[int]
-    ) -> tuple[np.ndarray | None, float | None, list[Piece]]:
-        """Each row's time, the unit of that, and the stretches between gaps and changes of subject."""
-        if clock is not None:
-            times = mended(table.times(clock))
-            pieces = list(even_pieces(times, [0, *sorted(changes)], table.name))
-            if timed := [piece for piece in pieces if piece.step]:
-                longest = max(timed, key=lambda piece: piece.end - piece.start)
-                step, first = longest.step or 0, times[longest.start]
-                if longest.places is not None:  # a counter of rows would have skipped none
-                    step *= longest.places[-1] / (len(longest.places) - 1)
-                return (
-                    times,
-                    clock_unit(table.headers[clock], step, first) if table.is_numeric(clock) else 1,
-                    pieces,
-                )
-        starts = sorted({0, *changes, *_captures(table), *table.restarts} - {len(table)})
-        return None, None, [Piece(*rows) for rows in pairwise([*starts, len(table)])]
+    def _names(
+        self, table: Cells, columns: Columns, origin: Origin
+    ) -> tuple[list[np.ndarray], np.ndarray | None]:
+        """Each row's codes for its domain and subject, and for its label unless intervals give that."""
+        subjects = [table.codes(place, self.subjects) for place in columns.subjects]
+        if "domain" in origin.fields:
+            subjects.insert(0, _each_row(self.subjects, origin.fields["domain"], len(table)))
+        if "label" in origin.fields:
+            return subjects, _each_row(self.labels, origin.fields["label"], len(table))
+        return subjects, None if columns.label is None or self.intervals else table.codes(
+            columns.label, self.labels
+        )
 
     def _with_lost_samples(self, span: Span, places: np.ndarray) -> Span:
         """`span` with a row of missing values for each sample that was lost."""
-        assert span.times is not None
         every = np.arange(places[-1] + 1)
         self._reserve(len(every) - len(places), span.values.shape[1])
         self.tally["lost"] += len(every) - len(places)
         values = np.full((len(every), span.values.shape[1]), np.nan, np.float32)
         values[places] = span.values
         labels = None if span.labels is None else span.labels.repeat(np.diff(places, append=len(every)))
-        return span._replace(values=values, labels=labels, times=np.interp(every, places, span.times))
+        times = None if span.times is None else np.interp(every, places, span.times)
+        return span._replace(values=values, labels=labels, times=times)
 
     def _reserve(self, rows: int, channels: int) -> None:
         self.tally["bytes"] += 4 * rows * channels
@@ -150,15 +162,12 @@ def _each_row(book: NameBook, name: str, rows: int) -> np.ndarray:
     return np.broadcast_to(np.int32(book.code(name)), rows)
 
 
-def _captures(table: Cells) -> list[int]:
-    """The rows at which blank lines begin a new capture, if they part the table into mostly equal blocks."""
-    ends = sorted({*table.blanks} - {0})
-    lengths = np.diff([0, *ends]).tolist()
-    if len(lengths) < 2:
-        return []
-    usual, count = Counter(lengths).most_common(1)[0]
-    equal = usual > LONGEST_FILL and count > max(1, len(lengths) / 2)
-    return [row for row in ends if row < len(table)] if equal else []
+def _stamps(table: Cells, columns: Columns) -> tuple[np.ndarray | None, np.ndarray | None, int]:
+    """Each row's time; or else its count by the counter that skips most, and the rows that share a count."""
+    if columns.time is not None:
+        return table.times(columns.time), None, 0
+    counters = [(None, unwrapped(table.times(place)), rows) for place, rows in columns.counters.items()]
+    return max(counters, key=lambda each: np.count_nonzero(skipped_counts(each[1])), default=(None, None, 0))
 
 
 def _blank_glitches(column: np.ndarray) -> int:

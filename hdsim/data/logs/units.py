@@ -15,6 +15,10 @@ _UNITS = {
 }
 _USUAL_STEP = 0.02
 _LONGEST_STEP = 60
+_TICKS = {"tick", "ticks", "fine", "count", "counts", "counter", "cycles", "rtc"}
+#: Outside these rates, a step in ms, us or ns is as likely to be one in other ticks.
+_LIKELY_RATES = (18, 550)
+_CRYSTAL_HZ, _FASTEST_ON_CRYSTAL = 32_768, 1100
 _THIS_ERA = (1e9, 4e9)  # in seconds since 1970
 _DAY, _SPREADSHEET_ERA = 86_400.0, (37_000, 72_000)  # in days since 1900
 
@@ -36,9 +40,19 @@ def epoch_unit(step: float, first: float) -> float | None:
 
 
 def clock_unit(header: str, step: float, first: float) -> float | None:
-    """The unit of a column of numbers that usually moves by `step`; None if it may just count the rows."""
-    known = stated_unit(header) or epoch_unit(step, first)
-    return known or (None if step == 1 else guessed_unit(step, first))
+    """The unit of a column of numbers that usually moves by `step`; None if it may count rows or ticks."""
+    if (stated := stated_unit(header)) or _TICKS & {*words(header)}:
+        return stated
+    unit = guessed_unit(step, first)
+    likely = _LIKELY_RATES[0] < 1 / (step * unit) < _LIKELY_RATES[1] and not _fits_a_crystal(step)
+    return unit if likely or unit == 1 or epoch_unit(step, first) else None
+
+
+def _fits_a_crystal(step: float) -> bool:
+    """Whether `step` ticks of a watch crystal make a round rate, such as 10 or 1,024 Hz."""
+    rate = _CRYSTAL_HZ / step
+    round_rates = float(f"{rate:.2g}"), 2 ** round(math.log2(rate))
+    return rate < _FASTEST_ON_CRYSTAL and any(math.isclose(rate, each, rel_tol=2e-4) for each in round_rates)
 
 
 def guessed_unit(step: float, first: float) -> float:
