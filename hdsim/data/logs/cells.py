@@ -101,7 +101,7 @@ class Cells:
             [clean_name(name or "") for name in coded.dictionary.to_pylist()],
             coded.indices.to_numpy(),
         )
-        lengths = np.diff(runs.run_ends.to_numpy(), prepend=0)
+        lengths = np.diff(np.append(0, runs.run_ends))
         if (too_long := np.array([len(name) > _LONGEST_NAME for name in names])).any():
             complaint = f"is longer than {_LONGEST_NAME} characters; shorten it"
             self._refuse(column, too_long[codes].repeat(lengths), complaint)

@@ -111,7 +111,8 @@ def _judge(name: str, runs: Sequence[np.ndarray], labels: Sequence[int], codes: 
     if steady_voltage and not (mentions(name, SENSOR, _AXIS) or (lively and _has_waveform(values, level))):
         return SUPPLY
     if len(steps) and (
-        _is_held(known, values, changes) or all(np.ptp(run) < _FINEST * level for run in known if len(run))
+        _is_held(known, values, changes)
+        or all(run.max() - run.min() < _FINEST * level for run in known if len(run))
     ):
         return "constant, or nearly so within runs"
     return None

@@ -92,9 +92,6 @@ def even_pieces(times: np.ndarray, starts: list[int], name: str) -> Iterator[Pie
 def counted_pieces(lost: np.ndarray, starts: list[int]) -> Iterator[Piece]:
     """As `even_pieces`, for rows without a clock, given the samples `lost` after each but the last."""
     for start, end in pairwise([*starts, len(lost) + 1]):
-        if not lost[start : end - 1].any():
-            yield Piece(start, end)
-            continue
         for first, places in _unbroken(start, lost[start : end - 1]):
             yield Piece(first, first + len(places), places=places if places[-1] >= len(places) else None)
 

@@ -146,7 +146,7 @@ def _parse_typed(
             return None
         else:
             types.append(pa.timestamp("ns") if all(map(_ISO_TIME.fullmatch, cells)) else pa.string())
-    commas = any("," in figure and not re.match(THOUSANDS, figure) for figure in figures)
+    commas = any(not re.match(THOUSANDS, figure) for figure in figures if "," in figure)
     with suppress(pa.ArrowInvalid):
         if len(types) == len(layout.headers):
             return _parse(body, layout, types, "," if commas else ".", newlines_in_values=quoted)

@@ -69,7 +69,7 @@ def with_plain_separators(content: Content, skip: int) -> Content:
 
 def find_footer(content: Content, start: int, layout: TextLayout) -> tuple[int, list[str]]:
     """Where the samples that begin at `start` end, and the lines below: a row cut short, or text."""
-    numeric = [place for place, cell in enumerate(layout.first_rows[0]) if _is_number(cell.strip())]
+    numeric = _numeric_places(layout.first_rows[0])
     width = max((place + 1 for place, name in enumerate(layout.headers) if name), default=0)
     end, footer = len(content), list[str]()
     for line in content[max(start, end - _TAIL_BYTES) :].splitlines(keepends=True)[:0:-1]:
@@ -95,7 +95,7 @@ def _dialect(content: Content, path: Path, skip: int) -> tuple[str, int, list[_R
     readings = []
     for delimiter in [mark for mark in _DELIMITERS if content.find(mark.encode(), 0, 1 << 20) >= 0] or ",":
         rows = split_rows(content, delimiter)
-        filled = (row for row in rows if row[0] > skip and any(map(str.strip, row[1])))
+        filled = (row for row in rows if row[0] > skip and "".join(row[1]).strip())
         head = list(islice(filled, _HEAD_ROWS))
         if not head:
             raise InputError(
@@ -117,7 +117,7 @@ def _named(
         raise InputError(
             f"--columns names {len(columns)} columns, but {path} has {width}; name each, in order"
         )
-    numeric = [place for place, cell in enumerate(usual) if _is_number(cell)]
+    numeric = _numeric_places(usual)
     first = next(
         number for number, row in enumerate(rows) if len(row) == width and not _is_text(row, numeric)
     )
@@ -168,6 +168,10 @@ def _header(
 
 def _is_word(cell: str) -> bool:
     return cell.lower() not in MISSING and not _is_number(cell)
+
+
+def _numeric_places(row: list[str]) -> list[int]:
+    return [place for place, cell in enumerate(row) if _is_number(cell.strip())]
 
 
 def _is_text(row: list[str], numeric: list[int]) -> bool:

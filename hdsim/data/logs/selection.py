@@ -45,7 +45,7 @@ def in_one_order(tracks: list[Track], options: Options) -> list[Track]:
     """Put the channels in the order that was asked for, or else in that of the first track."""
     first = tracks[0]
     if not options.wanted_channels():
-        for track in tracks:
+        for track in tracks[1:]:
             if odd := {*map(fold, first.channels)} ^ {*map(fold, track.channels)}:
                 raise InputError(
                     f"{track.origin.name} and {first.origin.name} differ in the channels "

@@ -87,6 +87,8 @@ def joined(tracks: Sequence[Track]) -> tuple[Track, int]:
 
 def refuse_stacked_sensors(tracks: Sequence[Track]) -> None:
     """Stop if files seem to be sensors of one recording, by their names or by covering the same times."""
+    if len(tracks) < 2:
+        return
     kinds: dict[frozenset[str], str] = {}
     alike: dict[Any, list[tuple[str, Track]]] = defaultdict(list)
     for track in tracks:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,7 +12,7 @@ import numpy as np
 from hdsim.core.errors import InputError
 from hdsim.core.limits import check_limit
 from hdsim.data.logs.cells import Cells
-from hdsim.data.logs.clock import counted_pieces, even_pieces, mended
+from hdsim.data.logs.clock import Piece, counted_pieces, even_pieces, mended
 from hdsim.data.logs.columns import Columns, find_columns
 from hdsim.data.logs.counters import repeated_rows, skipped_counts, unwrapped
 from hdsim.data.logs.folders import Origin
@@ -64,6 +65,19 @@ class Track:
         return sum(len(span.values) for span in self.spans)
 
 
+class _Timing(NamedTuple):
+    """A table's stretches between gaps and changes of subject, and when each row was taken.
+
+    Without a clock, `times` are numbers of samples. `step` is the usual one.
+    """
+
+    pieces: list[Piece]
+    times: np.ndarray
+    step: float = 1
+    unit: float | None = None
+    clock: str = ""
+
+
 class TrackReader:
     """Turns tables into tracks, keeping the names that they share and a tally of what was mended."""
 
@@ -80,38 +94,25 @@ class TrackReader:
         self._reserve(len(table), len(columns.channels))
         values = table.samples(columns.channels)
         subjects, labels = self._names(table, columns, origin)
-        times, counts, per_count = _stamps(table, columns)
-        stamps = counts if times is None else times
+        stamps, per_count = _stamps(table, columns)
         if stamps is not None and len(twice := repeated_rows(stamps, values, [*subjects, labels])):
             self.tally["twice"] += len(twice)
-            table, values = table.without(twice), np.delete(values, twice, 0)
+            table, values, stamps = (
+                table.without(twice),
+                np.delete(values, twice, 0),
+                np.delete(stamps, twice),
+            )
             subjects, labels = self._names(table, columns, origin)
-            times, counts, per_count = _stamps(table, columns)
         self.tally["glitches"] += sum(map(_blank_glitches, values.T))
 
-        changes = {
-            0,
-            *(int(row) + 1 for codes in subjects for row in np.flatnonzero(codes[1:] != codes[:-1])),
-        }
-        pieces = (
-            [] if times is None else list(even_pieces(times := mended(times), sorted(changes), table.name))
-        )
-        longest = max((piece for piece in pieces if piece.step), key=lambda p: p.end - p.start, default=None)
-        unit, clock, rate = None, "", self.options.rate
-        if longest and longest.step and times is not None and columns.time is not None:
-            header, numeric = table.headers[columns.time], table.is_numeric(columns.time)
-            unit = clock_unit(header, longest.step, times[longest.start]) if numeric else 1
-            clock, stamps, step = fold(header) if numeric else "", times, longest.step
-        else:
-            lost = np.zeros(len(table) - 1) if counts is None else per_count * skipped_counts(counts)
-            self.tally["skips"] += int(np.count_nonzero(lost))
-            times, step, pieces = None, 1, list(counted_pieces(lost, sorted({*changes, *table.breaks})))
-            stamps = np.arange(float(len(table)))
-            if rate:
-                stamps[1:] += lost.cumsum()
+        changes = {0}.union(*((np.flatnonzero(codes[1:] != codes[:-1]) + 1).tolist() for codes in subjects))
+        timing = _by_clock(table, columns.time, stamps, changes)
+        pieces, times, step, unit, clock = timing or self._by_count(table, stamps, per_count, changes)
         if self.intervals:
-            seconds, names = unit or (rate and 1 / (rate * step)), self.subjects.names()
-            labels = self.intervals.codes(origin, stamps, seconds, self.labels, subjects, names)
+            seconds = unit or (self.options.rate and 1 / (self.options.rate * step))
+            labels = self.intervals.codes(
+                origin, times, seconds, self.labels, subjects, self.subjects.names()
+            )
 
         spans = []
         for piece in pieces:
@@ -120,7 +121,7 @@ class TrackReader:
                 values[rows],
                 None if labels is None else labels[rows],
                 int(subjects[0][piece.start]) if subjects else None,
-                None if times is None else times[rows],
+                times[rows] if timing else None,
                 piece.step,
                 piece.doubt,
                 after_gap=piece.start not in changes,
@@ -138,9 +139,20 @@ class TrackReader:
             subjects.insert(0, _each_row(self.subjects, origin.fields["domain"], len(table)))
         if "label" in origin.fields:
             return subjects, _each_row(self.labels, origin.fields["label"], len(table))
-        return subjects, None if columns.label is None or self.intervals else table.codes(
-            columns.label, self.labels
-        )
+        if columns.label is None or self.intervals:
+            return subjects, None
+        return subjects, table.codes(columns.label, self.labels)
+
+    def _by_count(
+        self, table: Cells, counts: np.ndarray | None, per_count: int, changes: set[int]
+    ) -> _Timing:
+        starts, numbers = sorted({*changes, *table.breaks}), np.arange(float(len(table)))
+        if counts is None or not per_count or not (lost := per_count * skipped_counts(counts)).any():
+            return _Timing([Piece(*rows) for rows in pairwise([*starts, len(table)])], numbers)
+        self.tally["skips"] += 1
+        if self.options.rate:  # intervals are then in seconds, not rows
+            numbers[1:] += lost.cumsum()
+        return _Timing(list(counted_pieces(lost, starts)), numbers)
 
     def _with_lost_samples(self, span: Span, places: np.ndarray) -> Span:
         """`span` with a row of missing values for each sample that was lost."""
@@ -162,20 +174,38 @@ def _each_row(book: NameBook, name: str, rows: int) -> np.ndarray:
     return np.broadcast_to(np.int32(book.code(name)), rows)
 
 
-def _stamps(table: Cells, columns: Columns) -> tuple[np.ndarray | None, np.ndarray | None, int]:
+def _stamps(table: Cells, columns: Columns) -> tuple[np.ndarray | None, int]:
     """Each row's time; or else its count by the counter that skips most, and the rows that share a count."""
     if columns.time is not None:
-        return table.times(columns.time), None, 0
-    counters = [(None, unwrapped(table.times(place)), rows) for place, rows in columns.counters.items()]
-    return max(counters, key=lambda each: np.count_nonzero(skipped_counts(each[1])), default=(None, None, 0))
+        return table.times(columns.time), 0
+    counters = []
+    for place, rows in columns.counters.items():
+        with suppress(InputError):  # --channels may have left it out for holding text
+            counters.append((unwrapped(table.times(place)), rows))
+    return max(counters, key=lambda each: np.count_nonzero(skipped_counts(each[0])), default=(None, 0))
+
+
+def _by_clock(
+    table: Cells, column: int | None, times: np.ndarray | None, changes: set[int]
+) -> _Timing | None:
+    """None without a clock, or if it stands still."""
+    if column is None or times is None:
+        return None
+    pieces = list(even_pieces(times := mended(times), sorted(changes), table.name))
+    start, _, step, *_ = max(pieces, key=lambda piece: (piece.end - piece.start) * bool(piece.step))
+    if not step:
+        return None
+    if not table.is_numeric(column):
+        return _Timing(pieces, times, step, 1)
+    header = table.headers[column]
+    return _Timing(pieces, times, step, clock_unit(header, step, times[start]), fold(header))
 
 
 def _blank_glitches(column: np.ndarray) -> int:
     """Mark glitches as missing, and count them. A real peak has flanks, so it never stands so far alone."""
     usual = np.abs(column[len(column) // 32 :: len(column) // 16 + 1])
-    if not max(np.fmax.reduce(column), -np.fmin.reduce(column)) > _GLITCH_FACTOR * float(
-        np.sort(usual)[len(usual) // 2]
-    ):
+    largest = max(np.fmax.reduce(column), -np.fmin.reduce(column))
+    if not largest > _GLITCH_FACTOR * float(np.sort(usual)[len(usual) // 2]):
         return 0
     sizes = np.sort(np.abs(column[np.isfinite(column) & (column != 0)])).astype(float)
     top = sizes[-(len(sizes) // 100 + 3) :]
