@@ -197,8 +197,9 @@ def test_a_count_that_starts_afresh_invents_no_samples(motion):
         *(("timestamp", 32_768, rate) for rate in (10, 16, 51.2, 100, 512, 1024)),
     ],
 )
-def test_odd_ticks_give_no_rate_until_it_is_stated(name, ticks, rate, motion):
-    times = ((ROWS + 70 * (ROWS >= 1850)) * ticks / rate).round() + 4321
+@pytest.mark.parametrize("first", [4321, 2e9])
+def test_odd_ticks_give_no_rate_until_it_is_stated(first, name, ticks, rate, motion):
+    times = ((ROWS + 70 * (ROWS >= 1850)) * ticks / rate).round() + first
     unknown, stated = read(motion, times, name), read(motion, times, name, rate=rate)
     assert (unknown.schema["rate"], stated.schema["rate"]) == (None, rate)
     assert unknown.starts.tolist() == [*range(0, 1800, 100), *range(1850, 2900, 100)]

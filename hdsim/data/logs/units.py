@@ -44,8 +44,11 @@ def clock_unit(header: str, step: float, first: float) -> float | None:
     if (stated := stated_unit(header)) or _TICKS & {*words(header)}:
         return stated
     unit = guessed_unit(step, first)
-    likely = _LIKELY_RATES[0] < 1 / (step * unit) < _LIKELY_RATES[1] and not _fits_a_crystal(step)
-    return unit if likely or unit == 1 or epoch_unit(step, first) else None
+    dated = epoch_unit(step, first)
+    # A count of 32 bits may look like seconds since 1970, but never like a finer date.
+    if _fits_a_crystal(step) and dated in (None, 1):
+        return None
+    return unit if dated or unit == 1 or _LIKELY_RATES[0] < 1 / (step * unit) < _LIKELY_RATES[1] else None
 
 
 def _fits_a_crystal(step: float) -> bool:
