@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,12 +12,13 @@ import numpy as np
 from hdsim.core.errors import InputError
 from hdsim.core.limits import check_limit
 from hdsim.data.logs.cells import Cells
-from hdsim.data.logs.clock import Piece, even_pieces, mended
-from hdsim.data.logs.columns import find_columns
+from hdsim.data.logs.clock import Piece, counted_pieces, even_pieces, mended
+from hdsim.data.logs.columns import Columns, find_columns
+from hdsim.data.logs.counters import repeated_rows, skipped_counts, unwrapped
 from hdsim.data.logs.folders import Origin
 from hdsim.data.logs.intervals import Intervals
 from hdsim.data.logs.units import clock_unit
-from hdsim.data.names import NameBook, Spellings, SubjectSpellings
+from hdsim.data.names import NameBook, Spellings, SubjectSpellings, fold
 from hdsim.data.options import Options
 from hdsim.data.windows import LONGEST_FILL
 
@@ -56,21 +58,33 @@ class Track:
     channels: list[str]
     spans: list[Span]
     unit: float | None
+    clock: str = ""  # its name, if it holds numbers
     unused: Sequence[str] = ()  # columns that are no numbers
 
     def __len__(self) -> int:
         return sum(len(span.values) for span in self.spans)
 
 
-@dataclass
+class _Timing(NamedTuple):
+    """A table's stretches between gaps and changes of subject, and when each row was taken.
+
+    Without a clock, `times` are numbers of samples. `step` is the usual one.
+    """
+
+    pieces: list[Piece]
+    times: np.ndarray
+    step: float = 1
+    unit: float | None = None
+    clock: str = ""
+
+
 class TrackReader:
     """Turns tables into tracks, keeping the names that they share and a tally of what was mended."""
 
-    options: Options
-    intervals: Intervals | None
-    labels: NameBook = field(default_factory=lambda: NameBook(Spellings()))
-    subjects: NameBook = field(default_factory=lambda: NameBook(SubjectSpellings()))
-    tally: Counter[str] = field(default_factory=Counter)
+    def __init__(self, options: Options) -> None:
+        self.options, self.intervals = options, Intervals(options) if options.labels else None
+        self.labels, self.subjects = NameBook(Spellings()), NameBook(SubjectSpellings())
+        self.tally: Counter[str] = Counter()
 
     def read(self, table: Cells, origin: Origin) -> Track:
         if not len(table):
@@ -79,21 +93,26 @@ class TrackReader:
         check_limit("channels", len(columns.channels))
         self._reserve(len(table), len(columns.channels))
         values = table.samples(columns.channels)
+        subjects, labels = self._names(table, columns, origin)
+        stamps, per_count = _stamps(table, columns)
+        if stamps is not None and len(twice := repeated_rows(stamps, values, [*subjects, labels])):
+            self.tally["twice"] += len(twice)
+            table, values, stamps = (
+                table.without(twice),
+                np.delete(values, twice, 0),
+                np.delete(stamps, twice),
+            )
+            subjects, labels = self._names(table, columns, origin)
         self.tally["glitches"] += sum(map(_blank_glitches, values.T))
-        subjects = [table.codes(place, self.subjects) for place in columns.subjects]
-        if "domain" in origin.fields:
-            subjects.insert(0, _each_row(self.subjects, origin.fields["domain"], len(table)))
-        changes = {int(row) + 1 for codes in subjects for row in np.flatnonzero(codes[1:] != codes[:-1])}
-        times, unit, pieces = self._pieces(table, columns.time, changes)
 
-        labels = None
+        changes = {0}.union(*((np.flatnonzero(codes[1:] != codes[:-1]) + 1).tolist() for codes in subjects))
+        timing = _by_clock(table, columns.time, stamps, changes)
+        pieces, times, step, unit, clock = timing or self._by_count(table, stamps, per_count, changes)
         if self.intervals:
-            names = self.subjects.names()
-            labels = self.intervals.codes(origin, len(table), times, unit, self.labels, subjects, names)
-        elif "label" in origin.fields:
-            labels = _each_row(self.labels, origin.fields["label"], len(table))
-        elif columns.label is not None:
-            labels = table.codes(columns.label, self.labels)
+            seconds = unit or (self.options.rate and 1 / (self.options.rate * step))
+            labels = self.intervals.codes(
+                origin, times, seconds, self.labels, subjects, self.subjects.names()
+            )
 
         spans = []
         for piece in pieces:
@@ -102,44 +121,49 @@ class TrackReader:
                 values[rows],
                 None if labels is None else labels[rows],
                 int(subjects[0][piece.start]) if subjects else None,
-                None if times is None else times[rows],
+                times[rows] if timing else None,
                 piece.step,
                 piece.doubt,
-                after_gap=piece.start > 0 and piece.start not in changes,
+                after_gap=piece.start not in changes,
             )
             spans.append(span if piece.places is None else self._with_lost_samples(span, piece.places))
-        return Track(origin, columns.names, spans, unit, [table.headers[place] for place in columns.unused])
+        unused = [table.headers[place] for place in columns.unused]
+        return Track(origin, columns.names, spans, unit, clock, unused)
 
-    def _pieces(
-        self, table: Cells, clock: int | None, changes: set[int]
-    ) -> tuple[np.ndarray | None, float | None, list[Piece]]:
-        """Each row's time, the unit of that, and the stretches between gaps and changes of subject."""
-        if clock is not None:
-            times = mended(table.times(clock))
-            pieces = list(even_pieces(times, [0, *sorted(changes)], table.name))
-            if timed := [piece for piece in pieces if piece.step]:
-                longest = max(timed, key=lambda piece: piece.end - piece.start)
-                step, first = longest.step or 0, times[longest.start]
-                if longest.places is not None:  # a counter of rows would have skipped none
-                    step *= longest.places[-1] / (len(longest.places) - 1)
-                return (
-                    times,
-                    clock_unit(table.headers[clock], step, first) if table.is_numeric(clock) else 1,
-                    pieces,
-                )
-        starts = sorted({0, *changes, *_captures(table), *table.restarts} - {len(table)})
-        return None, None, [Piece(*rows) for rows in pairwise([*starts, len(table)])]
+    def _names(
+        self, table: Cells, columns: Columns, origin: Origin
+    ) -> tuple[list[np.ndarray], np.ndarray | None]:
+        """Each row's codes for its domain and subject, and for its label unless intervals give that."""
+        subjects = [table.codes(place, self.subjects) for place in columns.subjects]
+        if "domain" in origin.fields:
+            subjects.insert(0, _each_row(self.subjects, origin.fields["domain"], len(table)))
+        if "label" in origin.fields:
+            return subjects, _each_row(self.labels, origin.fields["label"], len(table))
+        if columns.label is None or self.intervals:
+            return subjects, None
+        return subjects, table.codes(columns.label, self.labels)
+
+    def _by_count(
+        self, table: Cells, counts: np.ndarray | None, per_count: int, changes: set[int]
+    ) -> _Timing:
+        starts, numbers = sorted({*changes, *table.breaks}), np.arange(float(len(table)))
+        if counts is None or not per_count or not (lost := per_count * skipped_counts(counts)).any():
+            return _Timing([Piece(*rows) for rows in pairwise([*starts, len(table)])], numbers)
+        self.tally["skips"] += 1
+        if self.options.rate:  # intervals are then in seconds, not rows
+            numbers[1:] += lost.cumsum()
+        return _Timing(list(counted_pieces(lost, starts)), numbers)
 
     def _with_lost_samples(self, span: Span, places: np.ndarray) -> Span:
         """`span` with a row of missing values for each sample that was lost."""
-        assert span.times is not None
         every = np.arange(places[-1] + 1)
         self._reserve(len(every) - len(places), span.values.shape[1])
         self.tally["lost"] += len(every) - len(places)
         values = np.full((len(every), span.values.shape[1]), np.nan, np.float32)
         values[places] = span.values
         labels = None if span.labels is None else span.labels.repeat(np.diff(places, append=len(every)))
-        return span._replace(values=values, labels=labels, times=np.interp(every, places, span.times))
+        times = None if span.times is None else np.interp(every, places, span.times)
+        return span._replace(values=values, labels=labels, times=times)
 
     def _reserve(self, rows: int, channels: int) -> None:
         self.tally["bytes"] += 4 * rows * channels
@@ -150,23 +174,38 @@ def _each_row(book: NameBook, name: str, rows: int) -> np.ndarray:
     return np.broadcast_to(np.int32(book.code(name)), rows)
 
 
-def _captures(table: Cells) -> list[int]:
-    """The rows at which blank lines begin a new capture, if they part the table into mostly equal blocks."""
-    ends = sorted({*table.blanks} - {0})
-    lengths = np.diff([0, *ends]).tolist()
-    if len(lengths) < 2:
-        return []
-    usual, count = Counter(lengths).most_common(1)[0]
-    equal = usual > LONGEST_FILL and count > max(1, len(lengths) / 2)
-    return [row for row in ends if row < len(table)] if equal else []
+def _stamps(table: Cells, columns: Columns) -> tuple[np.ndarray | None, int]:
+    """Each row's time; or else its count by the counter that skips most, and the rows that share a count."""
+    if columns.time is not None:
+        return table.times(columns.time), 0
+    counters = []
+    for place, rows in columns.counters.items():
+        with suppress(InputError):  # --channels may have left it out for holding text
+            counters.append((unwrapped(table.times(place)), rows))
+    return max(counters, key=lambda each: np.count_nonzero(skipped_counts(each[0])), default=(None, 0))
+
+
+def _by_clock(
+    table: Cells, column: int | None, times: np.ndarray | None, changes: set[int]
+) -> _Timing | None:
+    """None without a clock, or if it stands still."""
+    if column is None or times is None:
+        return None
+    pieces = list(even_pieces(times := mended(times), sorted(changes), table.name))
+    start, _, step, *_ = max(pieces, key=lambda piece: (piece.end - piece.start) * bool(piece.step))
+    if not step:
+        return None
+    if not table.is_numeric(column):
+        return _Timing(pieces, times, step, 1)
+    header = table.headers[column]
+    return _Timing(pieces, times, step, clock_unit(header, step, times[start]), fold(header))
 
 
 def _blank_glitches(column: np.ndarray) -> int:
     """Mark glitches as missing, and count them. A real peak has flanks, so it never stands so far alone."""
     usual = np.abs(column[len(column) // 32 :: len(column) // 16 + 1])
-    if not max(np.fmax.reduce(column), -np.fmin.reduce(column)) > _GLITCH_FACTOR * float(
-        np.sort(usual)[len(usual) // 2]
-    ):
+    largest = max(np.fmax.reduce(column), -np.fmin.reduce(column))
+    if not largest > _GLITCH_FACTOR * float(np.sort(usual)[len(usual) // 2]):
         return 0
     sizes = np.sort(np.abs(column[np.isfinite(column) & (column != 0)])).astype(float)
     top = sizes[-(len(sizes) // 100 + 3) :]
