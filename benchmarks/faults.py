@@ -16,7 +16,7 @@ from hdsim import BaselineHD
 from hdsim.data import splits
 from hdsim.faults.deployment import train_widths
 from hdsim.faults.models import Fault
-from hdsim.faults.trials import Bench, Design, Strike, run_trials
+from hdsim.faults.trials import Bench, Build, Strike, run_trials
 from hdsim.report.tables import TextTable, print_table
 
 TRIALS = 10
@@ -53,11 +53,11 @@ def main() -> None:
     numba.set_num_threads(1)
     threadpool_limits(1)
 
-    def ours(design: Design, memory: str, rate: float) -> Callable[[], object]:
+    def ours(design: Build, memory: str, rate: float) -> Callable[[], object]:
         return partial(run_trials, bench, (design,), Strike(memory, flip, rate), 0, tuple(range(TRIALS)))
 
     rows = []
-    for design in (Design(bits, dim, "none") for dim in archives for bits in (1, 8)):
+    for design in (Build(bits, dim, "none") for dim in archives for bits in (1, 8)):
         subject = bench.subject(design)
         H = subject.hypervectors.astype(np.float32)
         codes = np.ascontiguousarray(subject.model.tables["class"]["code"].T).astype(np.uint8)
@@ -72,7 +72,7 @@ def main() -> None:
     columns = ["dim", "bits", "rate", "hdsim", "NumPy", "NumPy, stacked", "against the faster"]
     print_table(TextTable(columns, rows, f"Class memory: ms a trial on {len(truth)} windows of {data.name}"))
 
-    design, rates = Design(8, 4096, "none"), (1e-4, 1e-3, 1e-2, 0.15)
+    design, rates = Build(8, 4096, "none"), (1e-4, 1e-3, 1e-2, 0.15)
     times = milliseconds(*(ours(design, "encoder", rate) for rate in rates))
     row_bits = bench.struck(design, "encoder")["encoder"].row_bits
     rows = [

@@ -21,7 +21,7 @@ _HOMES = {
     "cosimulate": "hdsim.cosim",
     "describe_model": "hdsim.workflows.description",
     "draw": "hdsim.model.generator",
-    "evaluate": "hdsim.methods.evaluation",
+    "evaluate": "hdsim.workflows.evaluation",
     "explore": "hdsim.studies.explore",
     "export_model": "hdsim.export",
     "load_data": "hdsim.data",

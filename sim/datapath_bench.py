@@ -110,7 +110,7 @@ async def bench(dut, scenarios):
 
 def windows(config, rng):
     """Noise, both ends of the input range, and a mix of them."""
-    top, shape = 1 << (config.input_bits - 1), (config.channels, config.samples)
+    top, shape = 1 << (config.input_bits - 1), (config.inputs, config.samples)
     noise = rng.integers(-top, top, (3, *shape))
     return np.stack(
         [*noise, np.full(shape, -top), np.full(shape, top - 1), rng.choice([-top, top - 1], shape)]
@@ -119,7 +119,7 @@ def windows(config, rng):
 
 def models(config, rng):
     """Images that are plausible, then corrupted, then extreme and full of ties."""
-    scaling = InputScaling(np.zeros(config.channels, np.float32), np.ones(config.channels, np.float32))
+    scaling = InputScaling(np.zeros(config.inputs, np.float32), np.ones(config.inputs, np.float32))
     plain = {name: replace(layout, protect="none") for name, layout in config.memories.items()}
     tables = {name: p.unpack(rng.integers(0, 2, (p.rows, p.row_bits), np.uint8)) for name, p in plain.items()}
     for name in {"calibration", "features"} & set(tables):
@@ -148,7 +148,7 @@ def models(config, rng):
 def beats(config, hardware, window, rng):
     """The window's beats, with noise as their padding."""
     size, bits = hardware.samples_per_beat, config.input_bits
-    padded = rng.integers(0, 1 << bits, (config.channels, hardware.beats(config) * size))
+    padded = rng.integers(0, 1 << bits, (config.inputs, hardware.beats(config) * size))
     padded[:, : config.samples] = window
     return [number(beat[:, None] >> np.arange(bits) & 1) for beat in padded.reshape(-1, size)]
 

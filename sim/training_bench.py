@@ -24,7 +24,7 @@ class Bench:
     def __init__(self, core):
         self.core, self.config, self.rng, self.tally = core, core.config, np.random.default_rng(1), Tally()
         config = core.config
-        scaling = InputScaling(np.zeros(config.channels, np.float32), np.ones(config.channels, np.float32))
+        scaling = InputScaling(np.zeros(config.inputs, np.float32), np.ones(config.inputs, np.float32))
         self.engine = Lockstep(core, scaling, self.tally)
         self.golden = golden = self.engine.golden
         self.X = np.concatenate([windows(config, self.rng), windows(config, self.rng)[:2] // 3])

@@ -14,29 +14,38 @@ from hdsim.core.files import check_output
 @model_options()
 @holdout_option("Run only the fold that leaves this domain out.")
 @click.option(
+    "--stress", is_flag=True, help="Also test under tilt, a dead channel, gain error, noise and loss."
+)
+@click.option(
     "-o", "--output", type=click.Path(path_type=Path), help="Write an HTML report: FILE.html or DIR."
 )
 @data_options
 @json_option
 def evaluate(
-    data: str, estimator: Any, holdout: str | None, output: Path | None, read: Any, as_json: bool
+    data: str,
+    estimator: Any,
+    holdout: str | None,
+    stress: bool,
+    output: Path | None,
+    read: Any,
+    as_json: bool,
 ) -> None:
     """Measure accuracy, leaving each domain out in turn."""
-    from hdsim.methods import evaluation
-    from hdsim.report.evaluation import accuracy_table, confusion_table, write_evaluation
+    from hdsim.report.evaluation import evaluation_tables, write_evaluation
     from hdsim.report.tables import print_table
+    from hdsim.workflows import evaluation
 
     if output:
         output = output if output.suffix.lower() in (".html", ".htm") else output / "report.html"
         check_output(output, kinds.EVALUATION_PAGE)
     dataset = read(data)
-    result = evaluation.evaluate(estimator, dataset, holdout)
+    result = evaluation.evaluate(estimator, dataset, holdout, stress=stress)
     print_notes(result.notes)
     if as_json:
         print_json(result)
     else:
-        print_table(accuracy_table(result))
-        print_table(confusion_table(result))
+        for table in evaluation_tables(result):
+            print_table(table)
     if output:
         write_evaluation(output, result, dataset.name)
         click.echo(f"wrote {output}", err=True)

@@ -12,7 +12,7 @@ from hdsim.cli.sweeps import listed, runner_options
 @click.command()
 @click.argument("data")
 @listed("--method", str, "Methods.  [default: accord,baseline,domino, or that of --config]")
-@click.option("--encoder", metavar="[ngram|rbf|taps]", help="[default: each method's own]")
+@click.option("--encoder", metavar="[ngram|rbf|taps|contrast]", help="[default: each method's own]")
 @listed("--dim", int, "Dimensions.  [default: 128,256,512,1024]")
 @listed("--bits", int, "Class memory widths.  [default: 1,2,4,8]")
 @listed("--protect", str, "none, parity or secded.  [default: none]")

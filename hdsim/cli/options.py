@@ -31,6 +31,10 @@ def _width(ctx: click.Context, param: click.Parameter, text: str | None) -> int 
     return int(text) if text and text.isdecimal() else text
 
 
+def _units(ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]) -> list[list[str]] | None:
+    return [[name.strip() for name in text.split(",")] for text in texts] or None
+
+
 _DATA: dict[str, dict[str, Any]] = {
     "label_column": {"metavar": "NAME", "help": "The column of labels.  [default: label]"},
     "domain_column": {"metavar": "NAME", "help": "The column of people.  [default: domain or subject]"},
@@ -40,7 +44,7 @@ _DATA: dict[str, dict[str, Any]] = {
     "hop": {"type": int, "help": "Samples between window starts.  [default: half a window]"},
     "pattern": {"help": "Read paths, as in '{domain}/{label}_#_{sensor}.csv'."},
     "groups": {"type": int, "help": "Group the subjects into this many domains."},
-    "rate": {"type": float, "metavar": "HZ", "help": "Resample to this; without a clock, the log's rate."},
+    "rate": {"type": float, "metavar": "HZ", "help": "Resample to this; if unknown, the log's own rate."},
     "columns": {"metavar": "A,B,...", "help": "Name the columns of a log without a header."},
     "skip_rows": {"type": int, "metavar": "N", "help": "Pass over this many lines at the top of each log."},
     "labels": {"metavar": "FILE", "help": "Take labels from rows of start, end, label and maybe file."},
@@ -51,9 +55,23 @@ _MODEL: dict[str, dict[str, Any]] = {
         "metavar": f"[{'|'.join(METHODS.built_in)}]",
         "help": f"Or a plug-in's.  [default: {DEFAULT_METHOD}]",
     },
-    "encoder": {"metavar": "[ngram|rbf|taps]", "help": "Or a plug-in's.  [default: the method's own]"},
+    "encoder": {
+        "metavar": "[ngram|rbf|taps|contrast]",
+        "help": "Or a plug-in's.  [default: the method's own]",
+    },
     "dim": {"type": int, "help": "Dimensions.  [default: the method's own]"},
     "bits": {"metavar": "N|float", "callback": _width, "help": "Class memory width, 1 to 16.  [default: 8]"},
+    "orientation": {
+        "type": str.lower,
+        "metavar": "[fixed|roughly-fixed|any]",
+        "help": "How the sensors may be worn.  [default: roughly-fixed for accord, else fixed]",
+    },
+    "triples": {
+        "metavar": "X,Y,Z,...",
+        "multiple": True,
+        "callback": _units,
+        "help": "One unit's channels, accelerometer first; repeat for more.  [default: found by name]",
+    },
     "seed": {"type": int, "help": "Seed of every random choice.  [default: 0]"},
     "config": {"type": click.Path(path_type=Path), "help": "A TOML file of settings; options replace them."},
 }

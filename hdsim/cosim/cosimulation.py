@@ -168,9 +168,7 @@ def _train(
             cores.append(stack.enter_context(simulated_core(config, hardware, simulator, stall=STALL)))
             return cast(Engine, Lockstep(cores[0], scaling, tally, watchful=watchful))
 
-        trained = (
-            clone(model).set_params(random_state=model.seed_).fit_with(engine, data.X, data.y, data.domains)
-        )
+        trained = clone(model).set_params(random_state=model.seed_).fit_with(engine, data)
         (core,) = cores
         if trained.quantizer == "trained":  # The host has fitted the class memory afresh.
             core.load(trained.model_.images())

@@ -33,6 +33,12 @@ class Dataset:
     schema: dict[str, Any]
     notes: tuple[str, ...] = ()
     ordered: bool = True
+    subjects: np.ndarray | None = None
+
+    @property
+    def people(self) -> np.ndarray:
+        """Whose each window is: its subject if domains group them, and otherwise its domain."""
+        return self.domains if self.subjects is None else self.subjects
 
     @property
     def channels(self) -> tuple[str, ...]:
@@ -66,6 +72,7 @@ class Dataset:
             domains=self.domains[chosen],
             recordings=self.recordings[chosen],
             starts=self.starts[chosen],
+            subjects=None if self.subjects is None else self.subjects[chosen],
         )
 
     def describe(self) -> dict[str, Any]:

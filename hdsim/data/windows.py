@@ -125,6 +125,7 @@ def cut(source: Source, options: Options) -> Dataset:
         schema={**make_schema(source.channels, window, hop, source.rate, groups, options), **source.schema},
         notes=tuple(notes),
         ordered=source.ordered,
+        subjects=None if domains is subjects else subjects,
     )
 
 

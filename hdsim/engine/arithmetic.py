@@ -26,6 +26,14 @@ class Arithmetic:
         encoder = _RoundedFloat if borrowed else spec.form(self._form)
         self.encoder: BaseEncoder = encoder(design, tables, self.saturations)
 
+    def channels(self, samples: np.ndarray) -> np.ndarray:
+        """What the front end makes of the core's samples, for the encoder."""
+        if not self.design.front_end.units:
+            return samples
+        channels, clamped = self.blocks.front_end.apply(self.design, samples)
+        self.saturations.add("derived", clamped)
+        return channels
+
     def head(self) -> BaseHead:
         """The head, over the memories as they are now."""
         return self.design.head.form(self._form)(self.design, self.tables)

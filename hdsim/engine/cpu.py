@@ -53,7 +53,7 @@ class CpuEngine:
         return CachedWindows(X, labels, domains, hypervectors, np.full(self.config.dim, -1))
 
     def prepare(self, windows: CachedWindows, rows: np.ndarray) -> None:
-        self.arithmetic.encoder.prepare(self._predictor().samples(windows.X[rows]))
+        self.arithmetic.encoder.prepare(self._predictor().channels(windows.X[rows]))
         windows.fronts = None
         self._versions += 1
 

@@ -43,6 +43,10 @@ class Predictor:
         self._arithmetic.saturations.add("input", clamped)
         return samples
 
+    def channels(self, X: np.ndarray, first: int = 0) -> np.ndarray:
+        """The samples that the encoder receives."""
+        return self._arithmetic.channels(self.samples(X, first))
+
     def summaries(self, X: np.ndarray) -> np.ndarray:
         """Each window after the steps that read no memory."""
         return stacked(lambda part: self._summary(X, part), self._parts(X))
@@ -90,11 +94,13 @@ class Predictor:
     def trace(self, X: np.ndarray) -> dict[str, np.ndarray]:
         """The output of every stage, in the order of the datapath."""
         encoder, samples = self._arithmetic.encoder, self.samples(X)
-        front = encoder.front(encoder.summary(samples))
+        channels = self._arithmetic.channels(samples)
+        front = encoder.front(encoder.summary(channels))
         elements = self._encode(front)
         result = self.score(elements)
         return {
             "input": samples,
+            **({"channels": channels} if self.model.config.front_end.units else {}),
             "front": front,
             "raw": encoder.bind(np.arange(self.model.config.dim))(front),
             "element": elements,
@@ -128,7 +134,7 @@ class Predictor:
         return self._arithmetic.encoder.front(self._summary(X, part))
 
     def _summary(self, X: np.ndarray, part: slice) -> np.ndarray:
-        return self._arithmetic.encoder.summary(self.samples(X[part], part.start))
+        return self._arithmetic.encoder.summary(self.channels(X[part], part.start))
 
 
 def _batches(hypervectors: np.ndarray) -> list[slice]:

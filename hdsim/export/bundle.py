@@ -59,7 +59,7 @@ def export_model(
         config, lanes=lanes, samples_per_beat=samples_per_beat if target.is_core else 1, learning=learning
     )
     windows = target.default_windows(config, hardware) if windows is None else windows
-    check_int("windows", windows, 1, min(MOST_WINDOWS, MOST_VALUES // (config.channels * config.samples)))
+    check_int("windows", windows, 1, min(MOST_WINDOWS, MOST_VALUES // (config.inputs * config.samples)))
 
     if data is None:
         X = invented_windows(model.model_, windows)
@@ -72,7 +72,7 @@ def export_model(
         design=config.design,
         scaling=model.model_.scaling,
         labels=model.classes_.tolist(),
-        channels=(model.schema_ or {}).get("channels") or range(config.channels),
+        channels=(model.schema_ or {}).get("channels") or range(config.inputs),
     )
     files = {"hdsim_model.h": header, **vectors.files(), **target.files(model.model_, hardware, len(X))}
     write_folder(Path(folder), files)

@@ -3,6 +3,7 @@
 from hdsim.core.errors import InputError
 from hdsim.export.formats import Format
 from hdsim.export.templating import render, render_text
+from hdsim.model import front_end
 from hdsim.model.config import Config
 from hdsim.model.encoders import ngram, rbf, taps
 from hdsim.model.heads.plain import Plain
@@ -37,6 +38,7 @@ def files(model: Model, hardware: Hardware, windows: int) -> dict[str, str]:
         "windows": windows,
         "notes": notes(config),
         "result_words": frames.result_words(config),
+        "front_end": front_end,
         "rbf": rbf,
         "taps": taps,
         "COSINE_BITS": COSINE_BITS,
@@ -47,6 +49,8 @@ def files(model: Model, hardware: Hardware, windows: int) -> dict[str, str]:
         f"{part.name}.h": render_text(part.form("hls"), **values) for part in (config.encoder, config.head)
     }
     common = {name: render(f"hls/{name}", **values) for name in (*_COMMON, "Makefile", "README.md")}
+    if config.front_end.units:
+        common["front_end.h"] = render("hls/front_end.h", **values)
     if taken := parts.keys() & {*common, "vectors.h"}:
         raise InputError(f"the HLS bundle has a {taken.pop()} of its own; give the plug-in another name")
     return common | parts | {"vectors.h": render("vectors.h", **values)}

@@ -27,7 +27,7 @@ def load_preset(path: str | os.PathLike[str]) -> tuple[Config, Hardware]:
     check_keys(
         str(path),
         settings,
-        ["hardware", "method", "encoder_options", *(f.name for f in fields(Config) if f.name != "head")],
+        {"hardware", "encoder_options", *_REQUIRED, *(f.name for f in fields(Config))} - {"head", "inputs"},
     )
     if missing := [name for name in _REQUIRED if name not in settings]:
         raise InputError(f"the preset {path} must also set {', '.join(missing)}")

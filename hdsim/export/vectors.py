@@ -42,7 +42,7 @@ def make_vectors(model: Model, X: np.ndarray) -> Vectors:
 def invented_windows(model: Model, count: int) -> np.ndarray:
     """Windows that reach as many results as can be found. From the second on, every fourth is an extreme."""
     config, rng = model.config, np.random.default_rng(0)
-    shape = config.channels, config.samples
+    shape = config.inputs, config.samples
     pool = _in_units(
         model, _signals(rng, max(count, min(CANDIDATES, CANDIDATE_VALUES // math.prod(shape))), shape)
     )

@@ -19,11 +19,11 @@ from hdsim.faults.models import Fault
 from hdsim.faults.plan import RATES, WIDTHS, Plan
 from hdsim.faults.replay import replay_rows
 from hdsim.faults.result import Campaign
-from hdsim.faults.trials import Bench, Design, Strike, TrainingBench
+from hdsim.faults.trials import Bench, Build, Strike, TrainingBench
 from hdsim.methods.base import HDClassifier
 from hdsim.methods.estimator import WindowClassifier
-from hdsim.methods.evaluation import labels_of
 from hdsim.model.config import DATAPATH
+from hdsim.training.examples import labels_of
 
 #: The sensitivity analysis strikes whole memories at the first rate and single bit positions at the second.
 MEMORY_RATE, BIT_RATE = 0.01, 0.15
@@ -44,19 +44,19 @@ def run_campaign(
     dims, archives = _deploy(model, data, folds, settled, runner)
     make_bench = TrainingBench if settled.fault == "training" else Bench
     benches = [make_bench(data, fold, models) for fold, models in zip(folds, archives, strict=True)]
-    cells: dict[tuple[Design, Strike], Cell] = {}
+    cells: dict[tuple[Build, Strike], Cell] = {}
 
-    def cell(design: Design, memory: str, fault: str, rate: float) -> Cell:
+    def cell(design: Build, memory: str, fault: str, rate: float) -> Cell:
         key = design, Strike(memory, Fault.parse(fault), float(rate))
         return cells.get(key) or cells.setdefault(key, Cell(*key, benches))
 
     grid = product(settled.equal, settled.protect, settled.memory, settled.bits, settled.rates or [0])
     main = [
-        (equal, cell(Design(bits, dims[equal, bits], protect), memory, settled.fault, rate))
+        (equal, cell(Build(bits, dims[equal, bits], protect), memory, settled.fault, rate))
         for equal, protect, memory, bits, rate in grid
     ]
     equal, bits = settled.equal[0], settled.bits[-1]
-    widest, by_memory, by_bit = Design(bits, dims[equal, bits], settled.protect[0]), [], []
+    widest, by_memory, by_bit = Build(bits, dims[equal, bits], settled.protect[0]), [], []
     if settled.sensitivity and make_bench is Bench:
         names = benches[0].subject(widest).memories
         by_memory = [cell(widest, name, "flip", MEMORY_RATE) for name in names]

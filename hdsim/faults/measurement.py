@@ -11,7 +11,7 @@ from hdsim.core.threads import in_threads
 from hdsim.faults.plan import Plan
 from hdsim.faults.result import Row
 from hdsim.faults.statistics import mean_interval
-from hdsim.faults.trials import Bench, Design, Strike, run_trials
+from hdsim.faults.trials import Bench, Build, Strike, run_trials
 
 #: Trials in a job, where a trial is quick: little to lose in a kill, and little spent on bookkeeping.
 BLOCK = 10
@@ -21,7 +21,7 @@ BLOCK = 10
 class Cell:
     """A design under a strike. `outcomes` holds (correct windows, flips) for each trial, then each fold."""
 
-    design: Design
+    design: Build
     strike: Strike
     benches: list[Bench]
     outcomes: list[list[list[int]]] = field(default_factory=list)

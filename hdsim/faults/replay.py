@@ -14,7 +14,7 @@ from hdsim.faults.models import Chance, Fault, inverted, struck_layouts
 from hdsim.faults.plan import Plan
 from hdsim.faults.result import Replay, Row
 from hdsim.faults.subjects import HDSubject
-from hdsim.faults.trials import Design, trial_seed
+from hdsim.faults.trials import Build, trial_seed
 from hdsim.methods.base import HDClassifier
 
 
@@ -32,7 +32,7 @@ def trial_images(model: HDClassifier, row: Row, *, seed: int, trial: int, fold: 
 
 def replay_rows(cells: list[Cell], plan: Plan) -> list[Replay]:
     """Run the trials that `plan` asks for in the RTL, on one build for each design and fold's shape."""
-    builds: dict[tuple[Design, int], list[tuple[int, int]]] = {}
+    builds: dict[tuple[Build, int], list[tuple[int, int]]] = {}
     for row, trial, fold in _chosen(cells, plan):
         builds.setdefault((cells[row].design, fold), []).append((row, trial))
     replays = [
@@ -61,7 +61,7 @@ def _chosen(cells: list[Cell], plan: Plan) -> list[tuple[int, int, int]]:
 
 
 def _replay(
-    cells: list[Cell], plan: Plan, design: Design, fold: int, trials: list[tuple[int, int]]
+    cells: list[Cell], plan: Plan, design: Build, fold: int, trials: list[tuple[int, int]]
 ) -> Iterator[Replay]:
     from hdsim.cosim.replay import run_images
 

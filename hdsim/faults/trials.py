@@ -20,7 +20,7 @@ from hdsim.model.trained import InputScaling
 from hdsim.training.examples import labels_of
 
 
-class Design(NamedTuple):
+class Build(NamedTuple):
     """What is built. A CNN has the dimension 0."""
 
     bits: int
@@ -67,11 +67,11 @@ class Bench:
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         self.name, self.X, self.labels, self.archives = state
-        self._subjects: dict[Design, Subject] = {}
+        self._subjects: dict[Build, Subject] = {}
         self._encodings: dict[str, Any] = {}
         self._lock = threading.Lock()
 
-    def subject(self, design: Design) -> Subject:
+    def subject(self, design: Build) -> Subject:
         with self._lock:
             if design not in self._subjects:
                 model = extracted(self.archives[design.dim], design.bits)
@@ -88,10 +88,10 @@ class Bench:
     def correct(self, scores: np.ndarray) -> int:
         return _correct(scores.T, self._truth)
 
-    def struck(self, design: Design, memory: str) -> dict[str, Layout]:
+    def struck(self, design: Build, memory: str) -> dict[str, Layout]:
         return self.subject(design).struck(memory)
 
-    def trial(self, designs: tuple[Design, ...], strike: Strike, seed: Seed) -> list[tuple[int, int]]:
+    def trial(self, designs: tuple[Build, ...], strike: Strike, seed: Seed) -> list[tuple[int, int]]:
         """For each design, the windows that it gets right and the bits that were inverted."""
         outcomes, chance = [], Chance(seed)
         recent: dict[Any, np.ndarray] = {}
@@ -115,17 +115,17 @@ class TrainingBench(Bench):
         super().__setstate__(state[:4])
         self.training = state[-1]
 
-    def struck(self, design: Design, memory: str) -> dict[str, Layout]:
+    def struck(self, design: Build, memory: str) -> dict[str, Layout]:
         return {memory: accumulator_layout(extracted(self.archives[design.dim], design.bits).model_.config)}
 
-    def trial(self, designs: tuple[Design, ...], strike: Strike, seed: Seed) -> list[tuple[int, int]]:
-        outcomes: dict[Design, tuple[int, int]] = {}
+    def trial(self, designs: tuple[Build, ...], strike: Strike, seed: Seed) -> list[tuple[int, int]]:
+        outcomes: dict[Build, tuple[int, int]] = {}
         for dim in {design.dim for design in designs}:
             group = [design for design in designs if design.dim == dim]
             outcomes |= dict(zip(group, self._train(group, strike.rate, seed), strict=True))
         return [outcomes[design] for design in designs]
 
-    def _train(self, designs: list[Design], rate: float, seed: Seed) -> list[tuple[int, int]]:
+    def _train(self, designs: list[Build], rate: float, seed: Seed) -> list[tuple[int, int]]:
         bits, dim, _ = designs[0]
         self.subject(designs[0])
         sound, data, engines = extracted(self.archives[dim], bits), self.training, []
@@ -141,6 +141,6 @@ class TrainingBench(Bench):
 
 
 def run_trials(
-    bench: Bench, designs: tuple[Design, ...], strike: Strike, seed: int, trials: tuple[int, ...]
+    bench: Bench, designs: tuple[Build, ...], strike: Strike, seed: int, trials: tuple[int, ...]
 ) -> list[list[tuple[int, int]]]:
     return [bench.trial(designs, strike, trial_seed(seed, trial, bench.name)) for trial in trials]

@@ -3,6 +3,7 @@
 from hdsim.golden import (
     descriptor,
     ensemble,
+    front_end,
     input,
     learner,
     quantizer,
@@ -17,6 +18,7 @@ from hdsim.golden.heads import plain, weighted
 __all__ = [
     "descriptor",
     "ensemble",
+    "front_end",
     "input",
     "learner",
     "ngram",

@@ -92,18 +92,24 @@ def load_many(typing: Any, array: Any, index: Any, count: Any) -> Any:
     return Vector(array.dtype, count.literal_value)(array, index, count), _load
 
 
-@intrinsic
-def load_int16(typing: Any, array: Any, index: Any) -> Any:
-    """As `load`, but a vector of int16 whether the array holds those or int8."""
-    vector = Vector(types.int16)
+def _widening_load(dtype: types.Integer) -> Any:
+    """As `load`, but a vector of `dtype` whether the array holds those or narrower integers."""
+    vector = Vector(dtype)
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        stored = ir.VectorType(ir.IntType(array.dtype.bitwidth), vector.lanes)
-        return builder.sext(
-            builder.load(_address(context, builder, signature, args, stored), align=1), vector.llvm
-        )
+    @intrinsic
+    def widening_load(typing: Any, array: Any, index: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            stored = ir.VectorType(ir.IntType(array.dtype.bitwidth), vector.lanes)
+            return builder.sext(
+                builder.load(_address(context, builder, signature, args, stored), align=1), vector.llvm
+            )
 
-    return vector(array, index), generate
+        return vector(array, index), generate
+
+    return widening_load
+
+
+load_int16, load_int32 = _widening_load(types.int16), _widening_load(types.int32)
 
 
 @intrinsic
@@ -112,6 +118,31 @@ def store(typing: Any, array: Any, index: Any, vector: Any) -> Any:
         builder.store(args[2], _address(context, builder, signature, args, vector.llvm), align=1)
 
     return types.void(array, index, vector), generate
+
+
+@intrinsic
+def store_int16(typing: Any, array: Any, index: Any, vector: Any) -> Any:
+    """As `store`, for wider lanes whose values fit the array's int16."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        narrow = ir.VectorType(ir.IntType(16), vector.lanes)
+        builder.store(
+            builder.trunc(args[2], narrow), _address(context, builder, signature, args, narrow), align=1
+        )
+
+    return types.void(array, index, vector), generate
+
+
+@intrinsic
+def copy(typing: Any, target: Any, source: Any, count: Any) -> Any:
+    """The first `count` items of one C-contiguous array into another. Numba's slices are far slower."""
+    assert target.dtype == source.dtype and target.layout == source.layout == "C"
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        to, from_ = (context.make_array(signature.args[i])(context, builder, args[i]).data for i in (0, 1))
+        cgutils.raw_memcpy(builder, to, from_, args[2], target.dtype.bitwidth // 8)
+
+    return types.void(target, source, types.intp), generate
 
 
 @intrinsic
@@ -145,13 +176,34 @@ def zero_lanes(typing: Any, vector: Any) -> Any:
     return types.int64(vector), generate
 
 
+def _extreme(builder: Any, comparison: str, left: Any, right: Any) -> Any:
+    return builder.select(builder.icmp_signed(comparison, left, right), left, right)
+
+
+@intrinsic
+def maximum(typing: Any, left: Any, right: Any) -> Any:
+    return left(left, right), lambda context, builder, signature, args: _extreme(builder, ">", *args)
+
+
+@intrinsic
+def minimum(typing: Any, left: Any, right: Any) -> Any:
+    return left(left, right), lambda context, builder, signature, args: _extreme(builder, "<", *args)
+
+
 @intrinsic
 def clamp(typing: Any, vector: Any, low: Any, high: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        raised = builder.select(builder.icmp_signed(">", args[0], args[1]), args[0], args[1])
-        return builder.select(builder.icmp_signed("<", raised, args[2]), raised, args[2])
+        return _extreme(builder, "<", _extreme(builder, ">", args[0], args[1]), args[2])
 
     return vector(vector, low, high), generate
+
+
+@intrinsic
+def magnitude(typing: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _extreme(builder, ">", args[0], builder.sub(vector.llvm(None), args[0]))
+
+    return vector(vector), generate
 
 
 @intrinsic
@@ -178,6 +230,16 @@ def total(typing: Any, vector: Any) -> Any:
         return _call(builder, "llvm.vector.reduce.add", ir.IntType(64), wide)
 
     return types.int64(vector), generate
+
+
+@intrinsic
+def narrow_total(typing: Any, vector: Any) -> Any:
+    """As `total`, but faster, for a sum that fits a lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _call(builder, "llvm.vector.reduce.add", vector.llvm.element, args[0])
+
+    return vector.dtype(vector), generate
 
 
 @intrinsic
@@ -235,6 +297,7 @@ def _define(operators: tuple[Callable[..., Any], ...], instruction: str) -> None
 
 
 _define((operator.add, operator.iadd), "add")
+_define((operator.sub,), "sub")
 _define((operator.mul,), "mul")
 _define((operator.xor, operator.ixor), "xor")
 _define((operator.and_,), "and_")

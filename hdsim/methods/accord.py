@@ -23,7 +23,9 @@ class Accord(HDClassifier):
 
     method = "accord"
 
+    encoder: str = "contrast"
     quantizer: str = "trained"
+    orientation: str = "roughly-fixed"
     rounds: int = 28
     regeneration_rate: float = 0.25
     regeneration: str = "agreement"

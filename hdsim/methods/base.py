@@ -4,7 +4,7 @@ import copy
 import os
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Self, dataclass_transform
 
 import numpy as np
@@ -13,7 +13,7 @@ from sklearn.base import TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from hdsim.core.checks import check_choice, check_keys
+from hdsim.core.checks import check_choice, check_keys, check_real
 from hdsim.core.errors import InputError
 from hdsim.core.plain import plain
 from hdsim.data import Dataset, for_model
@@ -23,13 +23,17 @@ from hdsim.engine.predictor import Predictor
 from hdsim.engine.protocol import Engine
 from hdsim.methods.estimator import WindowClassifier, Windows
 from hdsim.model.config import DATAPATH, Config
+from hdsim.model.encoders import ENCODERS
+from hdsim.model.front_end import FrontEnd
 from hdsim.model.trained import InputScaling, Model
 from hdsim.training.adaptation import Recall
 from hdsim.training.deployment import redeployed
 from hdsim.training.examples import Training, known_labels, labels_of
+from hdsim.training.orientation import front_end_for
 from hdsim.training.quantizer import trained_quantizer
 from hdsim.training.sampling import with_rare_repeated
 from hdsim.training.trainer import Trainer
+from hdsim.training.variation import with_variation
 
 _WAITING = "adapt has changed nothing yet"
 
@@ -46,11 +50,15 @@ class _Parameters:
 class HDClassifier(_Parameters, TransformerMixin, WindowClassifier):
     """An HDC model. A method is a subclass with a name, `method`, and a `schedule`. All have these settings.
 
-    encoder: "ngram", "rbf", "taps", or the name of a registered one.
+    encoder: "ngram", "rbf", "taps", "contrast", or the name of a registered one.
     dim: the number of dimensions.
     bits: the width of the deployed class memory, 1 to 16; None trains and runs the float reference.
     quantizer: "rounded" rounds the model that the schedule ends with. "trained" fits the class memory afresh
         on the host, through the quantizer and under bit flips.
+    orientation: how the sensors may be worn. "fixed" takes channels as they are. "roughly-fixed" adds
+        channels that a turn does not change, and trains on slightly turned windows. "any" uses only those.
+    triples: a list for each unit of its x, y, z channels, accelerometer first. None finds them by name.
+    gain_spread: how much each channel's swings are scaled at random in training. None suits the encoder.
     encoder_options, datapath: settings of the encoder, and the widths and rounding of the stages.
     random_state: the seed of every random choice; None picks one.
 
@@ -67,6 +75,9 @@ class HDClassifier(_Parameters, TransformerMixin, WindowClassifier):
     dim: int = 512
     bits: int | None = 8
     quantizer: str = "rounded"
+    orientation: str = "fixed"
+    triples: list[list[str | int]] | None = None
+    gain_spread: float | None = None
     encoder_options: dict[str, Any] | None = None
     datapath: dict[str, Any] | None = None
     random_state: int | None = 0
@@ -155,6 +166,9 @@ class HDClassifier(_Parameters, TransformerMixin, WindowClassifier):
     def configuration(self) -> dict[str, Any]:
         """The method and its settings; once trained, with every default filled in."""
         settings = super().configuration()
+        for name in ("triples", "gain_spread"):
+            if settings[name] is None:
+                del settings[name]
         if hasattr(self, "model_"):
             resolved = plain(self.model_.config.to_dict())
             settings |= {name: resolved[name] for name in ("encoder", "encoder_options", "dim", "bits")}
@@ -185,9 +199,16 @@ class HDClassifier(_Parameters, TransformerMixin, WindowClassifier):
         check_choice("quantizer", self.quantizer, ("rounded", "trained"))
         if not self.uses_domains:
             training = training._replace(domains=np.zeros_like(training.domains))
-        given, training = training, with_rare_repeated(training)
+        front_end, notes = front_end_for(self.orientation, plain(self.triples), self.channels_, training.X)
+        self.notes_ += notes
+        spread = ENCODERS[self.encoder].gain_spread if self.gain_spread is None else self.gain_spread
+        check_real("gain_spread", spread, 0, 0.5)
+        given, training = (
+            training,
+            with_variation(with_rare_repeated(training), front_end, spread, self.seed_),
+        )
         streamed = self._streamed(training)
-        config = self._config(streamed)
+        config = self._config(streamed, front_end)
         scaling = InputScaling.measure(config, given.X)
         self._note_gaps(training, scaling)
 
@@ -201,12 +222,13 @@ class HDClassifier(_Parameters, TransformerMixin, WindowClassifier):
         self._deploy(trained_quantizer(model, training, self.seed_) if self.quantizer == "trained" else model)
         self.recall_ = Recall.of_training(self.model_, given, self.seed_)
 
-    def _config(self, streamed: Training) -> Config:
+    def _config(self, streamed: Training, front_end: FrontEnd) -> Config:
         check_keys("datapath", self.datapath or {}, DATAPATH)
         return Config.create(
             head=self.head,
             encoder=self.encoder,
             encoder_options=plain(self.encoder_options),
+            front_end=asdict(front_end),
             channels=streamed.X.shape[1],
             samples=streamed.X.shape[2],
             classes=len(self.classes_),
@@ -249,7 +271,7 @@ class HDClassifier(_Parameters, TransformerMixin, WindowClassifier):
 
     def _restore(self, state: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
         config = Config.create(**state["config"])
-        if (config.channels, config.samples, config.classes) != (*self.window_shape_, len(self.classes_)):
+        if (config.inputs, config.samples, config.classes) != (*self.window_shape_, len(self.classes_)):
             raise ValueError("the header disagrees with itself")
         self.__dict__.update({name: state[name] for name in self._SAVED})
         self._deploy(Model.from_arrays(config, arrays))

@@ -29,6 +29,7 @@ from hdsim.training.screening import screened
 Windows = ArrayLike | Dataset
 #: `predict` judges units by at most this many of its windows.
 WARNING_WINDOWS = 32
+ONLY_DOMAIN = 1  #: The domain of data that names none.
 _NOT_IN_JSON = "MmS"  # dates, durations and bytes
 
 
@@ -221,8 +222,9 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
 def _origins(X: Windows) -> Origins:
     if not isinstance(X, Dataset):
         return {}
-    domains = {"domain": X.domains} if (X.domains != X.domains[0]).any() else {}
-    return domains | {"recording": X.recordings}
+    named = set(X.people.tolist()) != {ONLY_DOMAIN}
+    people = {"domain" if X.subjects is None else "subject": X.people} if named else {}
+    return people | {"recording": X.recordings}
 
 
 def _listed(names: np.ndarray) -> list[Any]:

@@ -7,6 +7,7 @@ from hdsim.core.checks import check_choice, check_int, check_keys, check_real
 from hdsim.core.limits import LIMITS, check_limit
 from hdsim.model.design import ROUNDINGS, Design
 from hdsim.model.encoders import ENCODERS
+from hdsim.model.front_end import FrontEnd
 from hdsim.model.heads import HEADS
 from hdsim.model.scale import RangedScale
 
@@ -56,24 +57,33 @@ class Config(Design):
         cls,
         *,
         encoder: str,
+        channels: int,
         head: str = "plain",
         encoder_options: dict[str, Any] | None = None,
+        front_end: dict[str, Any] | None = None,
         **settings: Any,
     ) -> Self:
-        """Build a configuration from plain values, with the defaults that suit the encoder and the window."""
-        spec = ENCODERS[encoder]
-        check_int("channels", settings["channels"], 1, LIMITS["channels"])
+        """Build a configuration from plain values, with the defaults that suit the encoder and the window.
+
+        `channels` counts the window's own, which become `inputs`.
+        """
+        spec, front = ENCODERS[encoder], FrontEnd.from_dict(front_end or {})
+        check_int("channels", channels, 1, LIMITS["channels"])
         check_int("samples", settings["samples"], 1, LIMITS["samples per window"])
         options = {} if encoder_options is None else encoder_options
         check_keys(f"the {encoder} encoder", options, [field.name for field in fields(spec)])
-        chosen = spec(**spec.suited(settings["channels"], settings["samples"]) | options)
+        front.check(channels)
+        chosen = spec(**spec.suited(len(front.kept(channels)) + front.derived, settings["samples"]) | options)
         scorer = HEADS[head].for_domains(settings.get("domains", cls.domains))
-        return cls(encoder=chosen, head=scorer, **chosen.defaults | settings)
+        return cls(
+            encoder=chosen, head=scorer, front_end=front, inputs=channels, **chosen.defaults | settings
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """Plain values from which `create` rebuilds this configuration."""
-        names = {"encoder": self.encoder.name, "head": self.head.name}
-        return asdict(self) | names | {"encoder_options": asdict(self.encoder)}
+        settings = asdict(self) | {"encoder": self.encoder.name, "head": self.head.name}
+        settings["channels"] = settings.pop("inputs")
+        return settings | {"encoder_options": asdict(self.encoder)}
 
     @property
     def design(self) -> Design:

@@ -1,6 +1,6 @@
 """A design: all that inference depends on, in every engine. How it was trained is no part of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ from hdsim.core.checks import check_choice, check_int
 from hdsim.core.errors import InputError
 from hdsim.core.limits import LIMITS, check_limit
 from hdsim.model.encoders.spec import EncoderSpec
+from hdsim.model.front_end import FrontEnd
 from hdsim.model.heads.spec import HeadSpec
 from hdsim.model.memory import Layout
 from hdsim.model.parts import Memory
@@ -31,8 +32,9 @@ class Scoring(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Design:
-    """An encoder, a head, sizes, and the width and rounding of each stage. Every stage saturates.
+    """A front end, an encoder, a head, sizes, and the width and rounding of each stage, all saturating.
 
+    A window has `inputs` channels, of which the front end makes the encoder's `channels`.
     Two models of one design differ only in the contents of `memories`. `bits` is the width of the class
     memory, or None for the float reference. `score_bits` is None for scores as wide as they can grow.
     `golden/SPEC.md` defines the rest.
@@ -40,7 +42,8 @@ class Design:
 
     encoder: EncoderSpec
     head: HeadSpec
-    channels: int
+    front_end: FrontEnd = field(default_factory=FrontEnd)
+    inputs: int
     samples: int
     classes: int
     dim: int
@@ -53,7 +56,8 @@ class Design:
     word_bits: int = 32
 
     def __post_init__(self) -> None:
-        check_int("channels", self.channels, 1, LIMITS["channels"])
+        check_int("channels", self.inputs, 1, LIMITS["channels"])
+        self.front_end.check(self.inputs)
         check_int("samples", self.samples, 1, LIMITS["samples per window"])
         check_int("classes", self.classes, 2, LIMITS["classes"])
         check_int("dim", self.dim, 1, LIMITS["dimensions"])
@@ -68,7 +72,12 @@ class Design:
         check_int("word_bits", self.word_bits, 8, 64)
         self.encoder.check(self)
         check_int("the encoder's raw_bits", self.encoder.raw_bits(self), 1, 32)
-        check_limit("values per window", self.channels * self.samples)
+        check_limit("values per window", self.inputs * self.samples)
+
+    @cached_property
+    def channels(self) -> int:
+        """How many channels the encoder sees."""
+        return len(self.front_end.kept(self.inputs)) + self.front_end.derived
 
     @property
     def class_bits(self) -> int:

@@ -78,11 +78,14 @@ def damaged(path: str | os.PathLike[str]) -> InputError:
 
 
 def _migrate_from_1(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
-    """Version 1 kept the hypervectors of single windows for adaptation, and had no health checks."""
+    """Version 1 kept the hypervectors of single windows for adaptation, and had no health checks
+    and no front end.
+    """
     header["version"] = VERSION
     if "recall.H" in arrays:  # Only HDC models have these. Their head went by the name of the method.
         config = header["state"]["config"]
         config["head"] = "weighted" if config.pop("method") == "smore" else "plain"
+        header["params"]["orientation"] = "fixed"
         arrays["recall.own"] = np.ones(len(arrays["recall.H"]), bool)
 
 

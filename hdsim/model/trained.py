@@ -34,9 +34,15 @@ class InputScaling(NamedTuple):
 
     @classmethod
     def measure(cls, config: Config, X: np.ndarray) -> Self:
-        """Put full scale at the mean plus and minus `input_range` standard deviations."""
+        """Put full scale at the mean plus and minus `input_range` standard deviations.
+
+        A triple must stay a vector, so its axes keep their zero and share their root mean square.
+        """
         taken = np.ascontiguousarray(X, np.float32)
-        mean, deviation = np.transpose(in_threads(partial(_moments, taken), range(config.channels)))
+        mean, deviation = np.transpose(in_threads(partial(_moments, taken), range(config.inputs)))
+        for triple in config.front_end.triples:
+            axes = list(triple.axes)
+            mean[axes], deviation[axes] = 0, np.sqrt(sum(mean[axes] ** 2 + deviation[axes] ** 2) / len(axes))
         # A constant channel tells nothing, so whatever it holds later reads as 0.
         varies = deviation > np.maximum(1e-9 * np.abs(mean), 1e-30)
         gain = varies * 2.0 ** (config.input_bits - 1) / (config.input_range * np.where(varies, deviation, 1))
@@ -104,7 +110,7 @@ class Model:
             return np.ascontiguousarray(array)
 
         scaling = InputScaling(
-            *(read(f"input.{name}", np.float32, (config.channels,)) for name in ("offset", "gain"))
+            *(read(f"input.{name}", np.float32, (config.inputs,)) for name in ("offset", "gain"))
         )
         tables = {
             name: Table(

@@ -16,11 +16,6 @@ def ceil_div(count: int, size: int) -> int:
     return -(-count // size)
 
 
-def lane_work(design: Design) -> int:
-    """How many things lanes can share: a channel's samples, or else the encoder's features."""
-    return design.samples if design.encoder.keeps_samples else design.encoder.features(design)
-
-
 @dataclass(frozen=True, kw_only=True)
 class Hardware:
     """How a core is built.
@@ -54,7 +49,7 @@ class Hardware:
         if samples_per_beat is not None:
             check_int("samples_per_beat", samples_per_beat, 1, MAX_SAMPLES_PER_BEAT)
         if lanes is None:
-            work = lane_work(design)
+            work = design.encoder.lane_work(design)
             multiple = (samples_per_beat or min(4, work)) if buffered else 1
             lanes = multiple * ceil_div(work, ceil_div(work, 32 if buffered else 16) * multiple)
         check_int("lanes", lanes, 1, MAX_LANES)
@@ -72,5 +67,5 @@ class Hardware:
         return ceil_div(design.samples, self.samples_per_beat)
 
     def words(self, design: Design) -> int:
-        """Cycles in which the lanes cover `lane_work`."""
-        return ceil_div(lane_work(design), self.lanes)
+        """Cycles in which the lanes cover the encoder's `lane_work`."""
+        return ceil_div(design.encoder.lane_work(design), self.lanes)

@@ -13,12 +13,13 @@ from hdsim.cosim.cosimulation import Cosimulation, cosimulate
 from hdsim.data import load_data
 from hdsim.faults import run_campaign
 from hdsim.faults.result import Campaign
-from hdsim.methods.evaluation import Evaluation, evaluate, train
+from hdsim.methods.evaluation import train
 from hdsim.methods.registry import make_model
 from hdsim.report.evaluation import evaluation_section, model_title
 from hdsim.report.fault_page import campaign_sections
 from hdsim.report.page import Section, write_page
 from hdsim.report.tables import TextTable, percent
+from hdsim.workflows.evaluation import Evaluation, evaluate
 
 HOLDOUT = 5
 RATES = (0.01, 0.02, 0.05, 0.1, 0.15)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from hdsim.model.config import Config
 from hdsim.rtl.hardware import Hardware
+from hdsim.rtl.infer import front_end
 from hdsim.rtl.parts import encoder_class
 from hdsim.rtl.top import cycles
 from hdsim.synth.devices import find_device
@@ -34,7 +35,8 @@ def estimate(config: Config, hardware: Hardware, device: str = "ecp5-45k") -> Co
     # Inference reads every row of the model once.
     accesses = {name: layout.bits for name, layout in config.memories.items()}
     memory_bits, buffer_bits = sum(accesses.values()), 0
-    for name, buffer in encoder_class(config).buffers(config, hardware).items():
+    buffers = front_end.buffers(config, hardware) | encoder_class(config).buffers(config, hardware)
+    for name, buffer in buffers.items():
         width = buffer.copies * buffer.parts * buffer.bits
         buffer_bits += width * buffer.depth
         accesses[name] = width * (buffer.depth + buffer.reads)

@@ -1,7 +1,7 @@
 """Choosing lanes and the stream's width to suit a device."""
 
 from hdsim.model.config import Config
-from hdsim.rtl.hardware import MAX_LANES, Hardware, ceil_div, lane_work
+from hdsim.rtl.hardware import MAX_LANES, Hardware, ceil_div
 from hdsim.synth.cost import estimate
 from hdsim.synth.devices import Device
 
@@ -15,7 +15,7 @@ WIDEST_BEAT = 21
 def _candidates(config: Config, size: int | None, learning: bool) -> list[Hardware]:
     """The fewest lanes for each number of cycles, with each width of beat that they allow."""
     given = Hardware.suited(config, samples_per_beat=size, learning=learning)
-    work, candidates = lane_work(config), {given: None}
+    work, candidates = config.encoder.lane_work(config), {given: None}
     for each in [size] if size else range(1, min(WIDEST_BEAT, config.samples) + 1):
         multiple = each if config.encoder.keeps_samples else 1
         counts = {multiple * ceil_div(work, words * multiple) for words in range(1, work + 1)}

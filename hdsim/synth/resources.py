@@ -4,7 +4,9 @@ from collections import Counter
 from typing import NamedTuple
 
 from hdsim.model.config import Config
+from hdsim.rtl.encoders.buffer import BufferShape
 from hdsim.rtl.hardware import Hardware, ceil_div
+from hdsim.rtl.infer import front_end
 from hdsim.rtl.learn.workspace import row_count
 from hdsim.rtl.lib.memory import COLUMN_BITS
 from hdsim.rtl.logic import Logic, Rom
@@ -29,6 +31,9 @@ LUTS = {
     "taps": 637,
     "taps lanes": 184,
     "taps shifter": 1.11,
+    "ratio lanes": 25,
+    "front end": 300,
+    "front end bits": 25,
     "learning": 4530,
     "learning row bits": 1.36,
     "learning features": 714,
@@ -58,14 +63,18 @@ class Ram(NamedTuple):
         return self.slices < family.slices_per_block * self.blocks(family.ram_shapes)
 
 
+def _rams(buffers: dict[str, BufferShape]) -> list[Ram]:
+    return [Ram(shape.depth, shape.bits * shape.parts, shape.copies) for shape in buffers.values()]
+
+
 def _buffers(config: Config, hardware: Hardware) -> list[Ram]:
-    shapes = encoder_class(config).buffers(config, hardware).values()
-    return [Ram(shape.depth, shape.bits * shape.parts, shape.copies) for shape in shapes]
+    """The encoder's, which can go to single-port RAM."""
+    return _rams(encoder_class(config).buffers(config, hardware))
 
 
-def _lasting_rams(config: Config, hardware: Hardware) -> list[Ram]:
-    """The model, the constant tables and the state of training."""
-    rams = []
+def _other_rams(config: Config, hardware: Hardware) -> list[Ram]:
+    """The front end's, the model, the constant tables and the state of training."""
+    rams = _rams(front_end.buffers(config, hardware))
     for layout in config.memories.values():
         columns, rest = divmod(layout.row_bits, COLUMN_BITS)
         rams += [Ram(layout.rows, COLUMN_BITS, columns), Ram(layout.rows, rest)]
@@ -78,12 +87,11 @@ def _lasting_rams(config: Config, hardware: Hardware) -> list[Ram]:
     return rams
 
 
-def _parts(config: Config, hardware: Hardware) -> tuple[Logic, Logic]:
-    """What the encoder and the head say that they cost."""
+def _parts(config: Config, hardware: Hardware) -> list[Logic]:
+    """What the front end, the encoder and the head say that they cost."""
     encoder = encoder_class(config)
-    return encoder.logic(config, hardware), head_class(config).logic(
-        config, encoder.timing(config, hardware).steps
-    )
+    head = head_class(config).logic(config, encoder.timing(config, hardware).steps)
+    return [front_end.logic(config, hardware), encoder.logic(config, hardware), head]
 
 
 def roms(config: Config, hardware: Hardware) -> dict[str, Rom]:
@@ -96,7 +104,7 @@ def logic_terms(config: Config, hardware: Hardware, family: Family) -> Counter[s
     terms = Counter({"fixed": 1, "row bits": row_bits})
     if config.protect != "none":
         terms[f"{config.protect} bits"] = row_bits
-    for ram in _buffers(config, hardware) + _lasting_rams(config, hardware):
+    for ram in _buffers(config, hardware) + _other_rams(config, hardware):
         terms["small RAMs"] += (6 + 3 * (ram.rows > 16)) * ram.slices * ram.is_small(family)
     for part in _parts(config, hardware):
         terms.update(part.terms)
@@ -119,7 +127,7 @@ def estimate_resources(config: Config, hardware: Hardware, device: Device) -> di
     luts += sum(part.luts for part in parts)
     resources = {
         "luts": round(luts * family.relative_luts),
-        "block_rams": blocks(buffers + _lasting_rams(config, hardware)),
+        "block_rams": blocks(buffers + _other_rams(config, hardware)),
         "multipliers": sum(part.multipliers for part in parts) + _LEARNING_MULTIPLIERS * hardware.learning,
     }
     large = sum(ram.blocks((_SINGLE_PORT_SHAPE,)) for ram in buffers)

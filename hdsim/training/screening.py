@@ -8,11 +8,11 @@ import numpy as np
 
 from hdsim.core.windows import check_finite
 from hdsim.data.names import listed
+from hdsim.data.triples import sensors_of
 from hdsim.health.checks import Health, dead_summary
 from hdsim.health.dead import DeadCheck
 from hdsim.health.extremes import Extremes
 from hdsim.health.glitches import without_glitches
-from hdsim.health.sensors import sensors_of
 from hdsim.health.units import Origins, UnitCheck
 from hdsim.training.examples import Training
 from hdsim.training.sampling import balanced_rows

@@ -6,7 +6,7 @@ from hdsim.data import splits
 from hdsim.faults.deployment import train_widths
 from hdsim.faults.models import Fault
 from hdsim.faults.statistics import mean_interval, tolerance
-from hdsim.faults.trials import Bench, Design, Strike, run_trials
+from hdsim.faults.trials import Bench, Build, Strike, run_trials
 from hdsim.methods.registry import make_model
 
 STEP = 1e-3
@@ -66,7 +66,7 @@ def test_a_tolerated_rate_is_resolved_only_if_the_next_rate_surely_fails(interva
 @pytest.mark.parametrize("method", ["accord", "domino", "smore"])
 def test_coverage_of_real_losses_in_all_memories(method):
     """Intervals of 20 trials, drawn from 1,000 on `watch`. One fold is the hard case: no mean smooths it."""
-    data, design, rng = load_data("watch"), Design(8, 256, "none"), np.random.default_rng(0)
+    data, design, rng = load_data("watch"), Build(8, 256, "none"), np.random.default_rng(0)
     fold = splits.folds(data)[0]
     bench = Bench(data, fold, {256: train_widths(make_model(method, dim=256), data, fold, (8,))})
     coverage = []

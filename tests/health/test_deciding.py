@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from hdsim import BaselineHD, InputError, SensorWarning, evaluate, load_data, load_model, predict
-from hdsim.health.sensors import sensors_of
+from hdsim.data.triples import sensors_of
 
 pytestmark = pytest.mark.filterwarnings("error::hdsim.SensorWarning")
 WATCH = load_data("watch")

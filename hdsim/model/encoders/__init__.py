@@ -6,9 +6,11 @@ from hdsim.core.registry import Registry
 from hdsim.model.encoders.ngram import Ngram
 from hdsim.model.encoders.rbf import Rbf
 from hdsim.model.encoders.spec import EncoderSpec
-from hdsim.model.encoders.taps import Taps
+from hdsim.model.encoders.taps import Contrast, Taps
 
-ENCODERS: Registry[type[EncoderSpec]] = Registry("encoder", {spec.name: spec for spec in (Ngram, Rbf, Taps)})
+ENCODERS: Registry[type[EncoderSpec]] = Registry(
+    "encoder", {spec.name: spec for spec in (Ngram, Rbf, Taps, Contrast)}
+)
 Spec = TypeVar("Spec", bound=type[EncoderSpec])
 
 

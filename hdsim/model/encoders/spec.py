@@ -25,6 +25,8 @@ class EncoderSpec(Part):
     kind = "encoder"
     #: Whether hardware keeps the window's samples and shares them among lanes, rather than its features.
     keeps_samples: ClassVar[bool] = True
+    #: By default, training scales each channel's swings at random by about this share.
+    gain_spread: ClassVar[float] = 0
 
     def fields(self, design: Design) -> tuple[Field, ...]:
         """One dimension's row of the encoder memory."""
@@ -54,6 +56,10 @@ class EncoderSpec(Part):
     def features(self, design: Design) -> int:
         """How many values it takes from a window, and scales, before any dimension. Most take none."""
         return 0
+
+    def lane_work(self, design: Design) -> int:
+        """How many things hardware's lanes can share: a channel's samples, or else the features."""
+        return design.samples if self.keeps_samples else self.features(design)
 
     def feature_scale(self, design: Design) -> RangedScale:
         """The scale stage of the `features`."""

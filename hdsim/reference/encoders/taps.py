@@ -9,16 +9,19 @@ from hdsim.model.arithmetic import BaseEncoder
 from hdsim.model.encoders.taps import RAW_BITS, SAMPLE_BITS, Pattern, Taps
 
 
-def soft_count(z: np.ndarray, pattern: Pattern) -> np.ndarray:
+def soft_count(z: np.ndarray, pattern: Pattern, stride: int) -> np.ndarray:
     """One dimension's count in each window. A position adds from 0 to 1 as the sum climbs the ramp."""
     positions = z.shape[2] - pattern.offsets.max()
     a, b, c, d = (
-        z[:, channel, offset : offset + positions]
+        z[:, channel, offset : offset + positions : stride]
         for channel, offset in zip(pattern.channels.repeat(2), pattern.offsets, strict=True)
     )
-    p, q = (a + b, c + d) if pattern.level else (a - b, c - d)
-    q = -q if pattern.negate else q
-    s = np.where(q < 0, -p, p) if pattern.gated else p + q
+    p, q = a + b if pattern.levels[0] else a - b, c + d if pattern.levels[1] else c - d
+    if pattern.ratio:
+        s = abs(p) - (2 if pattern.negate else 1) * abs(q)
+    else:
+        q = -q if pattern.negate else q
+        s = np.where(q < 0, -p, p) if pattern.gated else p + q
     top = 2 ** int(pattern.width)
     return np.clip(s - int(pattern.foot), 0, top - 1).sum(axis=1) / top
 
@@ -34,7 +37,7 @@ class FloatTaps(BaseEncoder):
         patterns = [Pattern(*row) for row in zip(*columns, strict=True)]
 
         def raw(z: np.ndarray) -> np.ndarray:
-            counts = np.stack([soft_count(z, pattern) for pattern in patterns], axis=1)
+            counts = np.stack([soft_count(z, pattern, spec.stride) for pattern in patterns], axis=1)
             return (counts / 2 ** spec.time_bits(self.design) - 0.5) * 2**RAW_BITS
 
         return raw

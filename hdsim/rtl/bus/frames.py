@@ -36,9 +36,9 @@ def sample_slot(design: Design) -> int:
 def sample_frames(design: Design, hardware: Hardware, samples: np.ndarray) -> np.ndarray:
     """Integer windows (windows, channels, samples) as (windows, beats, bytes of `tdata`, lowest first)."""
     padded = hardware.beats(design) * hardware.samples_per_beat
-    slots = np.zeros((len(samples), design.channels, padded), f"<i{sample_slot(design) // 8}")
+    slots = np.zeros((len(samples), design.inputs, padded), f"<i{sample_slot(design) // 8}")
     slots[:, :, : design.samples] = samples
-    return slots.view(np.uint8).reshape(len(samples), design.channels * hardware.beats(design), -1)
+    return slots.view(np.uint8).reshape(len(samples), design.inputs * hardware.beats(design), -1)
 
 
 def word_bits(design: Design) -> int:

@@ -23,7 +23,7 @@ class Framer(wiring.Component):
     """
 
     def __init__(self, config: Config, hardware: Hardware) -> None:
-        self._config, self._beats = config, config.channels * hardware.beats(config)
+        self._config, self._beats = config, config.inputs * hardware.beats(config)
         self._learning = hardware.learning
         beat = data.ArrayLayout(signed(config.input_bits), hardware.samples_per_beat)
         super().__init__(

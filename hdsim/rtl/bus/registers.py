@@ -180,6 +180,7 @@ def checksum(config: Config, hardware: Hardware) -> int:
     """The value of BUILD. Cores that share it take the same words and give the same results, at any lanes."""
     settings = {field.name: getattr(config, field.name) for field in fields(Design)}
     settings |= {part.kind: [part.name, asdict(part)] for part in (config.encoder, config.head)}
+    settings["front_end"] = asdict(config.front_end)
     settings |= {"score_bits": config.scoring, "samples_per_beat": hardware.samples_per_beat}
     if config.protect == "none":
         del settings["word_bits"]

@@ -59,7 +59,7 @@ def c_header(config: Config, hardware: Hardware) -> str:
         "samples_per_beat": hardware.samples_per_beat,
         "sample_slot_bits": sample_slot(config),
         "beats_per_channel": hardware.beats(config),
-        "beats_per_window": config.channels * hardware.beats(config),
+        "beats_per_window": config.inputs * hardware.beats(config),
         "result_bits": result_bits(config),
         "result_words": result_words(config),
     }

@@ -7,13 +7,12 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 
 from hdsim.model.design import Design
-from hdsim.model.encoders.taps import Taps
-from hdsim.rtl.lib.operators import times
+from hdsim.model.encoders.taps import Kind, Taps
+from hdsim.rtl.lib.operators import lookup, times
 from hdsim.rtl.lib.pipeline import Pipeline
 
 MAX_WIDTH = 13
 EXCESS_BITS = 15  #: A sum of taps, less `foot`, fits this signed width.
-_GATED_BELOW = 3  # Three of the eight values of `gate` choose gating.
 _LEVEL_OCTAVES = 5  # A threshold on levels is at least 2^5 times the smallest on differences.
 _MAGNITUDE_BITS = 11  # The largest threshold is 7 << 8.
 
@@ -31,9 +30,10 @@ class PatternDecoder(wiring.Component):
                 "word": In(range(design.dim << self.spec.key_bits)),
                 "channels": Out(range(design.channels)).array(2),
                 "offsets": Out(range(self.spec.reach(design))).array(3),
-                "level": Out(1),
+                "levels": Out(1).array(2),
                 "negate": Out(1),
                 "gated": Out(1),
+                "ratio": Out(1),
                 "width": Out(range(MAX_WIDTH + 1)),
                 "foot": Out(signed(EXCESS_BITS)),
             }
@@ -59,23 +59,31 @@ class PatternDecoder(wiring.Component):
         if design.samples > 1:
             offsets[0] = pipe.register("nonzero1", offsets[0] | (offsets[0] == 0))
         level = choice["level"] | (design.samples == 1)
+        gated, ratio, scale_free, q_level = (
+            pipe.register(f"is_{name}", lookup(choice["kind"], column)) if any(column) else Const(0)
+            for name, column in zip(Kind._fields, zip(*self.spec.kinds, strict=True), strict=True)
+        )
+        p_level = level & (~scale_free | (design.samples == 1))
 
         # `octaves` is e - 2, so `steepness` - 1 is e + 2 ramp - 3.
         exponent = choice["exponent"]
         octaves = pipe.register("octaves", Mux(level, _LEVEL_OCTAVES + exponent[:2], exponent))
         magnitude = pipe.register("magnitude", (Cat(choice["mantissa"], 1) << octaves)[:_MAGNITUDE_BITS])
         steepness = pipe.wire("steepness", octaves + choice["ramp"].shift_left(1))
-        width = pipe.register("ramp_width", Mux(steepness > 2, steepness - 1, 1)[: len(self.width)])
-        middle = pipe.register("middle", Mux(choice["below"], -magnitude, magnitude))
+        widths = 1 + choice["ramp"] + choice["below"], Mux(steepness > 2, steepness - 1, 1)
+        width = pipe.register("ramp_width", Mux(scale_free, *widths)[: len(self.width)])
+        middle = pipe.register("middle", Mux(scale_free, 1, Mux(choice["below"], -magnitude, magnitude)))
         half_ramp = pipe.register("half_ramp", (Const(1) << width)[1 : MAX_WIDTH + 1])
 
         outputs = [
             *zip(self.offsets, offsets, strict=True),
             (self.channels[0], first),
             (self.channels[1], pipe.register("other", Mux(choice["apart"], second, first))),
-            (self.level, level),
+            (self.levels[0], pipe.register("p_level", p_level)),
+            (self.levels[1], pipe.register("q_level", p_level | q_level)),
             (self.negate, choice["negate"]),
-            (self.gated, pipe.register("gating", choice["gate"] < _GATED_BELOW)),
+            (self.gated, gated),
+            (self.ratio, ratio),
             (self.width, width),
             (self.foot, pipe.register("ramp_foot", middle - half_ramp)),
         ]

@@ -5,7 +5,7 @@ from typing import Any
 from amaranth import Cat, Const, Module, Mux, Signal, Value, signed
 
 from hdsim.model.design import Design
-from hdsim.model.encoders.taps import RAW_BITS, SAMPLE_BITS, Taps
+from hdsim.model.encoders.taps import MAX_STRIDE, RAW_BITS, SAMPLE_BITS, Taps
 from hdsim.rtl.encoder import Encoder, Timing
 from hdsim.rtl.encoders.buffer import Buffer, BufferShape
 from hdsim.rtl.encoders.pattern import EXCESS_BITS, MAX_WIDTH, PatternDecoder
@@ -22,10 +22,26 @@ _DIGIT_BITS = 2  # The shifter takes this many bits of an offset in each stage.
 _OWN_STAGES = 11  # two for an address, one to invert, six in a lane, total and share
 
 
-def _shift_bits(design: Design, hardware: Hardware) -> int:
-    """Bits in the part of an offset that is less than a word."""
+def _furthest(design: Design, hardware: Hardware) -> int:
+    """The largest part of an offset that is less than a word, in positions visited."""
     spec: Any = design.encoder
-    return (min(hardware.lanes, spec.reach(design)) - 1).bit_length()
+    return min(hardware.lanes, ceil_div(spec.reach(design), spec.stride)) - 1
+
+
+def _shift_bits(design: Design, hardware: Hardware) -> int:
+    return _furthest(design, hardware).bit_length()
+
+
+def _stride_latency(design: Design) -> int:
+    """The stages that divide an offset by the stride, and one that picks the samples of its phase."""
+    spec: Any = design.encoder
+    return PRODUCT_LATENCY + 1 if spec.stride > 1 else 0
+
+
+def _divide(pipe: Pipeline, name: str, value: Value, divisor: int, bits: int) -> Value:
+    """The quotient, of `bits` bits, found by multiplying with a reciprocal."""
+    precision = len(value) + divisor.bit_length()
+    return times(pipe, name, value, ceil_div(1 << precision, divisor))[precision:][:bits]
 
 
 def _shifter_latency(design: Design, hardware: Hardware) -> int:
@@ -44,24 +60,34 @@ def _choose(pipe: Pipeline, digit: Value, options: list[Value]) -> Value:
 
 @Taps.implemented("rtl")
 class TapsEncoder(Encoder):
-    """Each tap reads its own copy of the window, `lanes` positions a cycle."""
+    """Each tap reads its own copy of the window, `lanes` positions a cycle.
+
+    A word holds `stride` times as many samples as there are lanes.
+    """
 
     @staticmethod
     def timing(design: Design, hardware: Hardware) -> Timing:
         fetched = PatternDecoder.LATENCY + PRODUCT_LATENCY + RAM_LATENCY + _shifter_latency(design, hardware)
+        fetched += _stride_latency(design)
         return Timing(hardware.words(design), fetched + tree_latency(hardware.lanes) + _OWN_STAGES)
 
     @staticmethod
     def buffers(design: Design, hardware: Hardware) -> dict[str, BufferShape]:
+        spec: Any = design.encoder
         size, words = hardware.samples_per_beat, hardware.words(design)
-        bits, parts = size * min(design.input_bits, SAMPLE_BITS), hardware.lanes // size
+        bits, parts = size * min(design.input_bits, SAMPLE_BITS), spec.stride * hardware.lanes // size
         return {"window": BufferShape(bits, parts, design.channels * words, design.dim * words, copies=_TAPS)}
 
     @staticmethod
     def logic(design: Design, hardware: Hardware) -> Logic:
-        lanes = hardware.lanes
-        shifter = 3 * lanes * min(design.input_bits, SAMPLE_BITS) * (lanes - 1).bit_length()
-        return Logic(terms={"taps": 1, "taps lanes": lanes, "taps shifter": shifter})
+        spec: Any = design.encoder
+        lanes, moves = hardware.lanes, (hardware.lanes - 1).bit_length() + spec.stride - 1
+        terms = {
+            "taps": 1,
+            "taps lanes": lanes,
+            "ratio lanes": lanes * any(kind.ratio for kind in spec.kinds),
+        }
+        return Logic(terms=terms | {"taps shifter": 3 * lanes * min(design.input_bits, SAMPLE_BITS) * moves})
 
     @staticmethod
     def draw(m: Module, p: Procedure, design: Design, dim: Signal, generator: Generator) -> Value:
@@ -78,19 +104,21 @@ class TapsEncoder(Encoder):
         m.d.comb += pattern.word.eq(Cat(self.row, tick.index))
 
         pipe = self.pipeline(m)
-        choices = (pattern.level, pattern.negate, pattern.gated, pattern.width, pattern.foot)
+        choices = (*pattern.levels, pattern.negate, pattern.gated, pattern.ratio, pattern.width, pattern.foot)
         pipe.inputs(*pattern.channels, *pattern.offsets, *choices, stage=pattern.LATENCY)
-        subtract = pipe.wire("subtract", ~pattern.level)
+        subtract = [pipe.wire(f"subtract{pair}", ~level) for pair, level in enumerate(pattern.levels)]
         taps = self._taps(pipe, window, pattern, subtract)
 
-        # A lane inverts q in place of negating it, and the foot makes up the 1.
-        foot = pipe.wire("lane_foot", pattern.foot - (pattern.negate & ~pattern.gated), EXCESS_BITS)
+        # In a sum a lane inverts q in place of negating it, and the foot makes up the 1.
+        ratio = pattern.ratio if any(kind.ratio for kind in self.spec.kinds) else Const(0)
+        inverted = pattern.negate & ~pattern.gated & ~ratio
+        lift = pipe.register("lift", (inverted - pattern.foot)[:EXCESS_BITS])
         lanes = [pipe.scope(f"lane{i}") for i in range(self.hardware.lanes)]
         excesses = []
         for i, lane in enumerate(lanes):
             z = [tap.word_select(i, SAMPLE_BITS).as_signed() for tap in taps]
-            total = self._combine(lane, z, subtract, pattern)
-            excesses.append(lane.register("excess", (total - foot)[:EXCESS_BITS]))
+            total, carry = self._combine(lane, z, subtract, pattern, ratio)
+            excesses.append(lane.register("excess", (total + lift + carry)[:EXCESS_BITS]))
         terms = self._ramps(pipe, lanes, excesses, pattern)
 
         time_bits = self.spec.time_bits(design)
@@ -100,7 +128,9 @@ class TapsEncoder(Encoder):
         self.deliver(pipe, Cat(share[:-1], ~share[-1]))
         return m
 
-    def _taps(self, pipe: Pipeline, window: Buffer, pattern: PatternDecoder, subtract: Value) -> list[Value]:
+    def _taps(
+        self, pipe: Pipeline, window: Buffer, pattern: PatternDecoder, subtract: list[Value]
+    ) -> list[Value]:
         """Each tap's samples at the lanes' positions. The second of a pair is inverted, to `subtract` it."""
         design, lanes, words = self.design, self.hardware.lanes, self.hardware.words(self.design)
         starts = [
@@ -109,14 +139,18 @@ class TapsEncoder(Encoder):
         taps = []
         for tap, offset in enumerate([None, *pattern.offsets]):
             part, start, second = pipe.scope(f"tap{tap}"), starts[tap // 2], tap % 2
+            phase: Value = Const(0)
             if offset is not None:
-                skipped, rest = self._split(part, offset)
+                visited, phase = self._strides(part, offset)
+                skipped, rest = self._split(part, visited)
                 start += skipped
             start = part.register("start", start)
             address = part.register("address", (start + self.tick.step)[: len(window.addresses[tap])])
             # An address is cheaper to delay than samples, so a tap with fewer stages ahead of it reads later.
             spare = (0 if second else 1) + (_shifter_latency(design, self.hardware) if offset is None else 0)
-            samples = window.read(part, part.at(part.stage(address) + spare, address), self.tick.valid, tap)
+            spare += PRODUCT_LATENCY if offset is None and self.spec.stride > 1 else 0
+            word = window.read(part, part.at(part.stage(address) + spare, address), self.tick.valid, tap)
+            samples = self._of_phase(part, word, phase)
             if offset is not None:
                 samples = self._shift(part, samples, rest)
             bits = min(design.input_bits, SAMPLE_BITS)
@@ -124,17 +158,31 @@ class TapsEncoder(Encoder):
             samples = part.wire(
                 "samples", Cat(Cat(padding, samples.word_select(i, bits)) for i in range(lanes))
             )
-            taps.append(
-                part.register("inverted", samples ^ subtract.replicate(len(samples))) if second else samples
-            )
+            if second:
+                samples = part.register("inverted", samples ^ subtract[tap // 2].replicate(len(samples)))
+            taps.append(samples)
         return taps
 
+    def _strides(self, pipe: Pipeline, offset: Value) -> tuple[Value, Value]:
+        """The whole strides in `offset`, and the samples left over."""
+        stride = self.spec.stride
+        if stride == 1:
+            return offset, Const(0)
+        whole = _divide(pipe, "strides", offset, stride, len(offset))
+        return whole, pipe.wire("phase", offset - times(pipe, "stridden", whole, stride), range(stride))
+
+    def _of_phase(self, pipe: Pipeline, word: Value, phase: Value) -> Value:
+        """Every `stride`th sample of `word`, from number `phase` on."""
+        stride, lanes, bits = self.spec.stride, self.hardware.lanes, min(self.design.input_bits, SAMPLE_BITS)
+        if stride == 1:
+            return word
+        chosen = [word.word_select(lane, stride * bits).word_select(phase, bits) for lane in range(lanes)]
+        return pipe.register("visited", Cat(chosen))
+
     def _split(self, pipe: Pipeline, offset: Value) -> tuple[Value, Value]:
-        """The whole words in `offset`, found by multiplying with a reciprocal, and the samples left over."""
+        """The whole words in `offset`, and the positions left over."""
         lanes, words = self.hardware.lanes, self.hardware.words(self.design)
-        precision = len(offset) + lanes.bit_length()
-        quotient = times(pipe, "quotient", offset, ceil_div(1 << precision, lanes))
-        skipped = quotient[precision:][: (words - 1).bit_length()]
+        skipped = _divide(pipe, "quotient", offset, lanes, (words - 1).bit_length())
         rest = offset - times(pipe, "skipped", skipped, lanes)
         return skipped, pipe.wire("rest", rest, _shift_bits(self.design, self.hardware))
 
@@ -145,7 +193,7 @@ class TapsEncoder(Encoder):
         dimension ends first, what is read in its place reaches only positions that are not counted.
         """
         lanes, bits = self.hardware.lanes, min(self.design.input_bits, SAMPLE_BITS)
-        furthest = min(lanes, self.spec.reach(self.design)) - 1
+        furthest = _furthest(self.design, self.hardware)
         samples = Cat(word, pipe.enter("next_word", word, pipe.stage(word) + 1))
         for top in range(len(rest), 0, -_DIGIT_BITS):
             low = max(top - _DIGIT_BITS, 0)
@@ -157,15 +205,21 @@ class TapsEncoder(Encoder):
         return samples
 
     @staticmethod
-    def _combine(pipe: Pipeline, z: list[Value], subtract: Value, pattern: PatternDecoder) -> Value:
-        """One position's pairs p and q, added, or else p with the sign that q gives it."""
+    def _combine(
+        pipe: Pipeline, z: list[Value], subtract: list[Value], pattern: PatternDecoder, ratio: Value
+    ) -> tuple[Value, Value]:
+        """What one position's pairs p and q come to, and a 1 that is still to be added in a ratio."""
         negate, gated = pattern.negate, pattern.gated
-        p = pipe.register("p", (z[0] + z[1] + subtract)[: SAMPLE_BITS + 1].as_signed())
-        q = pipe.register("q", (z[2] + z[3] + subtract)[: SAMPLE_BITS + 1].as_signed())
-        flip = pipe.register("flip", gated & Mux(negate, ~q[-1] & q.any(), q[-1]))
-        addend = pipe.register("addend", Mux(gated, 0, q.as_unsigned() ^ negate.replicate(len(q))))
+        p = pipe.register("p", (z[0] + z[1] + subtract[0])[: SAMPLE_BITS + 1].as_signed())
+        q = pipe.register("q", (z[2] + z[3] + subtract[1])[: SAMPLE_BITS + 1].as_signed())
+        flip = pipe.register("flip", (gated & Mux(negate, ~q[-1] & q.any(), q[-1])) | (ratio & p[-1]))
+        weighed, invert = Mux(ratio & negate, q.shift_left(1), q), Mux(ratio, ~q[-1], negate)
+        addend = pipe.register(
+            "addend", Mux(gated, 0, weighed.as_unsigned() ^ invert.replicate(len(weighed)))
+        )
         flipped = p.as_unsigned() ^ flip.replicate(len(p))
-        return pipe.register("sum", (flipped.as_signed() + addend.as_signed() + flip)[:EXCESS_BITS])
+        total = pipe.register("sum", (flipped.as_signed() + addend.as_signed() + flip)[:EXCESS_BITS])
+        return total, pipe.register("carry", ratio & ~q[-1])
 
     def _ramps(
         self, pipe: Pipeline, lanes: list[Pipeline], excesses: list[Value], pattern: PatternDecoder
@@ -192,7 +246,12 @@ class TapsEncoder(Encoder):
         longer = pipe.register("longer", Mux(one > two, one, two))
         longest = pipe.register("longest", Mux(longer > three, longer, three))
         left = Signal(signed((samples + lanes).bit_length() + 1), reset_less=True)
-        first = pipe.at(pipe.stage(longest), self.tick.first)
-        pipe.m.d.sync += left.eq(Mux(first, samples - longest, left - lanes))
-        pipe.inputs(left, stage=pipe.stage(longest) + 1)
+        positions, stride, bits = samples - longest, self.spec.stride, (samples + MAX_STRIDE).bit_length()
+        if stride > 1:
+            positions = _divide(
+                pipe, "positions", pipe.register("spanned", (positions + stride - 1)[:bits]), stride, bits
+            )
+        first = pipe.at(pipe.stage(positions), self.tick.first)
+        pipe.m.d.sync += left.eq(Mux(first, positions, left - lanes))
+        pipe.inputs(left, stage=pipe.stage(positions) + 1)
         return pipe.wire("count", Mux(left[-1], 0, Mux(left > lanes, lanes, left)), range(lanes + 1))

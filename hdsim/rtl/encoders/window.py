@@ -34,7 +34,7 @@ class Loader(wiring.Component):
     """Takes one window from `samples`, then no more until `release`. Each `beat` follows a cycle later."""
 
     def __init__(self, design: Design, hardware: Hardware) -> None:
-        self.channels, self.beats = design.channels, hardware.beats(design)
+        self.channels, self.beats = design.inputs, hardware.beats(design)
         super().__init__(
             {
                 "samples": In(stream.Signature(sample_layout(design, hardware))),

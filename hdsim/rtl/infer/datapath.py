@@ -10,6 +10,7 @@ from hdsim.model.design import Design
 from hdsim.rtl.encoders.window import Loader, sample_layout
 from hdsim.rtl.hardware import Hardware
 from hdsim.rtl.head import result_layout
+from hdsim.rtl.infer import front_end
 from hdsim.rtl.infer.scale import ScaledSweep, scaled_layout
 from hdsim.rtl.lib.memory import Store, access_port, read_latency
 from hdsim.rtl.lib.pipeline import Pipeline
@@ -20,12 +21,12 @@ def cycles(design: Design, hardware: Hardware) -> int:
     """From the cycle that takes a window's first beat to the one that offers its result, both counted."""
     timing = encoder_class(design).timing(design, hardware)
     encoding = ScaledSweep.cycles(design.dim, timing.steps, read_latency(design.protect) + timing.latency)
-    loading = design.channels * hardware.beats(design) + 1
+    loading = design.inputs * hardware.beats(design) + 1 + front_end.cycles(design, hardware)
     return loading + timing.preparation + encoding + head_class(design).cycles(design, timing.steps)
 
 
 class Datapath(wiring.Component):
-    """The encoder, the scale stage and the head, with the memories that they read.
+    """The front end, the encoder, the scale stage and the head, with the memories that they read.
 
     A window arrives on `samples`, channel after channel, each padded to whole beats. Then come its `features`
     (if any) and its `elements`, one in `period` cycles. If `classify` was high at its last beat, `scores`
@@ -63,7 +64,7 @@ class Datapath(wiring.Component):
         m.submodules.loader = loader = Loader(self.design, self.hardware)
         wiring.connect(m, wiring.flipped(self.samples), loader.samples)
         stores = self._stores(m)
-        elements = self._encode(m, loader, stores)
+        elements = self._encode(m, self._channels(m, loader.beat), stores)
 
         m.submodules.head = head = head_class(self.design)(self.design, stores, period=self.period)
         m.d.comb += self.saturated.score.eq(head.saturated)
@@ -100,7 +101,15 @@ class Datapath(wiring.Component):
         ]
         return stores
 
-    def _encode(self, m: Module, loader: Loader, stores: dict[str, Store]) -> Any:
+    def _channels(self, m: Module, beat: Any) -> Any:
+        """The beats that the encoder takes."""
+        if not self.design.front_end.units:
+            return beat
+        m.submodules.front_end = stage = front_end.FrontEndStage(self.design, self.hardware)
+        m.d.comb += stage.given.eq(beat)
+        return stage.made
+
+    def _encode(self, m: Module, beat: Any, stores: dict[str, Store]) -> Any:
         """The stream of the loaded window's elements."""
         design, rows = self.design, stores["encoder"]
         m.submodules.encoder = encoder = encoder_class(design)(design, self.hardware, stores)
@@ -115,7 +124,7 @@ class Datapath(wiring.Component):
         fetched = rows.read(pipe, sweep.tick.index, sweep.tick.first)
         erased = pipe.wire("row_erased", rows.erased.any())
         m.d.comb += [
-            encoder.beat.eq(loader.beat),
+            encoder.beat.eq(beat),
             sweep.start.eq(encoder.loaded),
             encoder.tick.eq(pipe.at(fetched, sweep.tick)),
             encoder.row.eq(rows.row),

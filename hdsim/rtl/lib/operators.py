@@ -7,13 +7,23 @@ from collections.abc import Callable, Sequence
 from functools import reduce
 from operator import add
 
-from amaranth import Cat, Module, Mux, Shape, Signal, Value
+from amaranth import Cat, Const, Module, Mux, Shape, Signal, Value
 
 from hdsim.rtl.lib.pipeline import Pipeline
 
 PRODUCT_LATENCY = 2
 _MULTIPLIER_BITS = 15  # With a sign, these fit the 16-bit multipliers of the iCE40.
 _LUT_INPUTS = 4
+
+
+def lookup(index: Value, table: Sequence[int]) -> Value:
+    """An entry of a small table of unsigned constants, as logic. It takes no stage."""
+    bits = []
+    for place in range(max(1, int(max(table)).bit_length())):
+        column = sum(((int(entry) >> place) & 1) << row for row, entry in enumerate(table))
+        varies = 0 < column.bit_count() < len(table)
+        bits.append((Const(column, len(table)) >> index)[0] if varies else Const(column & 1, 1))
+    return Cat(bits)
 
 
 def tree_latency(count: int) -> int:

@@ -12,8 +12,9 @@ from hdsim.core.jobs import one_thread
 from hdsim.data import Dataset
 from hdsim.data.splits import Fold, spread
 from hdsim.methods.estimator import WindowClassifier
-from hdsim.methods.evaluation import fit_rows, labels_of
+from hdsim.methods.evaluation import fit_rows
 from hdsim.studies.papers.subsets import keep_back, sample
+from hdsim.training.examples import labels_of
 
 THRESHOLDS = (0, 0.65, 0.9, 0.92, 0.94, 0.96, 0.98, 1)
 

@@ -6,7 +6,7 @@ from sklearn.model_selection import KFold
 from hdsim.core.errors import InputError
 from hdsim.data import Dataset, splits
 from hdsim.data.splits import Fold
-from hdsim.methods.evaluation import labels_of
+from hdsim.training.examples import labels_of
 
 MAJOR_SHARE = 0.7
 
