@@ -4,6 +4,7 @@ import math
 import os
 import time
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import TypeVar
 
 from hdsim import Dataset, load_data
@@ -18,6 +19,12 @@ def data_sets() -> dict[str, Dataset]:
     if folder := os.environ.get("HDSIM_DATA"):
         sources = {"DSADS": f"dsads:{folder}/dsads", "USC-HAD": f"uschad:{folder}/USC-HAD.zip"} | sources
     return {name: load_data(source) for name, source in sources.items()}
+
+
+def all_data_sets() -> dict[str, Dataset]:
+    """`data_sets`, and every .npz of windows in the folder `windows` of HDSIM_DATA."""
+    files = sorted(Path(os.environ.get("HDSIM_DATA", ""), "windows").glob("*.npz"))
+    return data_sets() | {path.stem: load_data(path) for path in files}
 
 
 def timed(job: Callable[[], object]) -> float:

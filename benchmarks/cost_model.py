@@ -31,6 +31,8 @@ FITTED = [
     ("accord", "taps", 6, 128, 7, 512, 8, "none", 1, False),
     ("accord", "taps", 9, 24, 16, 256, 2, "parity", 8, False),
     ("accord", "taps", 30, 100, 8, 512, 4, "none", 15, False),
+    ("accord", "contrast", 3, 64, 5, 256, 4, "none", 1, False),
+    ("accord", "contrast", 12, 100, 8, 512, 8, "none", 8, False),
     ("accord", "taps", 3, 40, 4, 128, 8, "none", 2, True),
     ("domino", "rbf", 16, 40, 12, 256, 8, "none", 4, True),
     ("smore", "ngram", 3, 40, 4, 256, 2, "none", 4, True),
@@ -40,6 +42,8 @@ HELD_OUT = [
     ("smore", "rbf", 6, 126, 12, 1024, 8, "none", 12, False),
     ("domino", "rbf", 45, 125, 19, 512, 8, "none", 15, False),
     ("accord", "taps", 6, 126, 12, 512, 1, "secded", 4, False),
+    ("accord", "contrast", 6, 128, 7, 512, 1, "none", 6, False),
+    ("accord", "contrast", 8, 52, 7, 512, 2, "none", 9, False),
     ("baseline", "taps", 27, 60, 18, 1024, 16, "none", 12, False),
     ("baseline", "ngram", 6, 126, 12, 512, 4, "parity", 16, True),
 ]
@@ -49,6 +53,8 @@ DEVICE = DEVICES["ecp5-45k"]
 def build(method, encoder, channels, samples, classes, dim, bits, protect, lanes, learning):
     sizes = {"channels": channels, "samples": samples, "classes": classes, "dim": dim, "bits": bits}
     domains = 1 if method == "baseline" else 3
+    # A contrast design has a front end wherever its channels come in threes.
+    sizes["front_end"] = {"units": [list(range(channels))] * (encoder == "contrast" and channels % 3 == 0)}
     config = Config.create(
         head=METHODS[method].head, encoder=encoder, domains=domains, protect=protect, **sizes
     )

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #define HDSIM_ID                         0x48440001u
-#define HDSIM_BUILD                      0xC0E0F715u
+#define HDSIM_BUILD                      0x6DD84CA0u
 #define HDSIM_SAMPLES_PER_BEAT           2u
 #define HDSIM_SAMPLE_SLOT_BITS           16u
 #define HDSIM_BEATS_PER_CHANNEL          64u

@@ -16,6 +16,16 @@ INFERENCE = {
         "rbf", 3, 2, bits=16, protect="secded", input_bits=8, element_rounding="floor"
     ),
     "taps-smore": design("taps", 6, 3, head="weighted", domains=3, bits=12, samples=13, dim=12),
+    "contrast-triples": design(
+        "contrast",
+        2,
+        2,
+        {"stride": 2},
+        channels=7,
+        samples=9,
+        dim=24,
+        front_end={"units": [[1, 2, 3, 4, 5, 6]]},
+    ),
     "rbf-even-narrow-scores": design("rbf", 2, 1, classes=5, element_rounding="even", score_bits=14),
     "one-beat": design("ngram", 1, 1, channels=1, samples=1, classes=2, dim=1, bits=4, element_bits=2),
 }
@@ -27,7 +37,9 @@ LEARNING = {
         "ngram", 4, 4, domains=2, samples=4, dim=5, bits=16,
         accumulator_bits=18, element_bits=5, update_rounding="floor",
     ),
-    "taps-accord": learning("taps", 8, 4, domains=2, samples=8, dim=4, bits=1),
+    "contrast-accord": learning(
+        "contrast", 8, 4, domains=2, channels=3, samples=8, dim=4, bits=1, front_end={"units": [[0, 1, 2]]}
+    ),
     "binary-smore": learning(
         "ngram", 4, 4, head="weighted", domains=2, samples=4, dim=7, bits=3, protect="parity",
         element_bits=1, score_bits=5, update_rounding="even",

@@ -132,17 +132,17 @@ MUTATIONS = {
             "slot.rotate_left(1)",
         ),
         "sign: a gate of 0 flips": ("encoders/taps.py", "~q[-1] & q.any()", "~q[-1]"),
-        "off by one: a negated pair": (
-            "encoders/taps.py",
-            "pattern.foot - (pattern.negate & ~pattern.gated)",
-            "pattern.foot",
-        ),
+        "off by one: a negated pair": ("encoders/taps.py", "(inverted - pattern.foot)", "(0 - pattern.foot)"),
         "off by one: a position past the end": (
             "encoders/taps.py",
             "samples - longest,",
             "samples + 1 - longest,",
         ),
-        "off by one: the share of gates": ("encoders/pattern.py", "< _GATED_BELOW", "<= _GATED_BELOW"),
+        "order: a table is read backwards": (
+            "lib/operators.py",
+            "enumerate(table)",
+            "enumerate(table[::-1])",
+        ),
         "off by one: the narrowest ramp": (
             "encoders/pattern.py",
             "steepness > 2, steepness - 1, 1",
@@ -156,6 +156,33 @@ MUTATIONS = {
             "shift_right(shift - 1) + 1",
             "shift_right(shift - 1) + 0",
         ),
+    },
+    "contrast-triples": {
+        "sign: gravity is added to a motion": ("infer/front_end.py", "Mux(adding, mean, -mean)", "mean"),
+        "off by one: padding joins a mean": (
+            "infer/front_end.py",
+            "range(design.samples))",
+            "range(design.samples + 1))",
+        ),
+        "sign: a short side shortens a length": ("infer/front_end.py", "Mux(gain[-1], 0, gain[:-1])", "gain"),
+        "timing: a channel is lost": (
+            "infer/front_end.py",
+            'passed["valid"] & passes',
+            'passed["valid"] & passes & passed["last"]',
+        ),
+        "sign: a ratio keeps that of p": ("encoders/taps.py", " | (ratio & p[-1])", ""),
+        "off by one: a ratio's carry": (
+            "encoders/taps.py",
+            '"carry", ratio & ~q[-1]',
+            '"carry", ratio & q[-1]',
+        ),
+        "off by one: a last stride is skipped": ("encoders/taps.py", "positions + stride - 1", "positions"),
+        "selection: every tap has phase 0": (
+            "encoders/taps.py",
+            "word_select(phase, bits)",
+            "word_select(0, bits)",
+        ),
+        "selection: q is never a level of its own": ("encoders/pattern.py", "p_level | q_level", "p_level"),
     },
     "ngram-narrow": {
         "off by one: a loop ends early": ("lib/procedure.py", "counter == stop - 1", "counter >= stop - 2"),
@@ -179,7 +206,7 @@ MUTATIONS = {
             "label <= config.classes",
         ),
     },
-    "taps-accord": {
+    "contrast-accord": {
         "order: a deployed model is not locked": ("bus/provenance.py", "is_locked.eq(1)", "is_locked.eq(0)"),
         "selection: every row is drawn": (
             "learn/drawing.py",

@@ -17,13 +17,20 @@ from hdsim.model.protection import PROTECTIONS
 def drawn(seed):
     pick = random.Random(seed).choice
     per_beat = pick([1, 2, 3, 8])
+    encoder, channels, samples = list(ENCODERS)[seed // 3], pick([1, 2, 7, 33]), pick([1, 3, 7, 16])
+    axes = random.Random(seed).sample(range(channels), min(channels // 3, 3) * 3)
     return learning(
-        list(ENCODERS)[seed % len(ENCODERS.built_in)],
+        encoder,
         per_beat * pick([1, 2, 3]),
         per_beat,
+        {"stride": min(samples, pick([1, 2, 3]))} if encoder in ("taps", "contrast") else None,
+        front_end={
+            "units": [unit for unit in (axes[:6], axes[6:]) if unit],
+            "keeps_axes": pick([True, False]),
+        },
         head=METHODS[HDC_METHODS[seed % len(HDC_METHODS)]].head,
-        channels=pick([1, 2, 5, 33]),
-        samples=pick([1, 3, 7, 16]),
+        channels=channels,
+        samples=samples,
         classes=pick([2, 3, 4, 5]),
         domains=pick([1, 2, 3, 4]),
         dim=pick([1, 2, 7, 16, 33]),

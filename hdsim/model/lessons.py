@@ -29,6 +29,13 @@ class Stage(NamedTuple):
     push: int = 0  #: weights move away from 0 by up to this a step, so that signs settle one after another
 
 
+#: Each stage keeps the bits that the one before settled, so one run serves every width.
+STAGES = (
+    Stage(bits=1, steps=1600, rate=800, sharpness=40, keep=96, jitter=3, push=60),
+    Stage(bits=8, steps=400, rate=700, sharpness=56, keep=112, jitter=0),
+)
+
+
 class Lessons(NamedTuple):
     """Hypervectors with their labels, and how domains move them."""
 

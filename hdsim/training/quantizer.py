@@ -13,11 +13,6 @@ from hdsim.training.examples import Training
 from hdsim.training.sampling import balanced_rows, comparable_groups
 
 MOST_WINDOWS = 16_384
-#: Each stage keeps the bits that the one before settled, so one run serves every width.
-STAGES = (
-    Stage(bits=1, steps=1600, rate=800, sharpness=40, keep=96, jitter=3, push=60),
-    Stage(bits=8, steps=400, rate=700, sharpness=56, keep=112, jitter=0),
-)
 
 
 def trained_quantizer(model: Model, training: Training, seed: int) -> Model:
@@ -31,7 +26,9 @@ def trained_quantizer(model: Model, training: Training, seed: int) -> Model:
         own = own | ~np.isin(labels, labels[own])
         groups = comparable_groups(labels[own], domains[own])
         lessons = Lessons.measure(H[own], labels[own], groups, seed)
-        return fitted_weights(model, np.zeros_like(model.weights[0]), lessons, STAGES, seed)
+        return fitted_weights(
+            model, np.zeros_like(model.weights[0]), lessons, model.config.encoder.stages, seed
+        )
 
     owners = domains if model.config.head.keeps_domains else np.zeros_like(domains)
     weights = np.stack([fitted(owners == owner) for owner in range(model.config.head.models)])

@@ -74,6 +74,13 @@ def test_any_bits_in_the_tables_match(check, trained, scrambled, encoder):
     assert check(scrambled(trained("smore", encoder=encoder, dim=64, bits=5)), lanes=2) == passed()
 
 
+@pytest.mark.parametrize(("orientation", "stride", "lanes"), [("roughly-fixed", 1, 4), ("any", 3, 2)])
+def test_the_front_end_and_a_stride_match(check, trained, orientation, stride, lanes):
+    settings = {"orientation": orientation, "triples": [[9, 0, 4], [1, 2, 3, 8, 7, 6]], "rounds": 0}
+    model = trained("accord", (10, 23), dim=64, encoder_options={"stride": stride}, **settings)
+    assert check(model, lanes=lanes) == passed()
+
+
 def test_the_bench_fails_on_anything_wrong(check, trained, flip, tmp_path):
     assert check(trained()) == passed()
     for name, index, complaint in (("results", -2, "window 15, word 2"), ("samples", 0, "scaled wrongly")):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from by_the_book import Book, calibration, clamp, div, dot, draw
+from by_the_book import Book, calibration, clamp, div, dot, draw, sat
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -17,13 +17,14 @@ from hdsim.model.lessons import Lessons, Stage
 
 def raw_value(c, j, key, x):
     C, T = c.channels, c.samples
-    sizes = [C.bit_length() + 2] * 2 + [1, 4] + [T.bit_length()] * 3 + [1, 1, 3, 2, 1, 3, 2]
+    kind_bits = 4 if c.encoder.name == "contrast" else 3
+    sizes = [C.bit_length() + 2] * 2 + [1, 4] + [T.bit_length()] * 3 + [1, 1, kind_bits, 2, 1, 3, 2]
     word = (j << c.encoder.key_bits) + key
     choices = [
         sum((word & draw(0, f, 0, i)).bit_count() % 2 << i for i in range(size))
         for f, size in enumerate(sizes)
     ]
-    level, negate, gate, ramp, below, exponent, mantissa = choices[7:]
+    level, negate, kind, ramp, below, exponent, mantissa = choices[7:]
 
     def among(f, n):
         return choices[f] * n >> sizes[f]
@@ -32,16 +33,48 @@ def raw_value(c, j, key, x):
     c0 = among(0, C)
     c1 = among(1, C) if choices[2] else c0
     o = [0] + [among(3 + i, reach) >> among(3, max(1, reach.bit_length() - 1)) for i in (1, 2, 3)]
-    o[1], level = (max(o[1], 1), level) if T > 1 else (o[1], 1)
+    o[1], level = (max(o[1], 1), level and kind < 8) if T > 1 else (o[1], 1)
     e = 7 + exponent % 4 if level else 2 + exponent
-    width = max(1, e + 2 * ramp - 3)
-    foot = (-1) ** below * ((4 + mantissa) << (e - 2)) - 2 ** (width - 1)
+    middle, width = (-1) ** below * ((4 + mantissa) << (e - 2)), max(1, e + 2 * ramp - 3)
+    if kind >= 8:
+        middle, width = 1, 1 + ramp + below
     z0, z1 = ([(v << 12) >> c.input_bits for v in x[channel]] for channel in (c0, c1))
-    total, sign = 0, 1 if level else -1
-    for t in range(T - max(o)):
-        p, q = z0[t] + sign * z0[t + o[1]], (-1) ** negate * (z1[t + o[2]] + sign * z1[t + o[3]])
-        total += clamp((p + q if gate >= 3 else -p if q < 0 else p) - foot, 0, 2**width - 1)
-    return ((total << 9) >> (width + (T - 1).bit_length())) - 256
+    total, stride = 0, c.encoder.stride
+    for t in range(0, T - max(o), stride):
+        p = z0[t] + (1 if level else -1) * z0[t + o[1]]
+        q = z1[t + o[2]] + (1 if level or kind >= 14 else -1) * z1[t + o[3]]
+        if 8 <= kind < 11:
+            s = abs(p) - (abs(q) << negate)
+        else:
+            q *= (-1) ** negate
+            s = p + q if 3 <= kind < 8 else -p if q < 0 else p
+        total += clamp(s - (middle - 2 ** (width - 1)), 0, 2**width - 1)
+    return ((total << 9) >> (width + ((T - 1) // stride).bit_length())) - 256
+
+
+def front_end(units, keeps_axes, bits, x):
+    def hypotenuse(a, b):
+        return max(a, b) + max(0, (min(a, b) >> 1) - (max(a, b) >> 3))
+
+    def length(u, g, sign):
+        a, b, c = (abs(value + sign * mean) for value, mean in zip(u, g, strict=True))
+        return hypotenuse(hypotenuse(a, b), c)
+
+    T, made = (
+        len(x[0]),
+        [row for c, row in enumerate(x) if keeps_axes or not any(c in unit for unit in units)],
+    )
+    k = (T - 1).bit_length() + 8
+    for unit in units:
+        g = [(sum(x[c]) * (2**k // T)) >> k for c in unit[:3]]
+        for first in range(0, len(unit), 3):
+            vectors = list(zip(*(x[c] for c in unit[first : first + 3]), strict=True))
+            made.append([sat(length(u, g, 0) - 3 * 2 ** (bits - 4), bits) for u in vectors])
+            if first == 0:
+                made.append([sat(length(u, g, -1) - 2 ** (bits - 3), bits) for u in vectors])
+            else:
+                made.append([sat(length(u, g, 1) - length(u, g, -1), bits) for u in vectors])
+    return made
 
 
 class AccordBook(Book):
@@ -91,10 +124,16 @@ class AccordBook(Book):
     input_bits=st.integers(4, 16),
     key_bits=st.integers(1, 16),
     extreme=st.booleans(),
+    encoder=st.sampled_from(["taps", "contrast"]),
+    stride=st.sampled_from([1, 1, 2, 3, 16]),
 )
-def test_any_key_gives_the_specified_raw_value(channels, samples, input_bits, key_bits, extreme):
+def test_any_key_gives_the_specified_raw_value(
+    channels, samples, input_bits, key_bits, extreme, encoder, stride
+):
     sizes = {"channels": channels, "samples": samples, "classes": 2, "dim": 32_768, "input_bits": input_bits}
-    config = Config.create(encoder="taps", encoder_options={"key_bits": key_bits}, **sizes)
+    config = Config.create(
+        encoder=encoder, encoder_options={"key_bits": key_bits, "stride": min(stride, samples)}, **sizes
+    )
     rng, limit = np.random.default_rng(channels), 1 << input_bits - 1
     x = rng.integers(-limit, limit, (2, channels, samples), np.int16)
     x = np.where(x < 0, -limit, limit - 1).astype(np.int16) if extreme else x >> 2
@@ -115,6 +154,27 @@ def test_any_key_gives_the_specified_raw_value(channels, samples, input_bits, ke
         assert np.array_equal(np.floor(raws(None, x.astype(np.float64))), golden)
 
 
+@given(
+    samples=st.sampled_from([1, 2, 15, 16, 17, 125, 300]),
+    bits=st.integers(4, 16),
+    keeps_axes=st.booleans(),
+    size=st.sampled_from(["small", "full", "extreme"]),
+)
+def test_the_front_end_gives_every_specified_bit(samples, bits, keeps_axes, size):
+    settings = {"units": [[9, 0, 4], [1, 2, 3, 8, 7, 6]], "keeps_axes": keeps_axes}
+    config = Config.create(
+        encoder="taps", channels=11, samples=samples, classes=2, dim=1, input_bits=bits, front_end=settings
+    )
+    limit = 1 << (bits - 1)
+    x = np.random.default_rng(samples).integers(-limit, limit, (3, 11, samples), np.int16)
+    x = {"small": x >> 2, "full": x, "extreme": np.where(x < 0, -limit, limit - 1).astype(np.int16)}[size]
+    x[0] = x[0, :, :1]
+    golden = Arithmetic(config, {}).channels(x)
+    assert golden.tolist() == [front_end(*settings.values(), bits, window) for window in x.tolist()]
+    reference = Arithmetic(replace(config, bits=None), {}).channels(x.astype(float))
+    assert np.abs(reference - golden).max() <= 5 + limit / 50
+
+
 @pytest.mark.parametrize(
     "datapath",
     [
@@ -127,7 +187,11 @@ def test_any_key_gives_the_specified_raw_value(channels, samples, input_bits, ke
 )
 def test_the_rounds_give_every_specified_bit(datapath, make_windows):
     X, y, domains = make_windows(windows=45, samples=12, noise=1.0)
-    model = Accord(dim=35, rounds=3, quantizer="rounded", datapath=datapath).fit(X, y, domains).model_
+    model = (
+        Accord(dim=35, rounds=3, gain_spread=0, quantizer="rounded", datapath=datapath)
+        .fit(X, y, domains)
+        .model_
+    )
     book = AccordBook(model.config, 3, X, y.tolist(), (domains - 1).tolist(), model.scaling)
     assert model.tables["encoder"]["key"][:, 0].tolist() == [book.keys[j] for j in range(35)]
     assert model.tables["class"]["code"].T.tolist() == book.codes

@@ -7,15 +7,15 @@ import pytest
 from hdsim import make_model
 
 FOLDER = Path(__file__).parents[2] / "golden" / "vectors"
-VECTORS = sorted(set(FOLDER.glob("*.json")) - {FOLDER / "data.json"})
+VECTORS = sorted(set(FOLDER.glob("*.json")) - set(FOLDER.glob("data*.json")))
 
 
 def run(settings):
-    data = json.loads((FOLDER / "data.json").read_text())
+    data = json.loads((FOLDER / ("data-triples.json" if "triples" in settings else "data.json")).read_text())
     model = make_model(**settings).fit(data["X"], data["y"], data["domains"])
     scaling = model.model_.scaling._asdict()
     return {
-        "settings": model.configuration(),
+        "settings": settings,
         "updates": [entry["updates"] for entry in model.history_],
         **{name: [f"{word:08x}" for word in values.view(np.uint32)] for name, values in scaling.items()},
         "images": {
@@ -35,7 +35,7 @@ def test_frozen_vector(path):
 def test_every_method_and_encoder_is_frozen():
     settings = [json.loads(path.read_text())["settings"] for path in VECTORS]
     assert {each["method"] for each in settings} == {"accord", "baseline", "domino", "smore"}
-    assert {each["encoder"] for each in settings} == {"ngram", "rbf", "taps"}
+    assert {each["encoder"] for each in settings} == {"ngram", "rbf", "taps", "contrast"}
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ def muscles(windows, channels, samples, classes):
 
 def test_accuracy_on_unseen_people_at_8_bits_and_1(watch):
     wide, narrow = (evaluate(Accord(bits=bits), watch).accuracy for bits in (8, 1))
-    assert wide > 0.85
+    assert wide > 0.88
     assert narrow > wide - 0.015
 
 
@@ -67,7 +67,7 @@ def test_controls_make_as_many_passes(make_windows):
     }
     assert histories["agreement"] == histories["random"]
     assert [entry["regenerated"] for entry in histories["random"]] == [8, 8, 0]
-    assert histories["none"] == [{"updates": 180, "regenerated": 0}] * 3
+    assert histories["none"] == [{"updates": 4 * 180, "regenerated": 0}] * 3
 
 
 @pytest.mark.parametrize("method", ["accord", "baseline", "domino", "smore"])
@@ -103,9 +103,11 @@ def test_both_engines_regress_to_the_same_model(watch):
     assert np.corrcoef(golden.scores(X).ravel(), reference.scores(X).ravel())[0, 1] > 0.99
 
 
-def test_a_1_bit_model_of_45_channels_and_19_classes_fits_6_kib():
-    model = Accord(bits=1, rounds=0).fit(*muscles(76, 45, 125, 19)).model_
-    assert sum(model.stored_bits().values()) == 512 * (8 + 9 + 4 + 19) + 45 * 64 < 6 * 8192
+def test_a_1_bit_model_of_45_channels_and_19_classes_fits_4_kib():
+    model = (
+        Accord(bits=1, rounds=0, triples=np.arange(45).reshape(5, 9)).fit(*muscles(76, 45, 125, 19)).model_
+    )
+    assert sum(model.stored_bits().values()) == 512 * (8 + 9 + 4 + 19) + 45 * 64 < 4 * 8192
 
 
 def test_the_first_rows_cover_rare_classes_and_domains():
@@ -129,7 +131,14 @@ def test_every_class_is_in_two_groups(domains):
 
 @pytest.mark.parametrize(
     "params",
-    [{"rounds": -1}, {"regeneration": "variance"}, {"regeneration_rate": 0}, {"quantizer": True}],
+    [
+        {"rounds": -1},
+        {"regeneration": "variance"},
+        {"regeneration_rate": 0},
+        {"quantizer": True},
+        {"orientation": "loose"},
+        {"gain_spread": 1},
+    ],
     ids=str,
 )
 def test_impossible_settings_are_named(params, make_windows):
@@ -139,7 +148,7 @@ def test_impossible_settings_are_named(params, make_windows):
 
 @pytest.mark.verify
 @pytest.mark.parametrize(
-    ("source", "least"), [("dsads:{}/dsads", 0.94), ("uschad:{}/USC-HAD.zip", 0.76), ("watch", 0.86)]
+    ("source", "least"), [("dsads:{}/dsads", 0.955), ("uschad:{}/USC-HAD.zip", 0.80), ("watch", 0.886)]
 )
 def test_accuracy_on_full_data(real_data, source, least):
     data = load_data(source.format(real_data))

@@ -9,9 +9,8 @@ import pytest
 
 from hdsim import Accord, load_data
 from hdsim.golden import quantizer as golden
-from hdsim.model.lessons import Lessons
+from hdsim.model.lessons import STAGES, Lessons
 from hdsim.reference import quantizer as reference
-from hdsim.training.quantizer import STAGES
 
 #: Golden cuts a logit to a sixteenth of a bit, which moves its odds by 2^(1/32) - 1 on average.
 ROUNDING = 0.022

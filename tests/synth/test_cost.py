@@ -22,7 +22,15 @@ def small(encoder="ngram", **settings):
 
 
 @pytest.mark.parametrize(
-    "config", [small(head="weighted", domains=2), small("rbf", protect="secded"), small("taps")]
+    "config",
+    [
+        small(head="weighted", domains=2),
+        small("rbf", protect="secded"),
+        small("taps"),
+        small(
+            "contrast", channels=7, front_end={"units": [[0, 1, 2, 4, 5, 6]]}, encoder_options={"stride": 2}
+        ),
+    ],
 )
 def test_accesses_are_those_of_the_rams(config, monkeypatch):
     rams, elaborate = [], Memory.elaborate

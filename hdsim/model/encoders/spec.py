@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
+from hdsim.model.lessons import STAGES, Stage
 from hdsim.model.memory import Field
 from hdsim.model.parts import Memory, Part
 from hdsim.model.scale import RangedScale
@@ -27,6 +28,8 @@ class EncoderSpec(Part):
     keeps_samples: ClassVar[bool] = True
     #: By default, training scales each channel's swings at random by about this share.
     gain_spread: ClassVar[float] = 0
+    #: How the trained quantizer fits the class memory to its hypervectors.
+    stages: ClassVar[tuple[Stage, ...]] = STAGES
 
     def fields(self, design: Design) -> tuple[Field, ...]:
         """One dimension's row of the encoder memory."""

@@ -11,6 +11,7 @@ import numpy as np
 from hdsim.core.checks import check_int
 from hdsim.model.encoders.spec import EncoderSpec
 from hdsim.model.generator import draw
+from hdsim.model.lessons import STAGES
 from hdsim.model.memory import Field
 
 if TYPE_CHECKING:
@@ -152,3 +153,5 @@ class Contrast(Taps):
     name = "contrast"
     gain_spread = 0.2  # or else its ratios between channels would rely on their exact gains
     kinds = Taps.kinds + 3 * (RATIO,) + 3 * (AGREEMENT,) + 2 * (DIRECTION,)
+    # Its dimensions repeat each other less, so the margins must be wider to withstand as many flips.
+    stages = STAGES[0]._replace(sharpness=16, keep=104, jitter=4), STAGES[1]._replace(sharpness=44, keep=128)
