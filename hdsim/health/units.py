@@ -119,12 +119,16 @@ class UnitCheck(NamedTuple):
         odd = np.isfinite(factors).any(axis=1)
         if np.count_nonzero(odd) < ODD_WINDOWS:
             return
+        blamed, place = None, ""
         for kind, sources in (origins or {"": np.zeros(len(X))}).items():
             values, source = np.unique(sources[rows], return_inverse=True)
             wrong = np.bincount(source, odd) >= np.maximum(ODD_WINDOWS, ODD_SHARE * np.bincount(source))
-            if wrong.any():
+            # A later, finer kind of source is named if it narrows the odd windows down by half.
+            if wrong.any() and (blamed is None or odd[wrong[source]].mean() > 2 * odd[blamed].mean()):
+                blamed = wrong[source]
                 place = f" of {kind} {listed(values[wrong].tolist(), 6)}" if kind else ""
-                raise self._refusal(factors[odd & wrong[source]], names, place)
+        if blamed is not None:
+            raise self._refusal(factors[odd & blamed], names, place)
 
     def _refusal(self, factors: np.ndarray, names: Sequence[str], place: str) -> InputError:
         counts = np.isfinite(factors).sum(axis=0)

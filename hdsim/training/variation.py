@@ -7,6 +7,7 @@ from hdsim.core.threads import batches, in_threads
 from hdsim.model.front_end import AXES, FrontEnd
 from hdsim.model.generator import draw
 from hdsim.training.examples import Training
+from hdsim.training.sampling import balanced_rows
 
 #: A small training set is repeated up to this many times and windows, each copy varied afresh.
 MOST_COPIES, ENOUGH_WINDOWS = 4, 12_288
@@ -14,13 +15,16 @@ TURN_GENERATION, GAIN_GENERATION = (1 << 31) - 2, (1 << 31) - 3
 BELL_DEVIATION = 148
 #: A quaternion with this real part, beside three of `_bell`, turns by 10 degrees an axis.
 SLIGHT = 1694
+MEASURED_WINDOWS, SPREAD_STEPS = 512, 32
+DEVIATIONS_A_MEDIAN = 1.5  #: A standard deviation is about this many median distances.
 LEVEL_SAMPLES = 16  #: A channel's level in a window is the mean of about this many samples.
 
 
 def with_variation(training: Training, front_end: FrontEnd, gain_spread: float, seed: int) -> Training:
     """Each unit is turned at random: slightly if the encoder sees the axes, or else anyhow.
 
-    Each channel then swings about its level by a factor whose logarithm has the deviation `gain_spread`.
+    Each channel's swings about its level are then scaled by a factor whose logarithm has the deviation
+    `gain_spread`, or less if they vary less within a class, since their exact size may then be the clue.
     """
     if not (front_end.units or gain_spread):
         return training
@@ -31,9 +35,21 @@ def with_variation(training: Training, front_end: FrontEnd, gain_spread: float, 
     quaternions = quaternions.reshape(len(rows), len(front_end.units), 4)
     quaternions[..., 0] = SLIGHT if front_end.keeps_axes else quaternions[..., 0] | 1
     # (2 + x) / (2 - x) is close to exp(x), and is rounded in the same way everywhere.
-    x = gain_spread * _bell(draw(seed, numbers, GAIN_GENERATION, np.arange(channels))) / BELL_DEVIATION
+    spreads = np.minimum(gain_spread, _natural_spreads(training, seed))
+    x = spreads * _bell(draw(seed, numbers, GAIN_GENERATION, np.arange(channels))) / BELL_DEVIATION
     X = varied(training.X, rows, front_end, quaternions, (2 + x) / (2 - x))
     return Training(X, training.labels[rows], training.domains[rows])
+
+
+def _natural_spreads(training: Training, seed: int) -> np.ndarray:
+    """By what share each channel's swing typically differs from its class's, in coarse steps."""
+    rows = balanced_rows(training, seed)[:MEASURED_WINDOWS]
+    swings, labels = training.X[rows].std(axis=2).astype(float), training.labels[rows]
+    usual = np.empty_like(swings)
+    for label in np.unique(labels):
+        usual[labels == label] = np.median(swings[labels == label], axis=0)
+    shares = np.abs(swings - usual) / np.where(usual > 0, usual, 1)
+    return np.floor(SPREAD_STEPS * DEVIATIONS_A_MEDIAN * np.median(shares, axis=0)) / SPREAD_STEPS
 
 
 def _bell(words: np.ndarray) -> np.ndarray:

@@ -78,7 +78,7 @@ def test_one_person_in_other_units_is_refused_by_name(channels, factor, named):
     data = load_data("watch", groups=10)
     data.X[data.domains == 4, channels] *= factor
     for holdout in (None, 4, 7):
-        with pytest.raises(InputError, match=f"{named}.* of (domain 4|recording .*) read about"):
+        with pytest.raises(InputError, match=f"{named}.* of subject 4 read about"):
             evaluate(quick(), data, holdout)
 
 

@@ -46,7 +46,7 @@ def test_agreement_leaves_a_channel_that_misleads_for_one_that_holds(bits):
 
     def shares(regeneration):
         model = (
-            Accord(dim=128, bits=bits, quantizer="rounded", regeneration=regeneration)
+            Accord(encoder="taps", dim=128, bits=bits, quantizer="rounded", regeneration=regeneration)
             .fit(X, y, domains)
             .model_
         )

@@ -72,11 +72,15 @@ def test_turns_have_the_stated_sizes():
     assert np.abs(free.mean(axis=0)).max() < 0.03
 
 
-def test_gains_scale_swings_and_leave_levels():
-    X, zeros = np.tile(np.float32([4, 6]), (2000, 2, 4)), np.zeros(2000, int)
+def test_gains_scale_swings_no_more_than_they_vary_and_leave_levels():
+    sizes, zeros = (
+        np.exp(np.random.default_rng(0).normal(0, [0.5, 0.11, 0], (12_288, 3))),
+        np.zeros(12_288, int),
+    )
+    X = np.float32(5 + sizes[:, :, None] * np.tile([-1, 1], 4))
     scaled = with_variation(Training(X, zeros, zeros), FrontEnd(), 0.2, seed=0).X
-    assert scaled.mean(axis=2) == pytest.approx(5, abs=1e-5)
-    assert np.log(scaled.std(axis=2)).std() == pytest.approx(0.2, abs=0.01)
+    assert np.allclose(scaled.mean(axis=2), 5, atol=1e-4)
+    assert np.log(scaled.std(axis=2) / sizes).std(axis=0) == pytest.approx([0.2, 0.1, 0], abs=0.01)
 
 
 @pytest.mark.parametrize(

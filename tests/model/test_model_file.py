@@ -86,5 +86,7 @@ def test_files_of_format_1_open_whole(name):
     frozen, data = (json.loads((vectors / f"{file}.json").read_text()) for file in (name, "data"))
     model = load_model(Path(__file__).parents[1] / "stored" / f"v1-{name}.hdsim")
     assert model.scores(data["queries"]).tolist() == frozen["trace"]["score"]
-    assert frozen["settings"].items() <= model.configuration().items()
+    for setting, value in frozen["settings"].items():
+        opened = model.configuration()[setting]
+        assert opened == (opened | value if isinstance(value, dict) else value)
     assert model.with_bits(8).partial_fit(data["X"], data["y"]).score(data["X"], data["y"]) > 0.5
