@@ -132,7 +132,7 @@ module hdsim_core(s_axis_tuser, s_axis_tlast, s_axis_tvalid, m_axis_tready, s_ax
     .bvalid(bvalid),
     .core_clk(clk),
     .core_rst(resetting),
-    .\port$2439$0 (\$8 ),
+    .\port$2417$0 (\$8 ),
     .rdata(s_axil_rdata),
     .rready(s_axil_rready),
     .rvalid(rvalid),
@@ -175,7 +175,7 @@ module hdsim_core(s_axis_tuser, s_axis_tlast, s_axis_tvalid, m_axis_tready, s_ax
 endmodule
 
 module \hdsim_core.core (tuser, tlast, \tvalid$103 , \tready$109 , awaddr, awvalid, wdata, wstrb, wvalid, bready, araddr, arvalid, rready, core_clk, tready, core_rst, awready, arready, bvalid, rvalid, bresp
-, rdata, tvalid, \port$2439$0 , tdata);
+, rdata, tvalid, \port$2417$0 , tdata);
   reg time_zero;
   initial time_zero = 0;
   input [15:0] tuser;
@@ -224,8 +224,8 @@ module \hdsim_core.core (tuser, tlast, \tvalid$103 , \tready$109 , awaddr, awval
   wire [31:0] rdata;
   output tvalid;
   wire tvalid;
-  output [25:0] \port$2439$0 ;
-  wire [25:0] \port$2439$0 ;
+  output [25:0] \port$2417$0 ;
+  wire [25:0] \port$2417$0 ;
   input [31:0] tdata;
   wire [31:0] tdata;
   wire \$1 ;
@@ -426,8 +426,8 @@ module \hdsim_core.core (tuser, tlast, \tvalid$103 , \tready$109 , awaddr, awval
     .pause(\pause$46 ),
     .\peeked$28 (peeked),
     .poke(poke),
-    .\port$1394$0 (\$11 ),
-    .\port$1398$0 (events__saturated__bad__corrected),
+    .\port$1389$0 (\$11 ),
+    .\port$1393$0 (events__saturated__bad__corrected),
     .row(row),
     .step7_finish(access__done)
   );
@@ -443,9 +443,9 @@ module \hdsim_core.core (tuser, tlast, \tvalid$103 , \tready$109 , awaddr, awval
     .elements__payload(elements__payload),
     .\elements__ready$105 (elements__ready),
     .elements__valid(elements__valid),
-    .\port$1515$0 (poke),
-    .\port$1623$0 (\$17 ),
-    .\port$1625$0 (\$18 ),
+    .\port$1510$0 (poke),
+    .\port$1618$0 (\$17 ),
+    .\port$1620$0 (\$18 ),
     .result__payload(result__payload),
     .result__ready(result__ready),
     .result__valid(result__valid),
@@ -568,7 +568,7 @@ module \hdsim_core.core (tuser, tlast, \tvalid$103 , \tready$109 , awaddr, awval
   assign rresp = bresp;
   assign \tdata$107  = { \$19 [24], \$19 [24], \$19 [24], \$19 [24], \$19 [24], \$19 [24], \$19 [24], \$19 [24:0] };
   assign \tlast$108  = \$19 [25];
-  assign \port$2439$0  = \$19 ;
+  assign \port$2417$0  = \$19 ;
   assign \samples__payload[0]  = samples__payload[11:0];
   assign \samples__payload[1]  = samples__payload[23:12];
   assign \samples__payload$19[0]  = samples__payload[11:0];
@@ -949,16 +949,16 @@ module \hdsim_core.core.bridge (awvalid, wdata, wstrb, wvalid, bready, araddr, a
   assign rresp = response;
 endmodule
 
-module \hdsim_core.core.control (core_rst, \port$1394$0 , \port$1398$0 , \peeked$28 , busy, access__start, access__write, access__address, access__data, access__whole, access__empty, pause, access__refused, step7_finish, row, column, command, poke, access__value, faults, core_clk
+module \hdsim_core.core.control (core_rst, \port$1389$0 , \port$1393$0 , \peeked$28 , busy, access__start, access__write, access__address, access__data, access__whole, access__empty, pause, access__refused, step7_finish, row, column, command, poke, access__value, faults, core_clk
 );
   reg time_zero;
   initial time_zero = 0;
   input core_rst;
   wire core_rst;
-  input [2:0] \port$1394$0 ;
-  wire [2:0] \port$1394$0 ;
-  input [2:0] \port$1398$0 ;
-  wire [2:0] \port$1398$0 ;
+  input [2:0] \port$1389$0 ;
+  wire [2:0] \port$1389$0 ;
+  input [2:0] \port$1393$0 ;
+  wire [2:0] \port$1393$0 ;
   input [95:0] \peeked$28 ;
   wire [95:0] \peeked$28 ;
   input busy;
@@ -2062,7 +2062,7 @@ module \hdsim_core.core.control (core_rst, \port$1394$0 , \port$1398$0 , \peeked
   always @* begin
     if (time_zero) begin end
     windows_count__next = windows_count;
-    if (\port$1394$0 [0]) begin
+    if (\port$1389$0 [0]) begin
       windows_count__next = \$236 [31:0];
     end
     if (core_rst) begin
@@ -2072,7 +2072,7 @@ module \hdsim_core.core.control (core_rst, \port$1394$0 , \port$1398$0 , \peeked
   always @* begin
     if (time_zero) begin end
     dropped_count__next = dropped_count;
-    if (\port$1394$0 [1]) begin
+    if (\port$1389$0 [1]) begin
       dropped_count__next = \$237 [31:0];
     end
     if (core_rst) begin
@@ -2082,7 +2082,7 @@ module \hdsim_core.core.control (core_rst, \port$1394$0 , \port$1398$0 , \peeked
   always @* begin
     if (time_zero) begin end
     cycles_count__next = cycles_count;
-    if (\port$1394$0 [2]) begin
+    if (\port$1389$0 [2]) begin
       cycles_count__next = \$238 [31:0];
     end
     if (core_rst) begin
@@ -2092,7 +2092,7 @@ module \hdsim_core.core.control (core_rst, \port$1394$0 , \port$1398$0 , \peeked
   always @* begin
     if (time_zero) begin end
     saturated_count__next = saturated_count;
-    if (\port$1398$0 [0]) begin
+    if (\port$1393$0 [0]) begin
       saturated_count__next = \$239 [31:0];
     end
     if (core_rst) begin
@@ -2114,7 +2114,7 @@ module \hdsim_core.core.control (core_rst, \port$1394$0 , \port$1398$0 , \peeked
   end
   assign in_order = 1'h1;
   assign access__done = step7_finish;
-  assign events = { \port$1398$0 , \port$1394$0  };
+  assign events = { \port$1393$0 , \port$1389$0  };
   assign bad_count = 32'd0;
   assign corrected_count = 32'd0;
   assign \peeked$28.encoder  = \peeked$28 [31:0];
@@ -2126,12 +2126,12 @@ module \hdsim_core.core.control (core_rst, \port$1394$0 , \port$1398$0 , \peeked
   assign \poke.encoder  = poke[0];
   assign \poke.calibration  = poke[1];
   assign \poke.class  = poke[2];
-  assign \events.windows  = \port$1394$0 [0];
-  assign \events.dropped  = \port$1394$0 [1];
-  assign \events.cycles  = \port$1394$0 [2];
-  assign \events.saturated  = \port$1398$0 [0];
-  assign \events.bad  = \port$1398$0 [1];
-  assign \events.corrected  = \port$1398$0 [2];
+  assign \events.windows  = \port$1389$0 [0];
+  assign \events.dropped  = \port$1389$0 [1];
+  assign \events.cycles  = \port$1389$0 [2];
+  assign \events.saturated  = \port$1393$0 [0];
+  assign \events.bad  = \port$1393$0 [1];
+  assign \events.corrected  = \port$1393$0 [2];
   assign \$68  = column;
   assign \$79 [8] = 1'h0;
   assign { \$79 [32:9], \$79 [7:0] } = { 1'h0, access__data[31:9], access__data[7:0] };
@@ -2146,7 +2146,7 @@ module \hdsim_core.core.control (core_rst, \port$1394$0 , \port$1398$0 , \peeked
   assign \$270  = \$266 ;
 endmodule
 
-module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__valid, scores__payload, \elements__ready$105 , scores__ready, result__ready, core_rst, access__word, access__row, \access__column$37 , \port$1515$0 , abort, saturated, busy, samples__ready, \port$1623$0 , \port$1625$0 , class_memory__peeked, elements__payload, result__payload
+module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__valid, scores__payload, \elements__ready$105 , scores__ready, result__ready, core_rst, access__word, access__row, \access__column$37 , \port$1510$0 , abort, saturated, busy, samples__ready, \port$1618$0 , \port$1620$0 , class_memory__peeked, elements__payload, result__payload
 , result__valid, scores__valid, core_clk);
   reg time_zero;
   initial time_zero = 0;
@@ -2172,8 +2172,8 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   wire [8:0] access__row;
   input \access__column$37 ;
   wire \access__column$37 ;
-  input [2:0] \port$1515$0 ;
-  wire [2:0] \port$1515$0 ;
+  input [2:0] \port$1510$0 ;
+  wire [2:0] \port$1510$0 ;
   input abort;
   wire abort;
   output [2:0] saturated;
@@ -2182,10 +2182,10 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   wire busy;
   output samples__ready;
   wire samples__ready;
-  output [7:0] \port$1623$0 ;
-  wire [7:0] \port$1623$0 ;
-  output [12:0] \port$1625$0 ;
-  wire [12:0] \port$1625$0 ;
+  output [7:0] \port$1618$0 ;
+  wire [7:0] \port$1618$0 ;
+  output [12:0] \port$1620$0 ;
+  wire [12:0] \port$1620$0 ;
   output [31:0] class_memory__peeked;
   wire [31:0] class_memory__peeked;
   output [26:0] elements__payload;
@@ -2484,7 +2484,7 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
     classify <= classify__next;
   \hdsim_core.core.datapath.calibration_store  calibration_store (
     .abort(abort),
-    .access__poke(\port$1515$0 [1]),
+    .access__poke(\port$1510$0 [1]),
     .access__word(access__word),
     .address(\address$143 ),
     .busy(busy),
@@ -2499,7 +2499,7 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
     .abort(abort),
     .access__column(\access__column$37 ),
     .access__peeked(class_memory__peeked),
-    .access__poke(\port$1515$0 [2]),
+    .access__poke(\port$1510$0 [2]),
     .access__word(access__word),
     .address(\address$146 ),
     .busy(busy),
@@ -2514,18 +2514,18 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
     .beat(\beat$67 ),
     .core_clk(core_clk),
     .core_rst(core_rst),
-    .\port$1562$0 (tick_valid_at2),
-    .\port$1566$0 (tick_first_at2),
-    .\port$1570$0 (tick_last_at2),
-    .\port$1574$0 (tick_index_at2),
-    .\port$1578$0 (tick_step_at2),
-    .\port$2095$0 (\$21 ),
-    .\port$777$0 (\$20 ),
+    .\port$1557$0 (tick_valid_at2),
+    .\port$1561$0 (tick_first_at2),
+    .\port$1565$0 (tick_last_at2),
+    .\port$1569$0 (tick_index_at2),
+    .\port$1573$0 (tick_step_at2),
+    .\port$2073$0 (\$21 ),
+    .\port$772$0 (\$20 ),
     .row(row)
   );
   \hdsim_core.core.datapath.encoder_store  encoder_store (
     .abort(abort),
-    .access__poke(\port$1515$0 [0]),
+    .access__poke(\port$1510$0 [0]),
     .access__word(access__word),
     .address(tick[11:3]),
     .busy(busy),
@@ -2577,8 +2577,8 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
     .core_rst(core_rst),
     .enable(\enable$142 ),
     .\erased$47 (\erased$81 ),
-    .\port$2095$0 (\$21 ),
-    .\port$777$0 (\$20 ),
+    .\port$2073$0 (\$21 ),
+    .\port$772$0 (\$20 ),
     .results__payload(elements__payload),
     .results__ready(results__ready),
     .results__valid(results__valid),
@@ -2708,8 +2708,8 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   assign encoder_memory__data = 8'h00;
   assign encoder_memory__peeked = { 24'h000000, \$18  };
   assign access__peeked = { 24'h000000, \$18  };
-  assign access__poke = \port$1515$0 [0];
-  assign encoder_memory__poke = \port$1515$0 [0];
+  assign access__poke = \port$1510$0 [0];
+  assign encoder_memory__poke = \port$1510$0 [0];
   assign encoder_memory__row = access__row;
   assign encoder_memory__word = access__word;
   assign access__write = 1'h0;
@@ -2719,8 +2719,8 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   assign calibration_memory__data = 13'h0000;
   assign calibration_memory__peeked = { 19'h00000, \$19  };
   assign \access__peeked$27  = { 19'h00000, \$19  };
-  assign \access__poke$28  = \port$1515$0 [1];
-  assign calibration_memory__poke = \port$1515$0 [1];
+  assign \access__poke$28  = \port$1510$0 [1];
+  assign calibration_memory__poke = \port$1510$0 [1];
   assign \access__row$30  = access__row;
   assign calibration_memory__row = access__row;
   assign \access__word$32  = access__word;
@@ -2732,8 +2732,8 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   assign \access__data$39  = 56'h00000000000000;
   assign class_memory__data = 56'h00000000000000;
   assign \access__peeked$42  = class_memory__peeked;
-  assign \access__poke$43  = \port$1515$0 [2];
-  assign class_memory__poke = \port$1515$0 [2];
+  assign \access__poke$43  = \port$1510$0 [2];
+  assign class_memory__poke = \port$1510$0 [2];
   assign \access__row$45  = access__row;
   assign class_memory__row = access__row;
   assign \access__word$47  = access__word;
@@ -2775,8 +2775,8 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   assign \classify$140  = 1'h1;
   assign \erased$145  = 1'h0;
   assign \erased$148  = 2'h0;
-  assign \port$1623$0  = \$18 ;
-  assign \port$1625$0  = \$19 ;
+  assign \port$1618$0  = \$18 ;
+  assign \port$1620$0  = \$19 ;
   assign \samples__payload[0]  = samples__payload[11:0];
   assign \samples__payload[1]  = samples__payload[23:12];
   assign \samples__payload$1[0]  = samples__payload[11:0];
@@ -3009,31 +3009,31 @@ module \hdsim_core.core.datapath.class_store (core_rst, access__word, ram_write_
   assign \$7  = \$6 ;
 endmodule
 
-module \hdsim_core.core.datapath.encoder (\port$777$0 , core_rst, abort, \port$1562$0 , \port$1566$0 , \port$1570$0 , \port$1574$0 , \port$1578$0 , row, beat, \port$2095$0 , core_clk);
+module \hdsim_core.core.datapath.encoder (\port$772$0 , core_rst, abort, \port$1557$0 , \port$1561$0 , \port$1565$0 , \port$1569$0 , \port$1573$0 , row, beat, \port$2073$0 , core_clk);
   reg time_zero;
   initial time_zero = 0;
-  output \port$777$0 ;
-  wire \port$777$0 ;
+  output \port$772$0 ;
+  wire \port$772$0 ;
   input core_rst;
   wire core_rst;
   input abort;
   wire abort;
-  input \port$1562$0 ;
-  wire \port$1562$0 ;
-  input \port$1566$0 ;
-  wire \port$1566$0 ;
-  input \port$1570$0 ;
-  wire \port$1570$0 ;
-  input [8:0] \port$1574$0 ;
-  wire [8:0] \port$1574$0 ;
-  input [5:0] \port$1578$0 ;
-  wire [5:0] \port$1578$0 ;
+  input \port$1557$0 ;
+  wire \port$1557$0 ;
+  input \port$1561$0 ;
+  wire \port$1561$0 ;
+  input \port$1565$0 ;
+  wire \port$1565$0 ;
+  input [8:0] \port$1569$0 ;
+  wire [8:0] \port$1569$0 ;
+  input [5:0] \port$1573$0 ;
+  wire [5:0] \port$1573$0 ;
   input [7:0] row;
   wire [7:0] row;
   input [32:0] beat;
   wire [32:0] beat;
-  output [7:0] \port$2095$0 ;
-  wire [7:0] \port$2095$0 ;
+  output [7:0] \port$2073$0 ;
+  wire [7:0] \port$2073$0 ;
   input core_clk;
   wire core_clk;
   wire [7:0] \$1 ;
@@ -3652,7 +3652,7 @@ module \hdsim_core.core.datapath.encoder (\port$777$0 , core_rst, abort, \port$1
   always @(posedge core_clk)
     tap0_start <= channel0_start;
   always @(posedge core_clk)
-    tick_step_at1 <= \port$1578$0 ;
+    tick_step_at1 <= \port$1573$0 ;
   always @(posedge core_clk)
     tick_step_at2 <= tick_step_at1;
   always @(posedge core_clk)
@@ -3958,7 +3958,7 @@ module \hdsim_core.core.datapath.encoder (\port$777$0 , core_rst, abort, \port$1
   always @(posedge core_clk)
     longest <= longest__next;
   always @(posedge core_clk)
-    tick_first_at1 <= \port$1566$0 ;
+    tick_first_at1 <= \port$1561$0 ;
   always @(posedge core_clk)
     tick_first_at2 <= tick_first_at1;
   always @(posedge core_clk)
@@ -4094,8 +4094,8 @@ module \hdsim_core.core.datapath.encoder (\port$777$0 , core_rst, abort, \port$1
     .nonzero1(offsets__0),
     .other_at5(channels__1),
     .p_level_at5(levels__0),
-    .\port$1574$0 (\port$1574$0 ),
-    .\port$1622$0 (row),
+    .\port$1569$0 (\port$1569$0 ),
+    .\port$1617$0 (row),
     .q_level_at5(levels__1),
     .ramp_foot(foot),
     .ramp_width_at5(width)
@@ -4113,12 +4113,12 @@ module \hdsim_core.core.datapath.encoder (\port$777$0 , core_rst, abort, \port$1
     .core_clk(core_clk),
     .core_rst(core_rst),
     .part(beat[23:0]),
-    .\port$1860$30 (beat[31:30]),
+    .\port$1838$30 (beat[31:30]),
     .reading(reading)
   );
   always @* begin
     if (time_zero) begin end
-    tick_valid_at1__next = \port$1562$0 ;
+    tick_valid_at1__next = \port$1557$0 ;
     if (abort) begin
       tick_valid_at1__next = 1'h0;
     end
@@ -4240,8 +4240,8 @@ module \hdsim_core.core.datapath.encoder (\port$777$0 , core_rst, abort, \port$1
   assign valid = beat[30];
   assign last = beat[31];
   assign loaded = beat[32];
-  assign word = { \port$1574$0 , row };
-  assign tick = { \port$1578$0 , \port$1574$0 , \port$1570$0 , \port$1566$0 , \port$1562$0  };
+  assign word = { \port$1569$0 , row };
+  assign tick = { \port$1573$0 , \port$1569$0 , \port$1565$0 , \port$1561$0 , \port$1557$0  };
   assign tap0_address_at12 = addresses__0;
   assign words__0 = tap0_samples;
   assign tap1_rest = \$1 [0];
@@ -4264,8 +4264,8 @@ module \hdsim_core.core.datapath.encoder (\port$777$0 , core_rst, abort, \port$1
   assign tap3_shift0_samples = tap3_samples;
   assign count = \$6 [1:0];
   assign raw = { \$7 , share[7:0] };
-  assign \port$777$0  = \$7 ;
-  assign \port$2095$0  = share[7:0];
+  assign \port$772$0  = \$7 ;
+  assign \port$2073$0  = share[7:0];
   assign \beat.samples  = beat[23:0];
   assign \beat.samples[0]  = beat[11:0];
   assign \beat.samples[1]  = beat[23:12];
@@ -4273,26 +4273,26 @@ module \hdsim_core.core.datapath.encoder (\port$777$0 , core_rst, abort, \port$1
   assign \beat.valid  = beat[30];
   assign \beat.last  = beat[31];
   assign \beat.final  = beat[32];
-  assign \tick.valid  = \port$1562$0 ;
-  assign \tick.first  = \port$1566$0 ;
-  assign \tick.last  = \port$1570$0 ;
-  assign \tick.index  = \port$1574$0 ;
-  assign \tick.step  = \port$1578$0 ;
+  assign \tick.valid  = \port$1557$0 ;
+  assign \tick.first  = \port$1561$0 ;
+  assign \tick.last  = \port$1565$0 ;
+  assign \tick.index  = \port$1569$0 ;
+  assign \tick.step  = \port$1573$0 ;
   assign reading[3] = tick_valid_at9;
   assign reading[2] = tick_valid_at10;
   assign reading[1] = tick_valid_at9;
   assign reading[0] = tick_valid_at12;
 endmodule
 
-module \hdsim_core.core.datapath.encoder.pattern (core_rst, abort, \port$1574$0 , \port$1622$0 , nonzero1, ramp_foot, near2_at5, near3_at5, first_at5, other_at5, p_level_at5, q_level_at5, choice_negate_at5, is_gated_at5, is_ratio_at5, ramp_width_at5, core_clk);
+module \hdsim_core.core.datapath.encoder.pattern (core_rst, abort, \port$1569$0 , \port$1617$0 , nonzero1, ramp_foot, near2_at5, near3_at5, first_at5, other_at5, p_level_at5, q_level_at5, choice_negate_at5, is_gated_at5, is_ratio_at5, ramp_width_at5, core_clk);
   input core_rst;
   wire core_rst;
   input abort;
   wire abort;
-  input [8:0] \port$1574$0 ;
-  wire [8:0] \port$1574$0 ;
-  input [7:0] \port$1622$0 ;
-  wire [7:0] \port$1622$0 ;
+  input [8:0] \port$1569$0 ;
+  wire [8:0] \port$1569$0 ;
+  input [7:0] \port$1617$0 ;
+  wire [7:0] \port$1617$0 ;
   output [6:0] nonzero1;
   reg [6:0] nonzero1 = 7'h00;
   output signed [14:0] ramp_foot;
@@ -4832,7 +4832,7 @@ module \hdsim_core.core.datapath.encoder.pattern (core_rst, abort, \port$1574$0 
     ramp_width_at4 <= ramp_width;
   always @(posedge core_clk)
     ramp_width_at5 <= ramp_width_at4;
-  assign word = { \port$1574$0 , \port$1622$0  };
+  assign word = { \port$1569$0 , \port$1617$0  };
   assign offset1 = scaled_offset1[14:8];
   assign octave = scaled_octave[6:4];
   assign offset2 = scaled_offset2[14:8];
@@ -4852,115 +4852,115 @@ module \hdsim_core.core.datapath.encoder.pattern (core_rst, abort, \port$1574$0 
   assign width = ramp_width_at5;
   assign foot = ramp_foot;
   assign { \$1 [16:9], \$1 [7], \$1 [5], \$1 [2:1] } = 12'h000;
-  assign { \$1 [8], \$1 [6], \$1 [4:3], \$1 [0] } = { \port$1574$0 [0], \port$1622$0 [6], \port$1622$0 [4:3], \port$1622$0 [0] };
+  assign { \$1 [8], \$1 [6], \$1 [4:3], \$1 [0] } = { \port$1569$0 [0], \port$1617$0 [6], \port$1617$0 [4:3], \port$1617$0 [0] };
   assign { \$3 [15:14], \$3 [12:10], \$3 [6:4] } = 8'h00;
-  assign { \$3 [16], \$3 [13], \$3 [9:7], \$3 [3:0] } = { \port$1574$0 [8], \port$1574$0 [5], \port$1574$0 [1:0], \port$1622$0 [7], \port$1622$0 [3:0] };
+  assign { \$3 [16], \$3 [13], \$3 [9:7], \$3 [3:0] } = { \port$1569$0 [8], \port$1569$0 [5], \port$1569$0 [1:0], \port$1617$0 [7], \port$1617$0 [3:0] };
   assign { \$5 [15], \$5 [13:12], \$5 [8], \$5 [6], \$5 [4], \$5 [2:1] } = 8'h00;
-  assign { \$5 [16], \$5 [14], \$5 [11:9], \$5 [7], \$5 [5], \$5 [3], \$5 [0] } = { \port$1574$0 [8], \port$1574$0 [6], \port$1574$0 [3:1], \port$1622$0 [7], \port$1622$0 [5], \port$1622$0 [3], \port$1622$0 [0] };
+  assign { \$5 [16], \$5 [14], \$5 [11:9], \$5 [7], \$5 [5], \$5 [3], \$5 [0] } = { \port$1569$0 [8], \port$1569$0 [6], \port$1569$0 [3:1], \port$1617$0 [7], \port$1617$0 [5], \port$1617$0 [3], \port$1617$0 [0] };
   assign { \$7 [16:15], \$7 [11], \$7 [6:4], \$7 [2] } = 7'h00;
-  assign { \$7 [14:12], \$7 [10:7], \$7 [3], \$7 [1:0] } = { \port$1574$0 [6:4], \port$1574$0 [2:0], \port$1622$0 [7], \port$1622$0 [3], \port$1622$0 [1:0] };
+  assign { \$7 [14:12], \$7 [10:7], \$7 [3], \$7 [1:0] } = { \port$1569$0 [6:4], \port$1569$0 [2:0], \port$1617$0 [7], \port$1617$0 [3], \port$1617$0 [1:0] };
   assign { \$9 [8], \$9 [5:1] } = 6'h00;
-  assign { \$9 [16:9], \$9 [7:6], \$9 [0] } = { \port$1574$0 [8:1], \port$1622$0 [7:6], \port$1622$0 [0] };
+  assign { \$9 [16:9], \$9 [7:6], \$9 [0] } = { \port$1569$0 [8:1], \port$1617$0 [7:6], \port$1617$0 [0] };
   assign { \$11 [15:13], \$11 [11:8], \$11 [5], \$11 [0] } = 9'h000;
-  assign { \$11 [16], \$11 [12], \$11 [7:6], \$11 [4:1] } = { \port$1574$0 [8], \port$1574$0 [4], \port$1622$0 [7:6], \port$1622$0 [4:1] };
+  assign { \$11 [16], \$11 [12], \$11 [7:6], \$11 [4:1] } = { \port$1569$0 [8], \port$1569$0 [4], \port$1617$0 [7:6], \port$1617$0 [4:1] };
   assign { \$13 [16], \$13 [10], \$13 [7:6], \$13 [4], \$13 [1:0] } = 7'h00;
-  assign { \$13 [15:11], \$13 [9:8], \$13 [5], \$13 [3:2] } = { \port$1574$0 [7:3], \port$1574$0 [1:0], \port$1622$0 [5], \port$1622$0 [3:2] };
+  assign { \$13 [15:11], \$13 [9:8], \$13 [5], \$13 [3:2] } = { \port$1569$0 [7:3], \port$1569$0 [1:0], \port$1617$0 [5], \port$1617$0 [3:2] };
   assign { \$15 [13], \$15 [11:10], \$15 [7], \$15 [5] } = 5'h00;
-  assign { \$15 [16:14], \$15 [12], \$15 [9:8], \$15 [6], \$15 [4:0] } = { \port$1574$0 [8:6], \port$1574$0 [4], \port$1574$0 [1:0], \port$1622$0 [6], \port$1622$0 [4:0] };
+  assign { \$15 [16:14], \$15 [12], \$15 [9:8], \$15 [6], \$15 [4:0] } = { \port$1569$0 [8:6], \port$1569$0 [4], \port$1569$0 [1:0], \port$1617$0 [6], \port$1617$0 [4:0] };
   assign { \$17 [16:14], \$17 [11], \$17 [8], \$17 [6], \$17 [4:2] } = 9'h000;
-  assign { \$17 [13:12], \$17 [10:9], \$17 [7], \$17 [5], \$17 [1:0] } = { \port$1574$0 [5:4], \port$1574$0 [2:1], \port$1622$0 [7], \port$1622$0 [5], \port$1622$0 [1:0] };
+  assign { \$17 [13:12], \$17 [10:9], \$17 [7], \$17 [5], \$17 [1:0] } = { \port$1569$0 [5:4], \port$1569$0 [2:1], \port$1617$0 [7], \port$1617$0 [5], \port$1617$0 [1:0] };
   assign { \$19 [16:11], \$19 [9], \$19 [5], \$19 [2:1] } = 10'h000;
-  assign { \$19 [10], \$19 [8:6], \$19 [4:3], \$19 [0] } = { \port$1574$0 [2], \port$1574$0 [0], \port$1622$0 [7:6], \port$1622$0 [4:3], \port$1622$0 [0] };
+  assign { \$19 [10], \$19 [8:6], \$19 [4:3], \$19 [0] } = { \port$1569$0 [2], \port$1569$0 [0], \port$1617$0 [7:6], \port$1617$0 [4:3], \port$1617$0 [0] };
   assign { \$21 [15:11], \$21 [7:5], \$21 [3], \$21 [1:0] } = 11'h000;
-  assign { \$21 [16], \$21 [10:8], \$21 [4], \$21 [2] } = { \port$1574$0 [8], \port$1574$0 [2:0], \port$1622$0 [4], \port$1622$0 [2] };
+  assign { \$21 [16], \$21 [10:8], \$21 [4], \$21 [2] } = { \port$1569$0 [8], \port$1569$0 [2:0], \port$1617$0 [4], \port$1617$0 [2] };
   assign { \$23 [15:13], \$23 [9:8], \$23 [5:0] } = 11'h000;
-  assign { \$23 [16], \$23 [12:10], \$23 [7:6] } = { \port$1574$0 [8], \port$1574$0 [4:2], \port$1622$0 [7:6] };
+  assign { \$23 [16], \$23 [12:10], \$23 [7:6] } = { \port$1569$0 [8], \port$1569$0 [4:2], \port$1617$0 [7:6] };
   assign { \$25 [16:14], \$25 [12:11], \$25 [8], \$25 [4], \$25 [1:0] } = 9'h000;
-  assign { \$25 [13], \$25 [10:9], \$25 [7:5], \$25 [3:2] } = { \port$1574$0 [5], \port$1574$0 [2:1], \port$1622$0 [7:5], \port$1622$0 [3:2] };
+  assign { \$25 [13], \$25 [10:9], \$25 [7:5], \$25 [3:2] } = { \port$1569$0 [5], \port$1569$0 [2:1], \port$1617$0 [7:5], \port$1617$0 [3:2] };
   assign { \$27 [13:11], \$27 [9:8], \$27 [5], \$27 [3:1] } = 9'h000;
-  assign { \$27 [16:14], \$27 [10], \$27 [7:6], \$27 [4], \$27 [0] } = { \port$1574$0 [8:6], \port$1574$0 [2], \port$1622$0 [7:6], \port$1622$0 [4], \port$1622$0 [0] };
+  assign { \$27 [16:14], \$27 [10], \$27 [7:6], \$27 [4], \$27 [0] } = { \port$1569$0 [8:6], \port$1569$0 [2], \port$1617$0 [7:6], \port$1617$0 [4], \port$1617$0 [0] };
   assign { \$29 [15], \$29 [12:10], \$29 [8], \$29 [6:3] } = 9'h000;
-  assign { \$29 [16], \$29 [14:13], \$29 [9], \$29 [7], \$29 [2:0] } = { \port$1574$0 [8], \port$1574$0 [6:5], \port$1574$0 [1], \port$1622$0 [7], \port$1622$0 [2:0] };
+  assign { \$29 [16], \$29 [14:13], \$29 [9], \$29 [7], \$29 [2:0] } = { \port$1569$0 [8], \port$1569$0 [6:5], \port$1569$0 [1], \port$1617$0 [7], \port$1617$0 [2:0] };
   assign { \$31 [15], \$31 [12], \$31 [10], \$31 [7], \$31 [3:2], \$31 [0] } = 7'h00;
-  assign { \$31 [16], \$31 [14:13], \$31 [11], \$31 [9:8], \$31 [6:4], \$31 [1] } = { \port$1574$0 [8], \port$1574$0 [6:5], \port$1574$0 [3], \port$1574$0 [1:0], \port$1622$0 [6:4], \port$1622$0 [1] };
+  assign { \$31 [16], \$31 [14:13], \$31 [11], \$31 [9:8], \$31 [6:4], \$31 [1] } = { \port$1569$0 [8], \port$1569$0 [6:5], \port$1569$0 [3], \port$1569$0 [1:0], \port$1617$0 [6:4], \port$1617$0 [1] };
   assign { \$33 [16], \$33 [14:13], \$33 [10], \$33 [8], \$33 [6:5], \$33 [3:0] } = 11'h000;
-  assign { \$33 [15], \$33 [12:11], \$33 [9], \$33 [7], \$33 [4] } = { \port$1574$0 [7], \port$1574$0 [4:3], \port$1574$0 [1], \port$1622$0 [7], \port$1622$0 [4] };
+  assign { \$33 [15], \$33 [12:11], \$33 [9], \$33 [7], \$33 [4] } = { \port$1569$0 [7], \port$1569$0 [4:3], \port$1569$0 [1], \port$1617$0 [7], \port$1617$0 [4] };
   assign { \$35 [13:10], \$35 [8], \$35 [6], \$35 [2] } = 7'h00;
-  assign { \$35 [16:14], \$35 [9], \$35 [7], \$35 [5:3], \$35 [1:0] } = { \port$1574$0 [8:6], \port$1574$0 [1], \port$1622$0 [7], \port$1622$0 [5:3], \port$1622$0 [1:0] };
+  assign { \$35 [16:14], \$35 [9], \$35 [7], \$35 [5:3], \$35 [1:0] } = { \port$1569$0 [8:6], \port$1569$0 [1], \port$1617$0 [7], \port$1617$0 [5:3], \port$1617$0 [1:0] };
   assign { \$37 [16:14], \$37 [12:10], \$37 [8:7], \$37 [5], \$37 [3] } = 10'h000;
-  assign { \$37 [13], \$37 [9], \$37 [6], \$37 [4], \$37 [2:0] } = { \port$1574$0 [5], \port$1574$0 [1], \port$1622$0 [6], \port$1622$0 [4], \port$1622$0 [2:0] };
+  assign { \$37 [13], \$37 [9], \$37 [6], \$37 [4], \$37 [2:0] } = { \port$1569$0 [5], \port$1569$0 [1], \port$1617$0 [6], \port$1617$0 [4], \port$1617$0 [2:0] };
   assign { \$39 [16], \$39 [13], \$39 [9], \$39 [7:6], \$39 [4:0] } = 10'h000;
-  assign { \$39 [15:14], \$39 [12:10], \$39 [8], \$39 [5] } = { \port$1574$0 [7:6], \port$1574$0 [4:2], \port$1574$0 [0], \port$1622$0 [5] };
+  assign { \$39 [15:14], \$39 [12:10], \$39 [8], \$39 [5] } = { \port$1569$0 [7:6], \port$1569$0 [4:2], \port$1569$0 [0], \port$1617$0 [5] };
   assign { \$41 [16], \$41 [14:12], \$41 [9:8], \$41 [6], \$41 [3:2], \$41 [0] } = 10'h000;
-  assign { \$41 [15], \$41 [11:10], \$41 [7], \$41 [5:4], \$41 [1] } = { \port$1574$0 [7], \port$1574$0 [3:2], \port$1622$0 [7], \port$1622$0 [5:4], \port$1622$0 [1] };
+  assign { \$41 [15], \$41 [11:10], \$41 [7], \$41 [5:4], \$41 [1] } = { \port$1569$0 [7], \port$1569$0 [3:2], \port$1617$0 [7], \port$1617$0 [5:4], \port$1617$0 [1] };
   assign { \$43 [13], \$43 [7:6], \$43 [4] } = 4'h0;
-  assign { \$43 [16:14], \$43 [12:8], \$43 [5], \$43 [3:0] } = { \port$1574$0 [8:6], \port$1574$0 [4:0], \port$1622$0 [5], \port$1622$0 [3:0] };
+  assign { \$43 [16:14], \$43 [12:8], \$43 [5], \$43 [3:0] } = { \port$1569$0 [8:6], \port$1569$0 [4:0], \port$1617$0 [5], \port$1617$0 [3:0] };
   assign { \$45 [16], \$45 [10:7], \$45 [5], \$45 [3:2] } = 8'h00;
-  assign { \$45 [15:11], \$45 [6], \$45 [4], \$45 [1:0] } = { \port$1574$0 [7:3], \port$1622$0 [6], \port$1622$0 [4], \port$1622$0 [1:0] };
+  assign { \$45 [15:11], \$45 [6], \$45 [4], \$45 [1:0] } = { \port$1569$0 [7:3], \port$1617$0 [6], \port$1617$0 [4], \port$1617$0 [1:0] };
   assign { \$47 [16], \$47 [14], \$47 [11:10], \$47 [8], \$47 [6], \$47 [2] } = 7'h00;
-  assign { \$47 [15], \$47 [13:12], \$47 [9], \$47 [7], \$47 [5:3], \$47 [1:0] } = { \port$1574$0 [7], \port$1574$0 [5:4], \port$1574$0 [1], \port$1622$0 [7], \port$1622$0 [5:3], \port$1622$0 [1:0] };
+  assign { \$47 [15], \$47 [13:12], \$47 [9], \$47 [7], \$47 [5:3], \$47 [1:0] } = { \port$1569$0 [7], \port$1569$0 [5:4], \port$1569$0 [1], \port$1617$0 [7], \port$1617$0 [5:3], \port$1617$0 [1:0] };
   assign { \$49 [16], \$49 [12:0] } = 14'h0000;
-  assign \$49 [15:13] = \port$1574$0 [7:5];
+  assign \$49 [15:13] = \port$1569$0 [7:5];
   assign { \$51 [12:8], \$51 [6:5], \$51 [3], \$51 [1:0] } = 10'h000;
-  assign { \$51 [16:13], \$51 [7], \$51 [4], \$51 [2] } = { \port$1574$0 [8:5], \port$1622$0 [7], \port$1622$0 [4], \port$1622$0 [2] };
+  assign { \$51 [16:13], \$51 [7], \$51 [4], \$51 [2] } = { \port$1569$0 [8:5], \port$1617$0 [7], \port$1617$0 [4], \port$1617$0 [2] };
   assign { \$53 [16], \$53 [14], \$53 [9], \$53 [7], \$53 [4:2] } = 7'h00;
-  assign { \$53 [15], \$53 [13:10], \$53 [8], \$53 [6:5], \$53 [1:0] } = { \port$1574$0 [7], \port$1574$0 [5:2], \port$1574$0 [0], \port$1622$0 [6:5], \port$1622$0 [1:0] };
+  assign { \$53 [15], \$53 [13:10], \$53 [8], \$53 [6:5], \$53 [1:0] } = { \port$1569$0 [7], \port$1569$0 [5:2], \port$1569$0 [0], \port$1617$0 [6:5], \port$1617$0 [1:0] };
   assign { \$55 [14:13], \$55 [9:6], \$55 [4:0] } = 11'h000;
-  assign { \$55 [16:15], \$55 [12:10], \$55 [5] } = { \port$1574$0 [8:7], \port$1574$0 [4:2], \port$1622$0 [5] };
+  assign { \$55 [16:15], \$55 [12:10], \$55 [5] } = { \port$1569$0 [8:7], \port$1569$0 [4:2], \port$1617$0 [5] };
   assign { \$57 [16], \$57 [8], \$57 [6], \$57 [3:2] } = 5'h00;
-  assign { \$57 [15:9], \$57 [7], \$57 [5:4], \$57 [1:0] } = { \port$1574$0 [7:1], \port$1622$0 [7], \port$1622$0 [5:4], \port$1622$0 [1:0] };
+  assign { \$57 [15:9], \$57 [7], \$57 [5:4], \$57 [1:0] } = { \port$1569$0 [7:1], \port$1617$0 [7], \port$1617$0 [5:4], \port$1617$0 [1:0] };
   assign { \$59 [16:15], \$59 [13], \$59 [11:7], \$59 [5:3], \$59 [1:0] } = 13'h0000;
-  assign { \$59 [14], \$59 [12], \$59 [6], \$59 [2] } = { \port$1574$0 [6], \port$1574$0 [4], \port$1622$0 [6], \port$1622$0 [2] };
+  assign { \$59 [14], \$59 [12], \$59 [6], \$59 [2] } = { \port$1569$0 [6], \port$1569$0 [4], \port$1617$0 [6], \port$1617$0 [2] };
   assign { \$61 [15:12], \$61 [10:8], \$61 [4], \$61 [2:0] } = 11'h000;
-  assign { \$61 [16], \$61 [11], \$61 [7:5], \$61 [3] } = { \port$1574$0 [8], \port$1574$0 [3], \port$1622$0 [7:5], \port$1622$0 [3] };
+  assign { \$61 [16], \$61 [11], \$61 [7:5], \$61 [3] } = { \port$1569$0 [8], \port$1569$0 [3], \port$1617$0 [7:5], \port$1617$0 [3] };
   assign { \$63 [15:11], \$63 [8], \$63 [4:3], \$63 [1] } = 9'h000;
-  assign { \$63 [16], \$63 [10:9], \$63 [7:5], \$63 [2], \$63 [0] } = { \port$1574$0 [8], \port$1574$0 [2:1], \port$1622$0 [7:5], \port$1622$0 [2], \port$1622$0 [0] };
+  assign { \$63 [16], \$63 [10:9], \$63 [7:5], \$63 [2], \$63 [0] } = { \port$1569$0 [8], \port$1569$0 [2:1], \port$1617$0 [7:5], \port$1617$0 [2], \port$1617$0 [0] };
   assign { \$65 [16], \$65 [13], \$65 [6:2], \$65 [0] } = 8'h00;
-  assign { \$65 [15:14], \$65 [12:7], \$65 [1] } = { \port$1574$0 [7:6], \port$1574$0 [4:0], \port$1622$0 [7], \port$1622$0 [1] };
+  assign { \$65 [15:14], \$65 [12:7], \$65 [1] } = { \port$1569$0 [7:6], \port$1569$0 [4:0], \port$1617$0 [7], \port$1617$0 [1] };
   assign { \$67 [16:13], \$67 [9:8], \$67 [4], \$67 [2:1] } = 9'h000;
-  assign { \$67 [12:10], \$67 [7:5], \$67 [3], \$67 [0] } = { \port$1574$0 [4:2], \port$1622$0 [7:5], \port$1622$0 [3], \port$1622$0 [0] };
+  assign { \$67 [12:10], \$67 [7:5], \$67 [3], \$67 [0] } = { \port$1569$0 [4:2], \port$1617$0 [7:5], \port$1617$0 [3], \port$1617$0 [0] };
   assign { \$69 [14:13], \$69 [11], \$69 [5], \$69 [1] } = 5'h00;
-  assign { \$69 [16:15], \$69 [12], \$69 [10:6], \$69 [4:2], \$69 [0] } = { \port$1574$0 [8:7], \port$1574$0 [4], \port$1574$0 [2:0], \port$1622$0 [7:6], \port$1622$0 [4:2], \port$1622$0 [0] };
+  assign { \$69 [16:15], \$69 [12], \$69 [10:6], \$69 [4:2], \$69 [0] } = { \port$1569$0 [8:7], \port$1569$0 [4], \port$1569$0 [2:0], \port$1617$0 [7:6], \port$1617$0 [4:2], \port$1617$0 [0] };
   assign { \$71 [16], \$71 [14:13], \$71 [11], \$71 [9:4], \$71 [1:0] } = 12'h000;
-  assign { \$71 [15], \$71 [12], \$71 [10], \$71 [3:2] } = { \port$1574$0 [7], \port$1574$0 [4], \port$1574$0 [2], \port$1622$0 [3:2] };
+  assign { \$71 [15], \$71 [12], \$71 [10], \$71 [3:2] } = { \port$1569$0 [7], \port$1569$0 [4], \port$1569$0 [2], \port$1617$0 [3:2] };
   assign { \$73 [14], \$73 [10:8], \$73 [6], \$73 [4:0] } = 10'h000;
-  assign { \$73 [16:15], \$73 [13:11], \$73 [7], \$73 [5] } = { \port$1574$0 [8:7], \port$1574$0 [5:3], \port$1622$0 [7], \port$1622$0 [5] };
+  assign { \$73 [16:15], \$73 [13:11], \$73 [7], \$73 [5] } = { \port$1569$0 [8:7], \port$1569$0 [5:3], \port$1617$0 [7], \port$1617$0 [5] };
   assign { \$75 [12], \$75 [10:9], \$75 [6], \$75 [3], \$75 [1:0] } = 7'h00;
-  assign { \$75 [16:13], \$75 [11], \$75 [8:7], \$75 [5:4], \$75 [2] } = { \port$1574$0 [8:5], \port$1574$0 [3], \port$1574$0 [0], \port$1622$0 [7], \port$1622$0 [5:4], \port$1622$0 [2] };
+  assign { \$75 [16:13], \$75 [11], \$75 [8:7], \$75 [5:4], \$75 [2] } = { \port$1569$0 [8:5], \port$1569$0 [3], \port$1569$0 [0], \port$1617$0 [7], \port$1617$0 [5:4], \port$1617$0 [2] };
   assign { \$77 [12], \$77 [10:9], \$77 [4], \$77 [2] } = 5'h00;
-  assign { \$77 [16:13], \$77 [11], \$77 [8:5], \$77 [3], \$77 [1:0] } = { \port$1574$0 [8:5], \port$1574$0 [3], \port$1574$0 [0], \port$1622$0 [7:5], \port$1622$0 [3], \port$1622$0 [1:0] };
+  assign { \$77 [16:13], \$77 [11], \$77 [8:5], \$77 [3], \$77 [1:0] } = { \port$1569$0 [8:5], \port$1569$0 [3], \port$1569$0 [0], \port$1617$0 [7:5], \port$1617$0 [3], \port$1617$0 [1:0] };
   assign { \$79 [16:15], \$79 [13], \$79 [10:9], \$79 [6:5], \$79 [3:1] } = 10'h000;
-  assign { \$79 [14], \$79 [12:11], \$79 [8:7], \$79 [4], \$79 [0] } = { \port$1574$0 [6], \port$1574$0 [4:3], \port$1574$0 [0], \port$1622$0 [7], \port$1622$0 [4], \port$1622$0 [0] };
+  assign { \$79 [14], \$79 [12:11], \$79 [8:7], \$79 [4], \$79 [0] } = { \port$1569$0 [6], \port$1569$0 [4:3], \port$1569$0 [0], \port$1617$0 [7], \port$1617$0 [4], \port$1617$0 [0] };
   assign { \$81 [15:12], \$81 [9:3], \$81 [0] } = 12'h000;
-  assign { \$81 [16], \$81 [11:10], \$81 [2:1] } = { \port$1574$0 [8], \port$1574$0 [3:2], \port$1622$0 [2:1] };
+  assign { \$81 [16], \$81 [11:10], \$81 [2:1] } = { \port$1569$0 [8], \port$1569$0 [3:2], \port$1617$0 [2:1] };
   assign { \$83 [14], \$83 [12:10], \$83 [8:7], \$83 [5], \$83 [2], \$83 [0] } = 9'h000;
-  assign { \$83 [16:15], \$83 [13], \$83 [9], \$83 [6], \$83 [4:3], \$83 [1] } = { \port$1574$0 [8:7], \port$1574$0 [5], \port$1574$0 [1], \port$1622$0 [6], \port$1622$0 [4:3], \port$1622$0 [1] };
+  assign { \$83 [16:15], \$83 [13], \$83 [9], \$83 [6], \$83 [4:3], \$83 [1] } = { \port$1569$0 [8:7], \port$1569$0 [5], \port$1569$0 [1], \port$1617$0 [6], \port$1617$0 [4:3], \port$1617$0 [1] };
   assign { \$85 [16:14], \$85 [12:11], \$85 [9:7] } = 8'h00;
-  assign { \$85 [13], \$85 [10], \$85 [6:0] } = { \port$1574$0 [5], \port$1574$0 [2], \port$1622$0 [6:0] };
+  assign { \$85 [13], \$85 [10], \$85 [6:0] } = { \port$1569$0 [5], \port$1569$0 [2], \port$1617$0 [6:0] };
   assign { \$87 [14], \$87 [12:11], \$87 [9], \$87 [7:6], \$87 [2], \$87 [0] } = 8'h00;
-  assign { \$87 [16:15], \$87 [13], \$87 [10], \$87 [8], \$87 [5:3], \$87 [1] } = { \port$1574$0 [8:7], \port$1574$0 [5], \port$1574$0 [2], \port$1574$0 [0], \port$1622$0 [5:3], \port$1622$0 [1] };
+  assign { \$87 [16:15], \$87 [13], \$87 [10], \$87 [8], \$87 [5:3], \$87 [1] } = { \port$1569$0 [8:7], \port$1569$0 [5], \port$1569$0 [2], \port$1569$0 [0], \port$1617$0 [5:3], \port$1617$0 [1] };
   assign { \$89 [14:13], \$89 [9:6], \$89 [4], \$89 [1] } = 8'h00;
-  assign { \$89 [16:15], \$89 [12:10], \$89 [5], \$89 [3:2], \$89 [0] } = { \port$1574$0 [8:7], \port$1574$0 [4:2], \port$1622$0 [5], \port$1622$0 [3:2], \port$1622$0 [0] };
+  assign { \$89 [16:15], \$89 [12:10], \$89 [5], \$89 [3:2], \$89 [0] } = { \port$1569$0 [8:7], \port$1569$0 [4:2], \port$1617$0 [5], \port$1617$0 [3:2], \port$1617$0 [0] };
   assign { \$91 [16], \$91 [12:11], \$91 [9], \$91 [7], \$91 [4:3], \$91 [1] } = 8'h00;
-  assign { \$91 [15:13], \$91 [10], \$91 [8], \$91 [6:5], \$91 [2], \$91 [0] } = { \port$1574$0 [7:5], \port$1574$0 [2], \port$1574$0 [0], \port$1622$0 [6:5], \port$1622$0 [2], \port$1622$0 [0] };
+  assign { \$91 [15:13], \$91 [10], \$91 [8], \$91 [6:5], \$91 [2], \$91 [0] } = { \port$1569$0 [7:5], \port$1569$0 [2], \port$1569$0 [0], \port$1617$0 [6:5], \port$1617$0 [2], \port$1617$0 [0] };
   assign { \$93 [12:11], \$93 [8], \$93 [6], \$93 [4:3], \$93 [0] } = 7'h00;
-  assign { \$93 [16:13], \$93 [10:9], \$93 [7], \$93 [5], \$93 [2:1] } = { \port$1574$0 [8:5], \port$1574$0 [2:1], \port$1622$0 [7], \port$1622$0 [5], \port$1622$0 [2:1] };
+  assign { \$93 [16:13], \$93 [10:9], \$93 [7], \$93 [5], \$93 [2:1] } = { \port$1569$0 [8:5], \port$1569$0 [2:1], \port$1617$0 [7], \port$1617$0 [5], \port$1617$0 [2:1] };
   assign { \$95 [14:13], \$95 [10:9], \$95 [7:5], \$95 [3:2], \$95 [0] } = 10'h000;
-  assign { \$95 [16:15], \$95 [12:11], \$95 [8], \$95 [4], \$95 [1] } = { \port$1574$0 [8:7], \port$1574$0 [4:3], \port$1574$0 [0], \port$1622$0 [4], \port$1622$0 [1] };
+  assign { \$95 [16:15], \$95 [12:11], \$95 [8], \$95 [4], \$95 [1] } = { \port$1569$0 [8:7], \port$1569$0 [4:3], \port$1569$0 [0], \port$1617$0 [4], \port$1617$0 [1] };
   assign { \$97 [16:15], \$97 [11:8], \$97 [5:3], \$97 [1] } = 10'h000;
-  assign { \$97 [14:12], \$97 [7:6], \$97 [2], \$97 [0] } = { \port$1574$0 [6:4], \port$1622$0 [7:6], \port$1622$0 [2], \port$1622$0 [0] };
+  assign { \$97 [14:12], \$97 [7:6], \$97 [2], \$97 [0] } = { \port$1569$0 [6:4], \port$1617$0 [7:6], \port$1617$0 [2], \port$1617$0 [0] };
   assign { \$99 [14], \$99 [12:11], \$99 [8:3], \$99 [1:0] } = 11'h000;
-  assign { \$99 [16:15], \$99 [13], \$99 [10:9], \$99 [2] } = { \port$1574$0 [8:7], \port$1574$0 [5], \port$1574$0 [2:1], \port$1622$0 [2] };
+  assign { \$99 [16:15], \$99 [13], \$99 [10:9], \$99 [2] } = { \port$1569$0 [8:7], \port$1569$0 [5], \port$1569$0 [2:1], \port$1617$0 [2] };
   assign { \$101 [12:9], \$101 [6], \$101 [3] } = 6'h00;
-  assign { \$101 [16:13], \$101 [8:7], \$101 [5:4], \$101 [2:0] } = { \port$1574$0 [8:5], \port$1574$0 [0], \port$1622$0 [7], \port$1622$0 [5:4], \port$1622$0 [2:0] };
+  assign { \$101 [16:13], \$101 [8:7], \$101 [5:4], \$101 [2:0] } = { \port$1569$0 [8:5], \port$1569$0 [0], \port$1617$0 [7], \port$1617$0 [5:4], \port$1617$0 [2:0] };
   assign { \$103 [11:9], \$103 [6:4], \$103 [2], \$103 [0] } = 8'h00;
-  assign { \$103 [16:12], \$103 [8:7], \$103 [3], \$103 [1] } = { \port$1574$0 [8:4], \port$1574$0 [0], \port$1622$0 [7], \port$1622$0 [3], \port$1622$0 [1] };
+  assign { \$103 [16:12], \$103 [8:7], \$103 [3], \$103 [1] } = { \port$1569$0 [8:4], \port$1569$0 [0], \port$1617$0 [7], \port$1617$0 [3], \port$1617$0 [1] };
   assign { \$105 [14:13], \$105 [10], \$105 [7], \$105 [4:2], \$105 [0] } = 8'h00;
-  assign { \$105 [16:15], \$105 [12:11], \$105 [9:8], \$105 [6:5], \$105 [1] } = { \port$1574$0 [8:7], \port$1574$0 [4:3], \port$1574$0 [1:0], \port$1622$0 [6:5], \port$1622$0 [1] };
+  assign { \$105 [16:15], \$105 [12:11], \$105 [9:8], \$105 [6:5], \$105 [1] } = { \port$1569$0 [8:7], \port$1569$0 [4:3], \port$1569$0 [1:0], \port$1617$0 [6:5], \port$1617$0 [1] };
   assign { \$107 [16:15], \$107 [13:5], \$107 [3], \$107 [0] } = 13'h0000;
-  assign { \$107 [14], \$107 [4], \$107 [2:1] } = { \port$1574$0 [6], \port$1622$0 [4], \port$1622$0 [2:1] };
+  assign { \$107 [14], \$107 [4], \$107 [2:1] } = { \port$1569$0 [6], \port$1617$0 [4], \port$1617$0 [2:1] };
   assign { \$109 [12], \$109 [10], \$109 [8], \$109 [6], \$109 [4:3], \$109 [0] } = 7'h00;
-  assign { \$109 [16:13], \$109 [11], \$109 [9], \$109 [7], \$109 [5], \$109 [2:1] } = { \port$1574$0 [8:5], \port$1574$0 [3], \port$1574$0 [1], \port$1622$0 [7], \port$1622$0 [5], \port$1622$0 [2:1] };
+  assign { \$109 [16:13], \$109 [11], \$109 [9], \$109 [7], \$109 [5], \$109 [2:1] } = { \port$1569$0 [8:5], \port$1569$0 [3], \port$1569$0 [1], \port$1617$0 [7], \port$1617$0 [5], \port$1617$0 [2:1] };
   assign \$135  = choice_level;
   assign \$150  = choice_level_at2;
   assign \$152  = \$151 ;
@@ -4968,7 +4968,7 @@ module \hdsim_core.core.datapath.encoder.pattern (core_rst, abort, \port$1574$0 
   assign \$156  = \$155 ;
 endmodule
 
-module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \port$1860$30 , reading, addresses__0, addresses__1, addresses__2, addresses__3, copy0_word, copy1_word, copy2_word, copy3_word, core_clk);
+module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \port$1838$30 , reading, addresses__0, addresses__1, addresses__2, addresses__3, copy0_word, copy1_word, copy2_word, copy3_word, core_clk);
   reg time_zero;
   initial time_zero = 0;
   input core_rst;
@@ -4977,8 +4977,8 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
   wire abort;
   input [23:0] part;
   wire [23:0] part;
-  input [1:0] \port$1860$30 ;
-  wire [1:0] \port$1860$30 ;
+  input [1:0] \port$1838$30 ;
+  wire [1:0] \port$1838$30 ;
   input [3:0] reading;
   wire [3:0] reading;
   input [9:0] addresses__0;
@@ -5067,9 +5067,9 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
   wire [23:0] words__2;
   (* init = 24'h000000 *)
   wire [23:0] words__3;
-  assign \$1  = \port$1860$30 [1] | slot;
-  assign \$2  = \port$1860$30 [0] & \$1 ;
-  assign \$3  = \port$1860$30 [1] ? 1'h1 : slot;
+  assign \$1  = \port$1838$30 [1] | slot;
+  assign \$2  = \port$1838$30 [0] & \$1 ;
+  assign \$3  = \port$1838$30 [1] ? 1'h1 : slot;
   assign \$4  = row == 10'h27f;
   assign \$5  = row + 1'h1;
   assign \$6  = \$4  ? 11'h000 : \$5 ;
@@ -5157,7 +5157,7 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
   always @* begin
     if (time_zero) begin end
     slot__next = slot;
-    if (\port$1860$30 [0]) begin
+    if (\port$1838$30 [0]) begin
       slot__next = \$3 ;
     end
     if (abort) begin
@@ -5180,8 +5180,8 @@ module \hdsim_core.core.datapath.encoder.window_buffer (core_rst, abort, part, \
       row__next = 10'h000;
     end
   end
-  assign valid = \port$1860$30 [0];
-  assign last = \port$1860$30 [1];
+  assign valid = \port$1838$30 [0];
+  assign last = \port$1838$30 [1];
   assign copy0_read_en = copy0_reading;
   assign copy0_read_addr = copy0_address;
   assign copy0_write_addr = copy0_address;
@@ -5295,14 +5295,14 @@ module \hdsim_core.core.datapath.front_end (core_rst, abort, given, made, core_c
   wire core_clk;
   wire [3:0] \$1 ;
   wire \$10 ;
-  wire [11:0] \$100 ;
-  wire [13:0] \$101 ;
-  wire [9:0] \$102 ;
-  wire [12:0] \$103 ;
-  wire [13:0] derived_lane0_centred__next;
-  wire [9:0] \$105 ;
-  wire [12:0] \$106 ;
+  wire [9:0] \$100 ;
+  wire [12:0] \$101 ;
   wire [13:0] derived_lane1_centred__next;
+  wire \$103 ;
+  wire \$104 ;
+  wire \$105 ;
+  wire \$106 ;
+  wire \$107 ;
   wire \$108 ;
   wire \$109 ;
   wire \$11 ;
@@ -5314,13 +5314,13 @@ module \hdsim_core.core.datapath.front_end (core_rst, abort, given, made, core_c
   wire \$115 ;
   wire \$116 ;
   wire \$117 ;
-  wire \$118 ;
+  wire [11:0] \$118 ;
   wire \$119 ;
   wire [11:0] given_term0__next;
   wire \$120 ;
   wire \$121 ;
   wire \$122 ;
-  wire [11:0] \$123 ;
+  wire \$123 ;
   wire \$124 ;
   wire \$125 ;
   wire \$126 ;
@@ -5332,226 +5332,204 @@ module \hdsim_core.core.datapath.front_end (core_rst, abort, given, made, core_c
   wire \$131 ;
   wire \$132 ;
   wire \$133 ;
-  wire \$134 ;
-  wire \$135 ;
+  wire [11:0] \$134 ;
+  wire [23:0] made_samples__next;
   wire \$136 ;
   wire \$137 ;
   wire \$138 ;
-  wire [11:0] \$139 ;
+  wire \$139 ;
   wire \$14 ;
-  wire [23:0] \$140 ;
-  wire [5:0] \$141 ;
+  wire [6:0] \$140 ;
+  wire [6:0] \$141 ;
   wire \$142 ;
-  wire \$143 ;
+  wire [1:0] \$143 ;
   wire \$144 ;
   wire \$145 ;
   wire \$146 ;
-  wire [1:0] \$147 ;
+  wire \$147 ;
   wire \$148 ;
   wire \$149 ;
   wire \$15 ;
-  wire \$150 ;
-  wire \$151 ;
-  wire \$152 ;
-  wire \$153 ;
   reg [2:0] channel__next;
   reg [2:0] given_bank__next;
-  reg given_last_at1__next;
-  reg given_last_at2__next;
-  reg given_last_at3__next;
-  reg given_last_at4__next;
-  wire [11:0] given_term1__next;
-  reg given_last_at5__next;
-  reg [11:0] gravity0_x__next;
-  reg [11:0] gravity0_y__next;
-  reg [11:0] gravity0_z__next;
+  reg [2:0] given_averaged__next;
+  reg [2:0] given_averaged_at2__next;
+  reg [2:0] given_averaged_at3__next;
+  reg [2:0] given_averaged_at4__next;
+  reg [2:0] given_averaged_at5__next;
   reg given_valid_at1__next;
+  reg given_last_at1__next;
   reg given_final_at1__next;
+  wire [11:0] given_term1__next;
   reg given_final_at2__next;
   reg given_final_at3__next;
   reg given_final_at4__next;
   reg given_final_at5__next;
-  wire [12:0] given_terms0_0__next;
   reg running__next;
   reg adding__next;
   reg [5:0] index__next;
   reg second__next;
   reg triple__next;
   reg running_at1__next;
+  wire [12:0] given_terms0_0__next;
   reg derived_valid_at1__next;
   reg derived_valid_at2__next;
   reg derived_valid_at3__next;
   reg derived_valid_at4__next;
-  wire [18:0] \$18 ;
   reg derived_valid_at5__next;
   reg derived_valid_at6__next;
   reg derived_valid_at7__next;
   reg derived_valid_at8__next;
   reg derived_valid_at9__next;
   reg derived_valid_at10__next;
+  wire [18:0] \$18 ;
   reg derived_valid_at11__next;
   reg derived_valid_at12__next;
   reg derived_last_at1__next;
   reg derived_last_at2__next;
-  wire [19:0] \$19 ;
   reg derived_last_at3__next;
   reg derived_last_at4__next;
   reg derived_last_at5__next;
   reg derived_last_at6__next;
   reg derived_last_at7__next;
   reg derived_last_at8__next;
+  wire [19:0] \$19 ;
   reg derived_last_at9__next;
   reg derived_last_at10__next;
   reg derived_last_at11__next;
   reg derived_last_at12__next;
-  wire [3:0] \$2 ;
-  wire \$20 ;
   reg derived_final_at1__next;
   reg derived_final_at2__next;
   reg derived_final_at3__next;
   reg derived_final_at4__next;
   reg derived_final_at5__next;
   reg derived_final_at6__next;
+  wire [3:0] \$2 ;
+  wire [5:0] \$20 ;
   reg derived_final_at7__next;
   reg derived_final_at8__next;
   reg derived_final_at9__next;
   reg derived_final_at10__next;
-  wire \$21 ;
   reg derived_final_at11__next;
   reg derived_final_at12__next;
-  wire [32:0] beat__next;
   reg made_valid__next;
   reg made_last__next;
   reg made_final__next;
-  wire \$22 ;
-  wire \$23 ;
+  reg [5:0] made_index__next;
+  wire [5:0] \$21 ;
+  wire [5:0] \$22 ;
+  wire [2:0] \$23 ;
   wire \$24 ;
   wire \$25 ;
-  wire [4:0] \$253 ;
-  wire [4:0] \$259 ;
   wire \$26 ;
-  wire [4:0] \$265 ;
   wire \$27 ;
   wire \$28 ;
-  wire \$29 ;
+  wire [6:0] \$29 ;
   wire [5:0] \$3 ;
-  wire \$30 ;
-  wire [6:0] \$31 ;
-  wire [6:0] \$32 ;
-  wire \$33 ;
+  wire [6:0] \$30 ;
+  wire \$31 ;
+  wire [1:0] \$32 ;
+  wire [1:0] \$33 ;
   wire [1:0] \$34 ;
-  wire [1:0] \$35 ;
-  wire [1:0] \$36 ;
   wire [7:0] derived_row__next;
-  wire [11:0] derived_mean0__next;
+  wire [12:0] \$36 ;
+  wire [12:0] \$37 ;
+  wire [12:0] derived_offset_x__next;
   wire [12:0] \$39 ;
   wire [7:0] given_row__next;
   wire [12:0] \$40 ;
-  wire [12:0] derived_offset0__next;
-  wire [11:0] derived_mean1__next;
+  wire [12:0] derived_offset_y__next;
+  wire [12:0] \$42 ;
   wire [12:0] \$43 ;
-  wire [12:0] \$44 ;
-  wire [12:0] derived_offset1__next;
-  wire [11:0] derived_mean2__next;
-  wire [12:0] \$47 ;
-  wire [12:0] \$48 ;
-  wire [12:0] derived_offset2__next;
+  wire [12:0] derived_offset_z__next;
+  wire [13:0] \$45 ;
+  wire \$46 ;
+  wire [13:0] \$47 ;
+  wire [13:0] \$48 ;
+  wire [13:0] \$49 ;
   wire [5:0] \$5 ;
-  wire [13:0] \$50 ;
-  wire \$51 ;
+  wire \$50 ;
+  wire [13:0] \$51 ;
   wire [13:0] \$52 ;
   wire [13:0] \$53 ;
-  wire [13:0] \$54 ;
-  wire \$55 ;
+  wire \$54 ;
+  wire [13:0] \$55 ;
   wire [13:0] \$56 ;
-  wire [13:0] \$57 ;
-  wire [13:0] \$58 ;
+  wire \$57 ;
+  wire [12:0] derived_lane0_xy_longer__next;
   wire \$59 ;
   wire [5:0] \$6 ;
-  wire [13:0] \$60 ;
-  wire [13:0] \$61 ;
-  wire \$62 ;
-  wire [12:0] derived_lane0_xy_longer__next;
-  wire \$64 ;
   wire [12:0] derived_lane0_xy_shorter__next;
   wire [12:0] derived_lane0_xy_gain__next;
-  wire [11:0] \$67 ;
-  wire [13:0] \$68 ;
-  wire \$69 ;
-  wire [5:0] \$7 ;
+  wire [11:0] \$62 ;
+  wire [13:0] \$63 ;
+  wire \$64 ;
   wire [12:0] derived_lane0_xyz_longer__next;
-  wire \$71 ;
+  wire \$66 ;
   wire [12:0] derived_lane0_xyz_shorter__next;
   wire [12:0] derived_lane0_xyz_gain__next;
-  wire [11:0] \$74 ;
+  wire [11:0] \$69 ;
+  wire [5:0] \$7 ;
+  wire [13:0] \$70 ;
+  wire [13:0] \$71 ;
+  wire \$72 ;
+  wire [13:0] \$73 ;
+  wire [13:0] \$74 ;
   wire [13:0] \$75 ;
-  wire [13:0] \$76 ;
-  wire \$77 ;
+  wire \$76 ;
+  wire [13:0] \$77 ;
   wire [13:0] \$78 ;
   wire [13:0] \$79 ;
   wire [2:0] \$8 ;
-  wire [13:0] \$80 ;
-  wire \$81 ;
+  wire \$80 ;
+  wire [13:0] \$81 ;
   wire [13:0] \$82 ;
-  wire [13:0] \$83 ;
-  wire [13:0] \$84 ;
-  wire \$85 ;
-  wire [13:0] \$86 ;
-  wire [13:0] \$87 ;
-  wire \$88 ;
+  wire \$83 ;
   wire [12:0] derived_lane1_xy_longer__next;
-  wire \$9 ;
-  wire \$90 ;
+  wire \$85 ;
   wire [12:0] derived_lane1_xy_shorter__next;
   wire [12:0] derived_lane1_xy_gain__next;
-  wire [11:0] \$93 ;
-  wire [13:0] \$94 ;
-  wire \$95 ;
+  wire [11:0] \$88 ;
+  wire [13:0] \$89 ;
+  wire \$9 ;
+  wire \$90 ;
   wire [12:0] derived_lane1_xyz_longer__next;
-  wire \$97 ;
+  wire \$92 ;
   wire [12:0] derived_lane1_xyz_shorter__next;
   wire [12:0] derived_lane1_xyz_gain__next;
+  wire [11:0] \$95 ;
+  wire [13:0] \$96 ;
+  wire [9:0] \$97 ;
+  wire [12:0] \$98 ;
+  wire [13:0] derived_lane0_centred__next;
   reg adding = 1'h0;
   reg adding_at1 = 1'h0;
   reg adding_at2 = 1'h0;
-  wire [6:0] axis0_read_addr;
-  wire [23:0] axis0_read_data;
+  wire [6:0] axes_x_read_addr;
+  wire [23:0] axes_x_read_data;
   (* init = 1'h0 *)
-  wire axis0_read_en;
-  wire [6:0] axis0_write_addr;
+  wire axes_x_read_en;
+  wire [6:0] axes_x_write_addr;
   (* init = 24'h000000 *)
-  wire [23:0] axis0_write_data;
-  wire axis0_write_en;
-  wire [6:0] axis1_read_addr;
-  wire [23:0] axis1_read_data;
+  wire [23:0] axes_x_write_data;
+  wire axes_x_write_en;
+  wire [6:0] axes_y_read_addr;
+  wire [23:0] axes_y_read_data;
   (* init = 1'h0 *)
-  wire axis1_read_en;
-  wire [6:0] axis1_write_addr;
+  wire axes_y_read_en;
+  wire [6:0] axes_y_write_addr;
   (* init = 24'h000000 *)
-  wire [23:0] axis1_write_data;
-  wire axis1_write_en;
-  wire [6:0] axis2_read_addr;
-  wire [23:0] axis2_read_data;
+  wire [23:0] axes_y_write_data;
+  wire axes_y_write_en;
+  wire [6:0] axes_z_read_addr;
+  wire [23:0] axes_z_read_data;
   (* init = 1'h0 *)
-  wire axis2_read_en;
-  wire [6:0] axis2_write_addr;
+  wire axes_z_read_en;
+  wire [6:0] axes_z_write_addr;
   (* init = 24'h000000 *)
-  wire [23:0] axis2_write_data;
-  wire axis2_write_en;
-  reg [32:0] beat = 33'h000000000;
-  wire \beat.final ;
-  wire [5:0] \beat.index ;
-  wire \beat.last ;
-  wire [23:0] \beat.samples ;
-  wire signed [11:0] \beat.samples[0] ;
-  wire signed [11:0] \beat.samples[1] ;
-  wire \beat.valid ;
+  wire [23:0] axes_z_write_data;
+  wire axes_z_write_en;
   reg [2:0] channel = 3'h0;
-  reg [2:0] channel_at1 = 3'h0;
-  reg [2:0] channel_at2 = 3'h0;
-  reg [2:0] channel_at3 = 3'h0;
-  reg [2:0] channel_at4 = 3'h0;
-  reg [2:0] channel_at5 = 3'h0;
   wire derived_along;
   reg derived_along_at1 = 1'h0;
   reg derived_along_at10 = 1'h0;
@@ -5636,14 +5614,14 @@ module \hdsim_core.core.datapath.front_end (core_rst, abort, given, made, core_c
   reg derived_last_at7 = 1'h0;
   reg derived_last_at8 = 1'h0;
   reg derived_last_at9 = 1'h0;
-  reg signed [11:0] derived_mean0 = 12'h000;
-  reg signed [11:0] derived_mean1 = 12'h000;
-  reg signed [11:0] derived_mean2 = 12'h000;
-  reg signed [12:0] derived_offset0 = 13'h0000;
-  reg signed [12:0] derived_offset1 = 13'h0000;
-  reg signed [12:0] derived_offset2 = 13'h0000;
+  reg [11:0] derived_mean_x = 12'h000;
+  reg [11:0] derived_mean_y = 12'h000;
+  reg [11:0] derived_mean_z = 12'h000;
+  reg signed [12:0] derived_offset_x = 13'h0000;
+  reg signed [12:0] derived_offset_y = 13'h0000;
+  reg signed [12:0] derived_offset_z = 13'h0000;
   reg [7:0] derived_row = 8'h00;
-  reg derived_unit = 1'h0;
+  wire derived_unit;
   wire derived_valid;
   reg derived_valid_at1 = 1'h0;
   reg derived_valid_at10 = 1'h0;
@@ -5657,9 +5635,9 @@ module \hdsim_core.core.datapath.front_end (core_rst, abort, given, made, core_c
   reg derived_valid_at7 = 1'h0;
   reg derived_valid_at8 = 1'h0;
   reg derived_valid_at9 = 1'h0;
-  reg [23:0] derived_word0 = 24'h000000;
-  reg [23:0] derived_word1 = 24'h000000;
-  reg [23:0] derived_word2 = 24'h000000;
+  reg [23:0] derived_word_x = 24'h000000;
+  reg [23:0] derived_word_y = 24'h000000;
+  reg [23:0] derived_word_z = 24'h000000;
   wire \given.final ;
   wire [5:0] \given.index ;
   wire \given.last ;
@@ -5667,6 +5645,11 @@ module \hdsim_core.core.datapath.front_end (core_rst, abort, given, made, core_c
   wire signed [11:0] \given.samples[0] ;
   wire signed [11:0] \given.samples[1] ;
   wire \given.valid ;
+  reg [2:0] given_averaged = 3'h0;
+  reg [2:0] given_averaged_at2 = 3'h0;
+  reg [2:0] given_averaged_at3 = 3'h0;
+  reg [2:0] given_averaged_at4 = 3'h0;
+  reg [2:0] given_averaged_at5 = 3'h0;
   reg [2:0] given_bank = 3'h0;
   reg given_final_at1 = 1'h0;
   reg given_final_at2 = 1'h0;
@@ -5676,13 +5659,8 @@ module \hdsim_core.core.datapath.front_end (core_rst, abort, given, made, core_c
   wire given_first;
   reg given_first_at1 = 1'h0;
   reg given_first_at2 = 1'h0;
-  reg [5:0] given_index_at1 = 6'h00;
   reg given_kept = 1'h0;
   reg given_last_at1 = 1'h0;
-  reg given_last_at2 = 1'h0;
-  reg given_last_at3 = 1'h0;
-  reg given_last_at4 = 1'h0;
-  reg given_last_at5 = 1'h0;
   reg signed [26:0] given_mean = 27'h0000000;
   reg signed [26:0] given_mean_part0 = 27'h0000000;
   reg [7:0] given_row = 8'h00;
@@ -5691,23 +5669,37 @@ module \hdsim_core.core.datapath.front_end (core_rst, abort, given, made, core_c
   reg signed [11:0] given_term1 = 12'h000;
   reg signed [12:0] given_terms0_0 = 13'h0000;
   reg signed [18:0] given_total = 19'h00000;
+  reg given_unit = 1'h0;
+  reg given_unit_at2 = 1'h0;
+  reg given_unit_at3 = 1'h0;
+  reg given_unit_at4 = 1'h0;
+  reg given_unit_at5 = 1'h0;
   reg given_valid_at1 = 1'h0;
-  reg signed [11:0] gravity0_x = 12'h000;
-  reg signed [11:0] gravity0_y = 12'h000;
-  reg signed [11:0] gravity0_z = 12'h000;
+  wire gravity_x_read_addr;
+  wire [11:0] gravity_x_read_data;
+  (* init = 1'h0 *)
+  wire gravity_x_read_en;
+  (* init = 1'h0 *)
+  wire gravity_x_write_addr;
+  wire [11:0] gravity_x_write_data;
+  wire gravity_x_write_en;
+  wire gravity_y_read_addr;
+  wire [11:0] gravity_y_read_data;
+  (* init = 1'h0 *)
+  wire gravity_y_read_en;
+  (* init = 1'h0 *)
+  wire gravity_y_write_addr;
+  wire [11:0] gravity_y_write_data;
+  wire gravity_y_write_en;
+  wire gravity_z_read_addr;
+  wire [11:0] gravity_z_read_data;
+  (* init = 1'h0 *)
+  wire gravity_z_read_en;
+  (* init = 1'h0 *)
+  wire gravity_z_write_addr;
+  wire [11:0] gravity_z_write_data;
+  wire gravity_z_write_en;
   reg [5:0] index = 6'h00;
-  reg [5:0] index_at1 = 6'h00;
-  reg [5:0] index_at10 = 6'h00;
-  reg [5:0] index_at11 = 6'h00;
-  reg [5:0] index_at12 = 6'h00;
-  reg [5:0] index_at2 = 6'h00;
-  reg [5:0] index_at3 = 6'h00;
-  reg [5:0] index_at4 = 6'h00;
-  reg [5:0] index_at5 = 6'h00;
-  reg [5:0] index_at6 = 6'h00;
-  reg [5:0] index_at7 = 6'h00;
-  reg [5:0] index_at8 = 6'h00;
-  reg [5:0] index_at9 = 6'h00;
   wire \made.final ;
   wire [5:0] \made.index ;
   wire \made.last ;
@@ -5716,7 +5708,9 @@ module \hdsim_core.core.datapath.front_end (core_rst, abort, given, made, core_c
   wire signed [11:0] \made.samples[1] ;
   wire \made.valid ;
   reg made_final = 1'h0;
+  reg [5:0] made_index = 6'h00;
   reg made_last = 1'h0;
+  reg [23:0] made_samples = 24'h000000;
   reg made_valid = 1'h0;
   reg running = 1'h0;
   reg running_at1 = 1'h0;
@@ -5752,147 +5746,140 @@ module \hdsim_core.core.datapath.front_end (core_rst, abort, given, made, core_c
   assign given_terms0_0__next = $signed(given_term0) + $signed(given_term1);
   assign \$18  = given_first_at2 ? 19'h00000 : given_total;
   assign \$19  = $signed(\$18 ) + $signed(given_terms0_0);
-  assign \$20  = ! channel_at5;
-  assign \$21  = given_last_at5 & \$20 ;
-  assign \$22  = channel_at5 == 1'h1;
-  assign \$23  = given_last_at5 & \$22 ;
-  assign \$24  = channel_at5 == 2'h2;
-  assign \$25  = given_last_at5 & \$24 ;
-  assign \$26  = ~ derived_final;
-  assign \$27  = running & \$26 ;
-  assign \$28  = given_final_at5 | \$27 ;
-  assign \$29  = ~ derived_valid;
-  assign \$30  = running & \$29 ;
-  assign \$31  = index + 1'h1;
-  assign \$32  = derived_last ? 7'h00 : \$31 ;
-  assign \$33  = ~ second;
-  assign \$34  = triple + second;
-  assign \$35  = derived_final ? 2'h0 : \$34 ;
-  assign \$36  = 2'h2 >> triple;
-  assign derived_row__next = { \$36 [0], 6'h00 } + index;
-  assign \$253  = derived_unit * 4'hc;
-  assign derived_mean0__next = gravity0_x >> \$253 ;
-  assign \$39  = - $signed(derived_mean0);
-  assign \$40  = adding_at2 ? { derived_mean0[11], derived_mean0 } : \$39 ;
-  assign derived_offset0__next = second_at2 ? \$40  : 13'h0000;
-  assign \$259  = derived_unit * 4'hc;
-  assign derived_mean1__next = gravity0_y >> \$259 ;
-  assign \$43  = - $signed(derived_mean1);
-  assign \$44  = adding_at2 ? { derived_mean1[11], derived_mean1 } : \$43 ;
-  assign derived_offset1__next = second_at2 ? \$44  : 13'h0000;
-  assign \$265  = derived_unit * 4'hc;
-  assign derived_mean2__next = gravity0_z >> \$265 ;
-  assign \$47  = - $signed(derived_mean2);
-  assign \$48  = adding_at2 ? { derived_mean2[11], derived_mean2 } : \$47 ;
-  assign derived_offset2__next = second_at2 ? \$48  : 13'h0000;
-  assign \$50  = $signed(derived_word0[11:0]) + $signed(derived_offset0);
-  assign \$51  = $signed(derived_lane0_x) >= $signed(1'h0);
-  assign \$52  = - $signed(derived_lane0_x);
-  assign \$53  = \$51  ? { derived_lane0_x[12], derived_lane0_x } : \$52 ;
-  assign \$54  = $signed(derived_word1[11:0]) + $signed(derived_offset1);
-  assign \$55  = $signed(derived_lane0_y) >= $signed(1'h0);
-  assign \$56  = - $signed(derived_lane0_y);
-  assign \$57  = \$55  ? { derived_lane0_y[12], derived_lane0_y } : \$56 ;
-  assign \$58  = $signed(derived_word2[11:0]) + $signed(derived_offset2);
-  assign \$59  = $signed(derived_lane0_z) >= $signed(1'h0);
-  assign \$60  = - $signed(derived_lane0_z);
-  assign \$61  = \$59  ? { derived_lane0_z[12], derived_lane0_z } : \$60 ;
-  assign \$62  = derived_lane0_x_size > derived_lane0_y_size;
-  assign derived_lane0_xy_longer__next = \$62  ? derived_lane0_x_size : derived_lane0_y_size;
-  assign \$64  = derived_lane0_x_size > derived_lane0_y_size;
-  assign derived_lane0_xy_shorter__next = \$64  ? derived_lane0_y_size : derived_lane0_x_size;
+  assign \$20  = 1'h1 >> channel;
+  assign \$21  = 2'h2 >> channel;
+  assign \$22  = 3'h4 >> channel;
+  assign \$23  = given[31] ? { \$22 [0], \$21 [0], \$20 [0] } : 3'h0;
+  assign \$24  = ~ derived_final;
+  assign \$25  = running & \$24 ;
+  assign \$26  = given_final_at5 | \$25 ;
+  assign \$27  = ~ derived_valid;
+  assign \$28  = running & \$27 ;
+  assign \$29  = index + 1'h1;
+  assign \$30  = derived_last ? 7'h00 : \$29 ;
+  assign \$31  = ~ second;
+  assign \$32  = triple + second;
+  assign \$33  = derived_final ? 2'h0 : \$32 ;
+  assign \$34  = 2'h2 >> triple;
+  assign derived_row__next = { \$34 [0], 6'h00 } + index;
+  assign \$36  = - $signed(derived_mean_x);
+  assign \$37  = adding_at2 ? { derived_mean_x[11], derived_mean_x } : \$36 ;
+  assign derived_offset_x__next = second_at2 ? \$37  : 13'h0000;
+  assign \$39  = - $signed(derived_mean_y);
+  assign \$40  = adding_at2 ? { derived_mean_y[11], derived_mean_y } : \$39 ;
+  assign derived_offset_y__next = second_at2 ? \$40  : 13'h0000;
+  assign \$42  = - $signed(derived_mean_z);
+  assign \$43  = adding_at2 ? { derived_mean_z[11], derived_mean_z } : \$42 ;
+  assign derived_offset_z__next = second_at2 ? \$43  : 13'h0000;
+  assign \$45  = $signed(derived_word_x[11:0]) + $signed(derived_offset_x);
+  assign \$46  = $signed(derived_lane0_x) >= $signed(1'h0);
+  assign \$47  = - $signed(derived_lane0_x);
+  assign \$48  = \$46  ? { derived_lane0_x[12], derived_lane0_x } : \$47 ;
+  assign \$49  = $signed(derived_word_y[11:0]) + $signed(derived_offset_y);
+  assign \$50  = $signed(derived_lane0_y) >= $signed(1'h0);
+  assign \$51  = - $signed(derived_lane0_y);
+  assign \$52  = \$50  ? { derived_lane0_y[12], derived_lane0_y } : \$51 ;
+  assign \$53  = $signed(derived_word_z[11:0]) + $signed(derived_offset_z);
+  assign \$54  = $signed(derived_lane0_z) >= $signed(1'h0);
+  assign \$55  = - $signed(derived_lane0_z);
+  assign \$56  = \$54  ? { derived_lane0_z[12], derived_lane0_z } : \$55 ;
+  assign \$57  = derived_lane0_x_size > derived_lane0_y_size;
+  assign derived_lane0_xy_longer__next = \$57  ? derived_lane0_x_size : derived_lane0_y_size;
+  assign \$59  = derived_lane0_x_size > derived_lane0_y_size;
+  assign derived_lane0_xy_shorter__next = \$59  ? derived_lane0_y_size : derived_lane0_x_size;
   assign derived_lane0_xy_gain__next = derived_lane0_xy_shorter[12:1] - derived_lane0_xy_longer[12:3];
-  assign \$67  = derived_lane0_xy_gain[12] ? 12'h000 : derived_lane0_xy_gain[11:0];
-  assign \$68  = derived_lane0_xy_longer_at7 + \$67 ;
-  assign \$69  = derived_lane0_xy_hypotenuse > derived_lane0_z_size_at8;
-  assign derived_lane0_xyz_longer__next = \$69  ? derived_lane0_xy_hypotenuse : derived_lane0_z_size_at8;
-  assign \$71  = derived_lane0_xy_hypotenuse > derived_lane0_z_size_at8;
-  assign derived_lane0_xyz_shorter__next = \$71  ? derived_lane0_z_size_at8 : derived_lane0_xy_hypotenuse;
+  assign \$62  = derived_lane0_xy_gain[12] ? 12'h000 : derived_lane0_xy_gain[11:0];
+  assign \$63  = derived_lane0_xy_longer_at7 + \$62 ;
+  assign \$64  = derived_lane0_xy_hypotenuse > derived_lane0_z_size_at8;
+  assign derived_lane0_xyz_longer__next = \$64  ? derived_lane0_xy_hypotenuse : derived_lane0_z_size_at8;
+  assign \$66  = derived_lane0_xy_hypotenuse > derived_lane0_z_size_at8;
+  assign derived_lane0_xyz_shorter__next = \$66  ? derived_lane0_z_size_at8 : derived_lane0_xy_hypotenuse;
   assign derived_lane0_xyz_gain__next = derived_lane0_xyz_shorter[12:1] - derived_lane0_xyz_longer[12:3];
-  assign \$74  = derived_lane0_xyz_gain[12] ? 12'h000 : derived_lane0_xyz_gain[11:0];
-  assign \$75  = derived_lane0_xyz_longer_at10 + \$74 ;
-  assign \$76  = $signed(derived_word0[23:12]) + $signed(derived_offset0);
-  assign \$77  = $signed(derived_lane1_x) >= $signed(1'h0);
-  assign \$78  = - $signed(derived_lane1_x);
-  assign \$79  = \$77  ? { derived_lane1_x[12], derived_lane1_x } : \$78 ;
-  assign \$80  = $signed(derived_word1[23:12]) + $signed(derived_offset1);
-  assign \$81  = $signed(derived_lane1_y) >= $signed(1'h0);
-  assign \$82  = - $signed(derived_lane1_y);
-  assign \$83  = \$81  ? { derived_lane1_y[12], derived_lane1_y } : \$82 ;
-  assign \$84  = $signed(derived_word2[23:12]) + $signed(derived_offset2);
-  assign \$85  = $signed(derived_lane1_z) >= $signed(1'h0);
-  assign \$86  = - $signed(derived_lane1_z);
-  assign \$87  = \$85  ? { derived_lane1_z[12], derived_lane1_z } : \$86 ;
-  assign \$88  = derived_lane1_x_size > derived_lane1_y_size;
-  assign derived_lane1_xy_longer__next = \$88  ? derived_lane1_x_size : derived_lane1_y_size;
-  assign \$90  = derived_lane1_x_size > derived_lane1_y_size;
-  assign derived_lane1_xy_shorter__next = \$90  ? derived_lane1_y_size : derived_lane1_x_size;
+  assign \$69  = derived_lane0_xyz_gain[12] ? 12'h000 : derived_lane0_xyz_gain[11:0];
+  assign \$70  = derived_lane0_xyz_longer_at10 + \$69 ;
+  assign \$71  = $signed(derived_word_x[23:12]) + $signed(derived_offset_x);
+  assign \$72  = $signed(derived_lane1_x) >= $signed(1'h0);
+  assign \$73  = - $signed(derived_lane1_x);
+  assign \$74  = \$72  ? { derived_lane1_x[12], derived_lane1_x } : \$73 ;
+  assign \$75  = $signed(derived_word_y[23:12]) + $signed(derived_offset_y);
+  assign \$76  = $signed(derived_lane1_y) >= $signed(1'h0);
+  assign \$77  = - $signed(derived_lane1_y);
+  assign \$78  = \$76  ? { derived_lane1_y[12], derived_lane1_y } : \$77 ;
+  assign \$79  = $signed(derived_word_z[23:12]) + $signed(derived_offset_z);
+  assign \$80  = $signed(derived_lane1_z) >= $signed(1'h0);
+  assign \$81  = - $signed(derived_lane1_z);
+  assign \$82  = \$80  ? { derived_lane1_z[12], derived_lane1_z } : \$81 ;
+  assign \$83  = derived_lane1_x_size > derived_lane1_y_size;
+  assign derived_lane1_xy_longer__next = \$83  ? derived_lane1_x_size : derived_lane1_y_size;
+  assign \$85  = derived_lane1_x_size > derived_lane1_y_size;
+  assign derived_lane1_xy_shorter__next = \$85  ? derived_lane1_y_size : derived_lane1_x_size;
   assign derived_lane1_xy_gain__next = derived_lane1_xy_shorter[12:1] - derived_lane1_xy_longer[12:3];
-  assign \$93  = derived_lane1_xy_gain[12] ? 12'h000 : derived_lane1_xy_gain[11:0];
-  assign \$94  = derived_lane1_xy_longer_at7 + \$93 ;
-  assign \$95  = derived_lane1_xy_hypotenuse > derived_lane1_z_size_at8;
-  assign derived_lane1_xyz_longer__next = \$95  ? derived_lane1_xy_hypotenuse : derived_lane1_z_size_at8;
-  assign \$97  = derived_lane1_xy_hypotenuse > derived_lane1_z_size_at8;
-  assign derived_lane1_xyz_shorter__next = \$97  ? derived_lane1_z_size_at8 : derived_lane1_xy_hypotenuse;
+  assign \$88  = derived_lane1_xy_gain[12] ? 12'h000 : derived_lane1_xy_gain[11:0];
+  assign \$89  = derived_lane1_xy_longer_at7 + \$88 ;
+  assign \$90  = derived_lane1_xy_hypotenuse > derived_lane1_z_size_at8;
+  assign derived_lane1_xyz_longer__next = \$90  ? derived_lane1_xy_hypotenuse : derived_lane1_z_size_at8;
+  assign \$92  = derived_lane1_xy_hypotenuse > derived_lane1_z_size_at8;
+  assign derived_lane1_xyz_shorter__next = \$92  ? derived_lane1_z_size_at8 : derived_lane1_xy_hypotenuse;
   assign derived_lane1_xyz_gain__next = derived_lane1_xyz_shorter[12:1] - derived_lane1_xyz_longer[12:3];
-  assign \$100  = derived_lane1_xyz_gain[12] ? 12'h000 : derived_lane1_xyz_gain[11:0];
-  assign \$101  = derived_lane1_xyz_longer_at10 + \$100 ;
-  assign \$102  = second_at11 ? 10'h200 : 10'h300;
-  assign \$103  = derived_along_at11 ? derived_lane0_xyz_hypotenuse_at12 : { 3'h0, \$102  };
-  assign derived_lane0_centred__next = derived_lane0_xyz_hypotenuse - \$103 ;
-  assign \$105  = second_at11 ? 10'h200 : 10'h300;
-  assign \$106  = derived_along_at11 ? derived_lane1_xyz_hypotenuse_at12 : { 3'h0, \$105  };
-  assign derived_lane1_centred__next = derived_lane1_xyz_hypotenuse - \$106 ;
-  assign \$108  = | derived_lane0_centred[13:11];
-  assign \$109  = & derived_lane0_centred[13:11];
-  assign \$110  = ~ \$109 ;
-  assign \$111  = \$108  & \$110 ;
+  assign \$95  = derived_lane1_xyz_gain[12] ? 12'h000 : derived_lane1_xyz_gain[11:0];
+  assign \$96  = derived_lane1_xyz_longer_at10 + \$95 ;
+  assign \$97  = second_at11 ? 10'h200 : 10'h300;
+  assign \$98  = derived_along_at11 ? derived_lane0_xyz_hypotenuse_at12 : { 3'h0, \$97  };
+  assign derived_lane0_centred__next = derived_lane0_xyz_hypotenuse - \$98 ;
+  assign \$100  = second_at11 ? 10'h200 : 10'h300;
+  assign \$101  = derived_along_at11 ? derived_lane1_xyz_hypotenuse_at12 : { 3'h0, \$100  };
+  assign derived_lane1_centred__next = derived_lane1_xyz_hypotenuse - \$101 ;
+  assign \$103  = | derived_lane0_centred[13:11];
+  assign \$104  = & derived_lane0_centred[13:11];
+  assign \$105  = ~ \$104 ;
+  assign \$106  = \$103  & \$105 ;
+  assign \$107  = ~ derived_lane0_centred[13];
+  assign \$108  = ~ derived_lane0_centred[13];
+  assign \$109  = ~ derived_lane0_centred[13];
+  assign \$110  = ~ derived_lane0_centred[13];
+  assign \$111  = ~ derived_lane0_centred[13];
   assign \$112  = ~ derived_lane0_centred[13];
   assign \$113  = ~ derived_lane0_centred[13];
   assign \$114  = ~ derived_lane0_centred[13];
   assign \$115  = ~ derived_lane0_centred[13];
   assign \$116  = ~ derived_lane0_centred[13];
   assign \$117  = ~ derived_lane0_centred[13];
-  assign \$118  = ~ derived_lane0_centred[13];
-  assign \$119  = ~ derived_lane0_centred[13];
-  assign \$120  = ~ derived_lane0_centred[13];
-  assign \$121  = ~ derived_lane0_centred[13];
-  assign \$122  = ~ derived_lane0_centred[13];
-  assign \$123  = \$111  ? { derived_lane0_centred[13], \$122 , \$121 , \$120 , \$119 , \$118 , \$117 , \$116 , \$115 , \$114 , \$113 , \$112  } : derived_lane0_centred[11:0];
-  assign \$124  = | derived_lane1_centred[13:11];
-  assign \$125  = & derived_lane1_centred[13:11];
-  assign \$126  = ~ \$125 ;
-  assign \$127  = \$124  & \$126 ;
+  assign \$118  = \$106  ? { derived_lane0_centred[13], \$117 , \$116 , \$115 , \$114 , \$113 , \$112 , \$111 , \$110 , \$109 , \$108 , \$107  } : derived_lane0_centred[11:0];
+  assign \$119  = | derived_lane1_centred[13:11];
+  assign \$120  = & derived_lane1_centred[13:11];
+  assign \$121  = ~ \$120 ;
+  assign \$122  = \$119  & \$121 ;
+  assign \$123  = ~ derived_lane1_centred[13];
+  assign \$124  = ~ derived_lane1_centred[13];
+  assign \$125  = ~ derived_lane1_centred[13];
+  assign \$126  = ~ derived_lane1_centred[13];
+  assign \$127  = ~ derived_lane1_centred[13];
   assign \$128  = ~ derived_lane1_centred[13];
   assign \$129  = ~ derived_lane1_centred[13];
   assign \$130  = ~ derived_lane1_centred[13];
   assign \$131  = ~ derived_lane1_centred[13];
   assign \$132  = ~ derived_lane1_centred[13];
   assign \$133  = ~ derived_lane1_centred[13];
-  assign \$134  = ~ derived_lane1_centred[13];
-  assign \$135  = ~ derived_lane1_centred[13];
-  assign \$136  = ~ derived_lane1_centred[13];
-  assign \$137  = ~ derived_lane1_centred[13];
-  assign \$138  = ~ derived_lane1_centred[13];
-  assign \$139  = \$127  ? { derived_lane1_centred[13], \$138 , \$137 , \$136 , \$135 , \$134 , \$133 , \$132 , \$131 , \$130 , \$129 , \$128  } : derived_lane1_centred[11:0];
-  assign \$140  = derived_valid_at12 ? { \$139 , \$123  } : given_samples_at1;
-  assign \$141  = derived_valid_at12 ? index_at12 : given_index_at1;
-  assign \$142  = given_valid_at1 & given_kept;
-  assign \$143  = derived_valid_at12 | \$142 ;
-  assign \$144  = given_last_at1 & given_kept;
-  assign \$145  = derived_last_at12 | \$144 ;
-  assign \$146  = ! given[29:24];
-  assign given_first = given[30] & \$146 ;
-  assign \$147  = 1'h1 >> triple;
-  assign \$148  = ~ \$147 [0];
-  assign derived_along = second & \$148 ;
-  assign \$149  = ~ derived_along;
-  assign \$150  = adding | \$149 ;
-  assign derived_valid = running & \$150 ;
-  assign \$151  = index == 6'h3f;
-  assign derived_last = derived_valid & \$151 ;
-  assign \$152  = derived_last & second;
-  assign derived_final = \$152  & \$153 ;
+  assign \$134  = \$122  ? { derived_lane1_centred[13], \$133 , \$132 , \$131 , \$130 , \$129 , \$128 , \$127 , \$126 , \$125 , \$124 , \$123  } : derived_lane1_centred[11:0];
+  assign made_samples__next = derived_valid_at12 ? { \$134 , \$118  } : given_samples_at1;
+  assign \$136  = given_valid_at1 & given_kept;
+  assign \$137  = derived_valid_at12 | \$136 ;
+  assign \$138  = given_last_at1 & given_kept;
+  assign \$139  = derived_last_at12 | \$138 ;
+  assign \$140  = made_index + 1'h1;
+  assign \$141  = made[31] ? 7'h00 : \$140 ;
+  assign \$142  = ! given[29:24];
+  assign given_first = given[30] & \$142 ;
+  assign \$143  = 1'h1 >> triple;
+  assign \$144  = ~ \$143 [0];
+  assign derived_along = second & \$144 ;
+  assign \$145  = ~ derived_along;
+  assign \$146  = adding | \$145 ;
+  assign derived_valid = running & \$146 ;
+  assign \$147  = index == 6'h3f;
+  assign derived_last = derived_valid & \$147 ;
+  assign \$148  = derived_last & second;
+  assign derived_final = \$148  & \$149 ;
   always @(posedge core_clk)
     channel <= channel__next;
   always @(posedge core_clk)
@@ -5918,37 +5905,31 @@ module \hdsim_core.core.datapath.front_end (core_rst, abort, given, made, core_c
   always @(posedge core_clk)
     given_mean <= given_mean_part0;
   always @(posedge core_clk)
-    given_last_at1 <= given_last_at1__next;
+    given_unit <= 1'h0;
   always @(posedge core_clk)
-    given_last_at2 <= given_last_at2__next;
+    given_averaged <= given_averaged__next;
   always @(posedge core_clk)
-    given_last_at3 <= given_last_at3__next;
+    given_unit_at2 <= given_unit;
   always @(posedge core_clk)
-    given_last_at4 <= given_last_at4__next;
+    given_unit_at3 <= given_unit_at2;
   always @(posedge core_clk)
-    given_last_at5 <= given_last_at5__next;
+    given_unit_at4 <= given_unit_at3;
   always @(posedge core_clk)
-    channel_at1 <= channel;
+    given_unit_at5 <= given_unit_at4;
   always @(posedge core_clk)
-    channel_at2 <= channel_at1;
+    given_averaged_at2 <= given_averaged_at2__next;
   always @(posedge core_clk)
-    channel_at3 <= channel_at2;
+    given_averaged_at3 <= given_averaged_at3__next;
   always @(posedge core_clk)
-    channel_at4 <= channel_at3;
+    given_averaged_at4 <= given_averaged_at4__next;
   always @(posedge core_clk)
-    channel_at5 <= channel_at4;
-  always @(posedge core_clk)
-    gravity0_x <= gravity0_x__next;
-  always @(posedge core_clk)
-    gravity0_y <= gravity0_y__next;
-  always @(posedge core_clk)
-    gravity0_z <= gravity0_z__next;
+    given_averaged_at5 <= given_averaged_at5__next;
   always @(posedge core_clk)
     given_kept <= 1'h1;
   always @(posedge core_clk)
-    given_index_at1 <= given[29:24];
-  always @(posedge core_clk)
     given_valid_at1 <= given_valid_at1__next;
+  always @(posedge core_clk)
+    given_last_at1 <= given_last_at1__next;
   always @(posedge core_clk)
     given_final_at1 <= given_final_at1__next;
   always @(posedge core_clk)
@@ -5972,13 +5953,11 @@ module \hdsim_core.core.datapath.front_end (core_rst, abort, given, made, core_c
   always @(posedge core_clk)
     derived_row <= derived_row__next;
   always @(posedge core_clk)
-    derived_unit <= 1'h0;
-  always @(posedge core_clk)
     running_at1 <= running_at1__next;
   always @(posedge core_clk)
-    derived_word0 <= axis0_read_data;
+    derived_word_x <= axes_x_read_data;
   always @(posedge core_clk)
-    derived_mean0 <= derived_mean0__next;
+    derived_mean_x <= gravity_x_read_data;
   always @(posedge core_clk)
     second_at1 <= second;
   always @(posedge core_clk)
@@ -5988,31 +5967,31 @@ module \hdsim_core.core.datapath.front_end (core_rst, abort, given, made, core_c
   always @(posedge core_clk)
     adding_at2 <= adding_at1;
   always @(posedge core_clk)
-    derived_offset0 <= derived_offset0__next;
+    derived_offset_x <= derived_offset_x__next;
   always @(posedge core_clk)
-    derived_word1 <= axis1_read_data;
+    derived_word_y <= axes_y_read_data;
   always @(posedge core_clk)
-    derived_mean1 <= derived_mean1__next;
+    derived_mean_y <= gravity_y_read_data;
   always @(posedge core_clk)
-    derived_offset1 <= derived_offset1__next;
+    derived_offset_y <= derived_offset_y__next;
   always @(posedge core_clk)
-    derived_word2 <= axis2_read_data;
+    derived_word_z <= axes_z_read_data;
   always @(posedge core_clk)
-    derived_mean2 <= derived_mean2__next;
+    derived_mean_z <= gravity_z_read_data;
   always @(posedge core_clk)
-    derived_offset2 <= derived_offset2__next;
+    derived_offset_z <= derived_offset_z__next;
   always @(posedge core_clk)
-    derived_lane0_x <= \$50 [12:0];
+    derived_lane0_x <= \$45 [12:0];
   always @(posedge core_clk)
-    derived_lane0_x_size <= \$53 [12:0];
+    derived_lane0_x_size <= \$48 [12:0];
   always @(posedge core_clk)
-    derived_lane0_y <= \$54 [12:0];
+    derived_lane0_y <= \$49 [12:0];
   always @(posedge core_clk)
-    derived_lane0_y_size <= \$57 [12:0];
+    derived_lane0_y_size <= \$52 [12:0];
   always @(posedge core_clk)
-    derived_lane0_z <= \$58 [12:0];
+    derived_lane0_z <= \$53 [12:0];
   always @(posedge core_clk)
-    derived_lane0_z_size <= \$61 [12:0];
+    derived_lane0_z_size <= \$56 [12:0];
   always @(posedge core_clk)
     derived_lane0_xy_longer <= derived_lane0_xy_longer__next;
   always @(posedge core_clk)
@@ -6022,7 +6001,7 @@ module \hdsim_core.core.datapath.front_end (core_rst, abort, given, made, core_c
   always @(posedge core_clk)
     derived_lane0_xy_longer_at7 <= derived_lane0_xy_longer;
   always @(posedge core_clk)
-    derived_lane0_xy_hypotenuse <= \$68 [12:0];
+    derived_lane0_xy_hypotenuse <= \$63 [12:0];
   always @(posedge core_clk)
     derived_lane0_z_size_at6 <= derived_lane0_z_size;
   always @(posedge core_clk)
@@ -6038,19 +6017,19 @@ module \hdsim_core.core.datapath.front_end (core_rst, abort, given, made, core_c
   always @(posedge core_clk)
     derived_lane0_xyz_longer_at10 <= derived_lane0_xyz_longer;
   always @(posedge core_clk)
-    derived_lane0_xyz_hypotenuse <= \$75 [12:0];
+    derived_lane0_xyz_hypotenuse <= \$70 [12:0];
   always @(posedge core_clk)
-    derived_lane1_x <= \$76 [12:0];
+    derived_lane1_x <= \$71 [12:0];
   always @(posedge core_clk)
-    derived_lane1_x_size <= \$79 [12:0];
+    derived_lane1_x_size <= \$74 [12:0];
   always @(posedge core_clk)
-    derived_lane1_y <= \$80 [12:0];
+    derived_lane1_y <= \$75 [12:0];
   always @(posedge core_clk)
-    derived_lane1_y_size <= \$83 [12:0];
+    derived_lane1_y_size <= \$78 [12:0];
   always @(posedge core_clk)
-    derived_lane1_z <= \$84 [12:0];
+    derived_lane1_z <= \$79 [12:0];
   always @(posedge core_clk)
-    derived_lane1_z_size <= \$87 [12:0];
+    derived_lane1_z_size <= \$82 [12:0];
   always @(posedge core_clk)
     derived_lane1_xy_longer <= derived_lane1_xy_longer__next;
   always @(posedge core_clk)
@@ -6060,7 +6039,7 @@ module \hdsim_core.core.datapath.front_end (core_rst, abort, given, made, core_c
   always @(posedge core_clk)
     derived_lane1_xy_longer_at7 <= derived_lane1_xy_longer;
   always @(posedge core_clk)
-    derived_lane1_xy_hypotenuse <= \$94 [12:0];
+    derived_lane1_xy_hypotenuse <= \$89 [12:0];
   always @(posedge core_clk)
     derived_lane1_z_size_at6 <= derived_lane1_z_size;
   always @(posedge core_clk)
@@ -6076,7 +6055,7 @@ module \hdsim_core.core.datapath.front_end (core_rst, abort, given, made, core_c
   always @(posedge core_clk)
     derived_lane1_xyz_longer_at10 <= derived_lane1_xyz_longer;
   always @(posedge core_clk)
-    derived_lane1_xyz_hypotenuse <= \$101 [12:0];
+    derived_lane1_xyz_hypotenuse <= \$96 [12:0];
   always @(posedge core_clk)
     derived_lane0_xyz_hypotenuse_at12 <= derived_lane0_xyz_hypotenuse;
   always @(posedge core_clk)
@@ -6125,30 +6104,6 @@ module \hdsim_core.core.datapath.front_end (core_rst, abort, given, made, core_c
     derived_lane1_xyz_hypotenuse_at12 <= derived_lane1_xyz_hypotenuse;
   always @(posedge core_clk)
     derived_lane1_centred <= derived_lane1_centred__next;
-  always @(posedge core_clk)
-    index_at1 <= index;
-  always @(posedge core_clk)
-    index_at2 <= index_at1;
-  always @(posedge core_clk)
-    index_at3 <= index_at2;
-  always @(posedge core_clk)
-    index_at4 <= index_at3;
-  always @(posedge core_clk)
-    index_at5 <= index_at4;
-  always @(posedge core_clk)
-    index_at6 <= index_at5;
-  always @(posedge core_clk)
-    index_at7 <= index_at6;
-  always @(posedge core_clk)
-    index_at8 <= index_at7;
-  always @(posedge core_clk)
-    index_at9 <= index_at8;
-  always @(posedge core_clk)
-    index_at10 <= index_at9;
-  always @(posedge core_clk)
-    index_at11 <= index_at10;
-  always @(posedge core_clk)
-    index_at12 <= index_at11;
   always @(posedge core_clk)
     derived_valid_at1 <= derived_valid_at1__next;
   always @(posedge core_clk)
@@ -6222,39 +6177,68 @@ module \hdsim_core.core.datapath.front_end (core_rst, abort, given, made, core_c
   always @(posedge core_clk)
     derived_final_at12 <= derived_final_at12__next;
   always @(posedge core_clk)
-    beat <= beat__next;
+    made_samples <= made_samples__next;
   always @(posedge core_clk)
     made_valid <= made_valid__next;
   always @(posedge core_clk)
     made_last <= made_last__next;
   always @(posedge core_clk)
     made_final <= made_final__next;
-  hdsim_core_datapath_front_end_axis0 axis0 (
+  always @(posedge core_clk)
+    made_index <= made_index__next;
+  hdsim_core_datapath_front_end_axes_x axes_x (
     .clk(core_clk),
     .read_address(derived_row[6:0]),
-    .read_data(axis0_read_data),
+    .read_data(axes_x_read_data),
     .read_enable(running_at1),
     .write_address(given_row[6:0]),
     .write_data(given_samples_at1),
     .write_enable(given_bank[0])
   );
-  hdsim_core_datapath_front_end_axis1 axis1 (
+  hdsim_core_datapath_front_end_axes_y axes_y (
     .clk(core_clk),
     .read_address(derived_row[6:0]),
-    .read_data(axis1_read_data),
+    .read_data(axes_y_read_data),
     .read_enable(running_at1),
     .write_address(given_row[6:0]),
     .write_data(given_samples_at1),
     .write_enable(given_bank[1])
   );
-  hdsim_core_datapath_front_end_axis2 axis2 (
+  hdsim_core_datapath_front_end_axes_z axes_z (
     .clk(core_clk),
     .read_address(derived_row[6:0]),
-    .read_data(axis2_read_data),
+    .read_data(axes_z_read_data),
     .read_enable(running_at1),
     .write_address(given_row[6:0]),
     .write_data(given_samples_at1),
     .write_enable(given_bank[2])
+  );
+  hdsim_core_datapath_front_end_gravity_x gravity_x (
+    .clk(core_clk),
+    .read_address(1'h0),
+    .read_data(gravity_x_read_data),
+    .read_enable(running),
+    .write_address(given_unit_at5),
+    .write_data(given_mean[26:15]),
+    .write_enable(given_averaged_at5[0])
+  );
+  hdsim_core_datapath_front_end_gravity_y gravity_y (
+    .clk(core_clk),
+    .read_address(1'h0),
+    .read_data(gravity_y_read_data),
+    .read_enable(running),
+    .write_address(given_unit_at5),
+    .write_data(given_mean[26:15]),
+    .write_enable(given_averaged_at5[1])
+  );
+  hdsim_core_datapath_front_end_gravity_z gravity_z (
+    .clk(core_clk),
+    .read_address(1'h0),
+    .read_data(gravity_z_read_data),
+    .read_enable(running),
+    .write_address(given_unit_at5),
+    .write_data(given_mean[26:15]),
+    .write_enable(given_averaged_at5[2])
   );
   always @* begin
     if (time_zero) begin end
@@ -6281,73 +6265,52 @@ module \hdsim_core.core.datapath.front_end (core_rst, abort, given, made, core_c
   end
   always @* begin
     if (time_zero) begin end
-    given_last_at1__next = given[31];
+    given_averaged__next = \$23 ;
     if (abort) begin
-      given_last_at1__next = 1'h0;
+      given_averaged__next = 3'h0;
     end
     if (core_rst) begin
-      given_last_at1__next = 1'h0;
+      given_averaged__next = 3'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    given_last_at2__next = given_last_at1;
+    given_averaged_at2__next = given_averaged;
     if (abort) begin
-      given_last_at2__next = 1'h0;
+      given_averaged_at2__next = 3'h0;
     end
     if (core_rst) begin
-      given_last_at2__next = 1'h0;
+      given_averaged_at2__next = 3'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    given_last_at3__next = given_last_at2;
+    given_averaged_at3__next = given_averaged_at2;
     if (abort) begin
-      given_last_at3__next = 1'h0;
+      given_averaged_at3__next = 3'h0;
     end
     if (core_rst) begin
-      given_last_at3__next = 1'h0;
+      given_averaged_at3__next = 3'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    given_last_at4__next = given_last_at3;
+    given_averaged_at4__next = given_averaged_at3;
     if (abort) begin
-      given_last_at4__next = 1'h0;
+      given_averaged_at4__next = 3'h0;
     end
     if (core_rst) begin
-      given_last_at4__next = 1'h0;
+      given_averaged_at4__next = 3'h0;
     end
   end
   always @* begin
     if (time_zero) begin end
-    given_last_at5__next = given_last_at4;
+    given_averaged_at5__next = given_averaged_at4;
     if (abort) begin
-      given_last_at5__next = 1'h0;
+      given_averaged_at5__next = 3'h0;
     end
     if (core_rst) begin
-      given_last_at5__next = 1'h0;
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    gravity0_x__next = gravity0_x;
-    if (\$21 ) begin
-      gravity0_x__next = given_mean[26:15];
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    gravity0_y__next = gravity0_y;
-    if (\$23 ) begin
-      gravity0_y__next = given_mean[26:15];
-    end
-  end
-  always @* begin
-    if (time_zero) begin end
-    gravity0_z__next = gravity0_z;
-    if (\$25 ) begin
-      gravity0_z__next = given_mean[26:15];
+      given_averaged_at5__next = 3'h0;
     end
   end
   always @* begin
@@ -6358,6 +6321,16 @@ module \hdsim_core.core.datapath.front_end (core_rst, abort, given, made, core_c
     end
     if (core_rst) begin
       given_valid_at1__next = 1'h0;
+    end
+  end
+  always @* begin
+    if (time_zero) begin end
+    given_last_at1__next = given[31];
+    if (abort) begin
+      given_last_at1__next = 1'h0;
+    end
+    if (core_rst) begin
+      given_last_at1__next = 1'h0;
     end
   end
   always @* begin
@@ -6412,7 +6385,7 @@ module \hdsim_core.core.datapath.front_end (core_rst, abort, given, made, core_c
   end
   always @* begin
     if (time_zero) begin end
-    running__next = \$28 ;
+    running__next = \$26 ;
     if (abort) begin
       running__next = 1'h0;
     end
@@ -6422,7 +6395,7 @@ module \hdsim_core.core.datapath.front_end (core_rst, abort, given, made, core_c
   end
   always @* begin
     if (time_zero) begin end
-    adding__next = \$30 ;
+    adding__next = \$28 ;
     if (abort) begin
       adding__next = 1'h0;
     end
@@ -6434,7 +6407,7 @@ module \hdsim_core.core.datapath.front_end (core_rst, abort, given, made, core_c
     if (time_zero) begin end
     index__next = index;
     if (derived_valid) begin
-      index__next = \$32 [5:0];
+      index__next = \$30 [5:0];
     end
     if (abort) begin
       index__next = 6'h00;
@@ -6447,7 +6420,7 @@ module \hdsim_core.core.datapath.front_end (core_rst, abort, given, made, core_c
     if (time_zero) begin end
     second__next = second;
     if (derived_last) begin
-      second__next = \$33 ;
+      second__next = \$31 ;
     end
     if (abort) begin
       second__next = 1'h0;
@@ -6460,7 +6433,7 @@ module \hdsim_core.core.datapath.front_end (core_rst, abort, given, made, core_c
     if (time_zero) begin end
     triple__next = triple;
     if (derived_last) begin
-      triple__next = \$35 [0];
+      triple__next = \$33 [0];
     end
     if (abort) begin
       triple__next = 1'h0;
@@ -6841,7 +6814,7 @@ module \hdsim_core.core.datapath.front_end (core_rst, abort, given, made, core_c
   end
   always @* begin
     if (time_zero) begin end
-    made_valid__next = \$143 ;
+    made_valid__next = \$137 ;
     if (abort) begin
       made_valid__next = 1'h0;
     end
@@ -6851,7 +6824,7 @@ module \hdsim_core.core.datapath.front_end (core_rst, abort, given, made, core_c
   end
   always @* begin
     if (time_zero) begin end
-    made_last__next = \$145 ;
+    made_last__next = \$139 ;
     if (abort) begin
       made_last__next = 1'h0;
     end
@@ -6869,23 +6842,52 @@ module \hdsim_core.core.datapath.front_end (core_rst, abort, given, made, core_c
       made_final__next = 1'h0;
     end
   end
+  always @* begin
+    if (time_zero) begin end
+    made_index__next = made_index;
+    if (made[30]) begin
+      made_index__next = \$141 [5:0];
+    end
+    if (abort) begin
+      made_index__next = 6'h00;
+    end
+    if (core_rst) begin
+      made_index__next = 6'h00;
+    end
+  end
   assign derived_lane0_before = derived_lane0_xyz_hypotenuse_at12;
   assign derived_lane1_before = derived_lane1_xyz_hypotenuse_at12;
-  assign axis0_write_addr = given_row[6:0];
-  assign axis0_write_data = given_samples_at1;
-  assign axis0_write_en = given_bank[0];
-  assign axis1_write_addr = given_row[6:0];
-  assign axis1_write_data = given_samples_at1;
-  assign axis1_write_en = given_bank[1];
-  assign axis2_write_addr = given_row[6:0];
-  assign axis2_write_data = given_samples_at1;
-  assign axis2_write_en = given_bank[2];
-  assign axis0_read_en = running_at1;
-  assign axis0_read_addr = derived_row[6:0];
-  assign axis1_read_en = running_at1;
-  assign axis1_read_addr = derived_row[6:0];
-  assign axis2_read_en = running_at1;
-  assign axis2_read_addr = derived_row[6:0];
+  assign axes_x_write_addr = given_row[6:0];
+  assign axes_x_write_data = given_samples_at1;
+  assign axes_x_write_en = given_bank[0];
+  assign axes_y_write_addr = given_row[6:0];
+  assign axes_y_write_data = given_samples_at1;
+  assign axes_y_write_en = given_bank[1];
+  assign axes_z_write_addr = given_row[6:0];
+  assign axes_z_write_data = given_samples_at1;
+  assign axes_z_write_en = given_bank[2];
+  assign gravity_x_write_addr = given_unit_at5;
+  assign gravity_x_write_data = given_mean[26:15];
+  assign gravity_x_write_en = given_averaged_at5[0];
+  assign gravity_y_write_addr = given_unit_at5;
+  assign gravity_y_write_data = given_mean[26:15];
+  assign gravity_y_write_en = given_averaged_at5[1];
+  assign gravity_z_write_addr = given_unit_at5;
+  assign gravity_z_write_data = given_mean[26:15];
+  assign gravity_z_write_en = given_averaged_at5[2];
+  assign derived_unit = 1'h0;
+  assign axes_x_read_en = running_at1;
+  assign axes_x_read_addr = derived_row[6:0];
+  assign gravity_x_read_en = running;
+  assign gravity_x_read_addr = 1'h0;
+  assign axes_y_read_en = running_at1;
+  assign axes_y_read_addr = derived_row[6:0];
+  assign gravity_y_read_en = running;
+  assign gravity_y_read_addr = 1'h0;
+  assign axes_z_read_en = running_at1;
+  assign axes_z_read_addr = derived_row[6:0];
+  assign gravity_z_read_en = running;
+  assign gravity_z_read_addr = 1'h0;
   assign \given.samples  = given[23:0];
   assign \given.samples[0]  = given[11:0];
   assign \given.samples[1]  = given[23:12];
@@ -6893,13 +6895,6 @@ module \hdsim_core.core.datapath.front_end (core_rst, abort, given, made, core_c
   assign \given.valid  = given[30];
   assign \given.last  = given[31];
   assign \given.final  = given[32];
-  assign \beat.samples  = beat[23:0];
-  assign \beat.samples[0]  = beat[11:0];
-  assign \beat.samples[1]  = beat[23:12];
-  assign \beat.index  = beat[29:24];
-  assign \beat.valid  = beat[30];
-  assign \beat.last  = beat[31];
-  assign \beat.final  = beat[32];
   assign \made.samples  = made[23:0];
   assign \made.samples[0]  = made[11:0];
   assign \made.samples[1]  = made[23:12];
@@ -6907,15 +6902,12 @@ module \hdsim_core.core.datapath.front_end (core_rst, abort, given, made, core_c
   assign \made.valid  = made[30];
   assign \made.last  = made[31];
   assign \made.final  = made[32];
+  assign made[29:24] = made_index;
   assign made[32] = made_final;
   assign made[31] = made_last;
   assign made[30] = made_valid;
-  assign made[29:24] = beat[29:24];
-  assign made[23:0] = beat[23:0];
-  assign beat__next[29:24] = \$141 ;
-  assign beat__next[23:0] = \$140 ;
-  assign beat__next[32:30] = beat[32:30];
-  assign \$153  = triple;
+  assign made[23:0] = made_samples;
+  assign \$149  = triple;
 endmodule
 
 module \hdsim_core.core.datapath.head (elements__valid, scores__payload, results__ready, result__ready, core_rst, abort, row, elements__payload, elements__ready, address, enable, result__payload, result__valid, scores__valid, core_clk);
@@ -8158,13 +8150,13 @@ module \hdsim_core.core.datapath.loader (samples__payload, samples__valid, \rele
   assign beat[23:0] = beat_samples;
 endmodule
 
-module \hdsim_core.core.datapath.scale (results__ready, \port$777$0 , core_rst, abort, \erased$47 , \row$44 , start, \port$2095$0 , row, saturated, enable, results__payload, tick, results__valid, core_clk);
+module \hdsim_core.core.datapath.scale (results__ready, \port$772$0 , core_rst, abort, \erased$47 , \row$44 , start, \port$2073$0 , row, saturated, enable, results__payload, tick, results__valid, core_clk);
   reg time_zero;
   initial time_zero = 0;
   input results__ready;
   wire results__ready;
-  input \port$777$0 ;
-  wire \port$777$0 ;
+  input \port$772$0 ;
+  wire \port$772$0 ;
   input core_rst;
   wire core_rst;
   input abort;
@@ -8175,8 +8167,8 @@ module \hdsim_core.core.datapath.scale (results__ready, \port$777$0 , core_rst, 
   wire [12:0] \row$44 ;
   input start;
   wire start;
-  input [7:0] \port$2095$0 ;
-  wire [7:0] \port$2095$0 ;
+  input [7:0] \port$2073$0 ;
+  wire [7:0] \port$2073$0 ;
   output [8:0] row;
   reg [8:0] row = 9'h000;
   output saturated;
@@ -8342,7 +8334,7 @@ module \hdsim_core.core.datapath.scale (results__ready, \port$777$0 , core_rst, 
   always @(posedge core_clk)
     enable <= enable__next;
   always @(posedge core_clk)
-    raw_at26 <= { \port$777$0 , \port$2095$0  };
+    raw_at26 <= { \port$772$0 , \port$2073$0  };
   always @(posedge core_clk)
     raw_at27 <= raw_at26;
   always @(posedge core_clk)
@@ -8357,9 +8349,9 @@ module \hdsim_core.core.datapath.scale (results__ready, \port$777$0 , core_rst, 
     .core_clk(core_clk),
     .core_rst(core_rst),
     .erased(erased),
-    .\port$1624$0 (\row$44 ),
-    .\port$2095$0 (\port$2095$0 ),
-    .\port$777$0 (\port$777$0 ),
+    .\port$1619$0 (\row$44 ),
+    .\port$2073$0 (\port$2073$0 ),
+    .\port$772$0 (\port$772$0 ),
     .scaled(element)
   );
   \hdsim_core.core.datapath.scale.sweep  sweep (
@@ -8630,11 +8622,11 @@ module \hdsim_core.core.datapath.scale (results__ready, \port$777$0 , core_rst, 
     end
   end
   assign tick_last_at23 = enable;
-  assign raw = { \port$777$0 , \port$2095$0  };
+  assign raw = { \port$772$0 , \port$2073$0  };
   assign \start$39  = start;
   assign \tick$40  = tick;
   assign address = row;
-  assign \raw$42  = { \port$777$0 , \port$2095$0  };
+  assign \raw$42  = { \port$772$0 , \port$2073$0  };
   assign centre = \row$44 [8:0];
   assign shift = \row$44 [12:9];
   assign \erased$48  = 1'h0;
@@ -8668,19 +8660,19 @@ module \hdsim_core.core.datapath.scale (results__ready, \port$777$0 , core_rst, 
   assign erased = \erased$47 ;
 endmodule
 
-module \hdsim_core.core.datapath.scale.scaler (\port$777$0 , erased, core_rst, abort, \port$1624$0 , \port$2095$0 , scaled, clipped, core_clk);
-  input \port$777$0 ;
-  wire \port$777$0 ;
+module \hdsim_core.core.datapath.scale.scaler (\port$772$0 , erased, core_rst, abort, \port$1619$0 , \port$2073$0 , scaled, clipped, core_clk);
+  input \port$772$0 ;
+  wire \port$772$0 ;
   input erased;
   wire erased;
   input core_rst;
   wire core_rst;
   input abort;
   wire abort;
-  input [12:0] \port$1624$0 ;
-  wire [12:0] \port$1624$0 ;
-  input [7:0] \port$2095$0 ;
-  wire [7:0] \port$2095$0 ;
+  input [12:0] \port$1619$0 ;
+  wire [12:0] \port$1619$0 ;
+  input [7:0] \port$2073$0 ;
+  wire [7:0] \port$2073$0 ;
   output signed [7:0] scaled;
   reg signed [7:0] scaled = 8'h00;
   output clipped;
@@ -8727,7 +8719,7 @@ module \hdsim_core.core.datapath.scale.scaler (\port$777$0 , erased, core_rst, a
   reg [3:0] shift_at1 = 4'h0;
   reg [3:0] shift_at2 = 4'h0;
   reg signed [17:0] whole = 18'h00000;
-  assign centred__next = $signed({ \port$777$0 , \port$2095$0  }) - $signed(\port$1624$0 [8:0]);
+  assign centred__next = $signed({ \port$772$0 , \port$2073$0  }) - $signed(\port$1619$0 [8:0]);
   assign coarse__next = $signed({ centred, 8'h00 }) >>> { shift_at1[3:2], 2'h0 };
   assign halves__next = $signed(coarse) >>> shift_at2[1:0];
   assign \$4  = $signed(halves) + $signed(2'h1);
@@ -8753,7 +8745,7 @@ module \hdsim_core.core.datapath.scale.scaler (\port$777$0 , erased, core_rst, a
   always @(posedge core_clk)
     centred <= centred__next;
   always @(posedge core_clk)
-    shift_at1 <= \port$1624$0 [12:9];
+    shift_at1 <= \port$1619$0 [12:9];
   always @(posedge core_clk)
     coarse <= coarse__next;
   always @(posedge core_clk)
@@ -8774,9 +8766,9 @@ module \hdsim_core.core.datapath.scale.scaler (\port$777$0 , erased, core_rst, a
     scaled <= scaled__next;
   always @(posedge core_clk)
     clipped <= clipped__next;
-  assign raw = { \port$777$0 , \port$2095$0  };
-  assign centre = \port$1624$0 [8:0];
-  assign shift = \port$1624$0 [12:9];
+  assign raw = { \port$772$0 , \port$2073$0  };
+  assign centre = \port$1619$0 [8:0];
+  assign shift = \port$1619$0 [12:9];
   assign element = scaled;
   assign saturated = clipped;
 endmodule
@@ -10526,8 +10518,8 @@ endmodule
 
 // 128 rows of 24 bits. read_data changes only at an edge with read_enable.
 // A row that is read as it is written may give any value.
-`ifndef OWN_hdsim_core_datapath_front_end_axis0
-module hdsim_core_datapath_front_end_axis0 (
+`ifndef OWN_hdsim_core_datapath_front_end_axes_x
+module hdsim_core_datapath_front_end_axes_x (
   input wire clk,
   input wire [0:0] write_enable,
   input wire [6:0] write_address,
@@ -10552,8 +10544,8 @@ endmodule
 
 // 128 rows of 24 bits. read_data changes only at an edge with read_enable.
 // A row that is read as it is written may give any value.
-`ifndef OWN_hdsim_core_datapath_front_end_axis1
-module hdsim_core_datapath_front_end_axis1 (
+`ifndef OWN_hdsim_core_datapath_front_end_axes_y
+module hdsim_core_datapath_front_end_axes_y (
   input wire clk,
   input wire [0:0] write_enable,
   input wire [6:0] write_address,
@@ -10578,8 +10570,8 @@ endmodule
 
 // 128 rows of 24 bits. read_data changes only at an edge with read_enable.
 // A row that is read as it is written may give any value.
-`ifndef OWN_hdsim_core_datapath_front_end_axis2
-module hdsim_core_datapath_front_end_axis2 (
+`ifndef OWN_hdsim_core_datapath_front_end_axes_z
+module hdsim_core_datapath_front_end_axes_z (
   input wire clk,
   input wire [0:0] write_enable,
   input wire [6:0] write_address,
@@ -10597,6 +10589,84 @@ module hdsim_core_datapath_front_end_axis2 (
 `endif
   always @(posedge clk) begin
     if (write_enable[0]) rows[write_address][23:0] <= write_data[23:0];
+    if (read_enable) read_data <= rows[read_address];
+  end
+endmodule
+`endif
+
+// 2 rows of 12 bits. read_data changes only at an edge with read_enable.
+// A row that is read as it is written may give any value.
+`ifndef OWN_hdsim_core_datapath_front_end_gravity_x
+module hdsim_core_datapath_front_end_gravity_x (
+  input wire clk,
+  input wire [0:0] write_enable,
+  input wire [0:0] write_address,
+  input wire [11:0] write_data,
+  input wire read_enable,
+  input wire [0:0] read_address,
+  output reg [11:0] read_data
+);
+  (* no_rw_check = 1 *)
+  (* axes = 1 *)
+  reg [11:0] rows [0:1];
+`ifndef SYNTHESIS
+  integer i;
+  initial for (i = 0; i < 2; i = i + 1) rows[i] = 0;
+`endif
+  always @(posedge clk) begin
+    if (write_enable[0]) rows[write_address][11:0] <= write_data[11:0];
+    if (read_enable) read_data <= rows[read_address];
+  end
+endmodule
+`endif
+
+// 2 rows of 12 bits. read_data changes only at an edge with read_enable.
+// A row that is read as it is written may give any value.
+`ifndef OWN_hdsim_core_datapath_front_end_gravity_y
+module hdsim_core_datapath_front_end_gravity_y (
+  input wire clk,
+  input wire [0:0] write_enable,
+  input wire [0:0] write_address,
+  input wire [11:0] write_data,
+  input wire read_enable,
+  input wire [0:0] read_address,
+  output reg [11:0] read_data
+);
+  (* no_rw_check = 1 *)
+  (* axes = 1 *)
+  reg [11:0] rows [0:1];
+`ifndef SYNTHESIS
+  integer i;
+  initial for (i = 0; i < 2; i = i + 1) rows[i] = 0;
+`endif
+  always @(posedge clk) begin
+    if (write_enable[0]) rows[write_address][11:0] <= write_data[11:0];
+    if (read_enable) read_data <= rows[read_address];
+  end
+endmodule
+`endif
+
+// 2 rows of 12 bits. read_data changes only at an edge with read_enable.
+// A row that is read as it is written may give any value.
+`ifndef OWN_hdsim_core_datapath_front_end_gravity_z
+module hdsim_core_datapath_front_end_gravity_z (
+  input wire clk,
+  input wire [0:0] write_enable,
+  input wire [0:0] write_address,
+  input wire [11:0] write_data,
+  input wire read_enable,
+  input wire [0:0] read_address,
+  output reg [11:0] read_data
+);
+  (* no_rw_check = 1 *)
+  (* axes = 1 *)
+  reg [11:0] rows [0:1];
+`ifndef SYNTHESIS
+  integer i;
+  initial for (i = 0; i < 2; i = i + 1) rows[i] = 0;
+`endif
+  always @(posedge clk) begin
+    if (write_enable[0]) rows[write_address][11:0] <= write_data[11:0];
     if (read_enable) read_data <= rows[read_address];
   end
 endmodule

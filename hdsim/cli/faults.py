@@ -68,7 +68,11 @@ def faults(
         check_campaign_folder(output)
     options = {name: value for name, value in options.items() if value is not None}
     if model:
-        if given := [name for name in ("method", "encoder", "dim", "config") if ctx.params[name] is not None]:
+        if given := [
+            name
+            for name in ("method", "encoder", "dim", "orientation", "triples", "config")
+            if ctx.params[name] is not None
+        ]:
             raise InputError(f"--model is already trained, so leave out --{given[0]}")
         estimator = load_model(model)
         dataset = read(data, schema=estimator.schema_)

@@ -25,7 +25,10 @@ _NOT_VECTORS = re.compile(
     "p|pos|position|coord|location|gps|marker|joint|landmark|gaze|world|earth|global"
 )
 _WORD = re.compile(r"\d+g\b|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
-_MEASURE = re.compile(r"[(\[].*?[)\]]")
+#: A unit of measure, in brackets or at the end. Other brackets may say where a sensor is worn.
+_MEASURES = "m?g|m?dps|deg_?s|rad_?s|m_?s_?2|mps2|[umµ]t|m?gauss|lsb|counts?"
+_MEASURE = re.compile(rf"[(\[]({_MEASURES}|[^)\]]*/[^)\]]*)[)\]]|_({_MEASURES})$", re.IGNORECASE)
+_GLUED = re.compile("(?=(accel|acc|gyro|gyr|mag)$)", re.IGNORECASE)
 
 
 def sensors_of(names: Sequence[str] | None, count: int) -> list[list[int]]:
@@ -60,9 +63,12 @@ def units_of(names: Sequence[str]) -> list[list[int]]:
         x, y = names[axes[0]], names[axes[1]]
         at = next(place for place in range(len(x)) if x[place].casefold() != y[place].casefold())
         before, after = x[:at], x[at + 1 :]
-        words = [word.casefold() for word in _WORD.findall(_MEASURE.sub(" ", f"{before} {after}"))]
-        is_quaternion = f"{before}w{after}".casefold() in folded
-        if not (is_quaternion or any(map(_NOT_VECTORS.fullmatch, words))):
+        text = _MEASURE.sub(" ", f"{_GLUED.sub(' ', before)} {after}")
+        words = [word.casefold() for word in _WORD.findall(text)]
+        # A single letter does not outweigh a word: `p1_acc_x` is no position.
+        spelled = any(len(word) > 1 and kind.fullmatch(word) for word in words for kind in _QUANTITIES)
+        unlike = any(_NOT_VECTORS.fullmatch(word) for word in words if len(word) > 1 or not spelled)
+        if not (unlike or f"{before}w{after}".casefold() in folded):  # With a w, it is a quaternion.
             rank, place = _quantity(words)
             units.setdefault(place, []).append((rank, axes))
     return [[channel for _, axes in sorted(triples) for channel in axes] for triples in units.values()]

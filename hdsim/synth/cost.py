@@ -39,7 +39,7 @@ def estimate(config: Config, hardware: Hardware, device: str = "ecp5-45k") -> Co
     for name, buffer in buffers.items():
         width = buffer.copies * buffer.parts * buffer.bits
         buffer_bits += width * buffer.depth
-        accesses[name] = width * (buffer.depth + buffer.reads)
+        accesses[name] = width * (buffer.depth - buffer.unused + buffer.reads)
     accesses |= {name: rom.reads * rom.bits for name, rom in roms(config, hardware).items()}
     resources = estimate_resources(config, hardware, find_device(device))
     return Cost(cycles(config, hardware), memory_bits, buffer_bits, accesses, resources)

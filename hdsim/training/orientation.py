@@ -26,7 +26,8 @@ def units_among(names: Sequence[str], triples: Any) -> FrontEnd:
         raise InputError(
             f'triples must hold a list for each unit, as in [["ax", "ay", "az"]], got {triples!r}'
         )
-    places = {name.casefold(): place for place, name in enumerate(names)}
+    places = {str(place): place for place in range(len(names))}
+    places |= {name.casefold(): place for place, name in enumerate(names)}
     places |= {name: place for place, name in enumerate(names)}
 
     def place(channel: Any) -> Any:
@@ -48,7 +49,9 @@ def front_end_for(
     check_choice("orientation", orientation, ORIENTATIONS)
     found = units_among(names, triples)
     if orientation == "fixed":
-        return FrontEnd(), []
+        return FrontEnd(), ["the orientation is 'fixed', so training does not use the triples"] * bool(
+            triples
+        )
     units: dict[int, tuple[int, ...]] = {}
     notes, some = [], X[shuffled(0, 0, len(X))[:_JUDGED_WINDOWS]]
     for triple in found.triples:
@@ -60,7 +63,10 @@ def front_end_for(
     if orientation == "any" and not units:
         cause = notes[0] if notes else f"none is found among {listed(names)}; state them with --triples"
         raise InputError(f"the orientation 'any' needs x, y, z triples, but {cause}")
-    return FrontEnd(tuple(units.values()), keeps_axes=orientation != "any"), notes
+    front_end = FrontEnd(tuple(units.values()), keeps_axes=orientation != "any")
+    if orientation == "any" and (others := [names[channel] for channel in front_end.kept(len(names))]):
+        notes.append(f"{listed(others, 6)} are in no triple, and are taken not to depend on orientation")
+    return front_end, notes
 
 
 def _doubt(readings: np.ndarray, orientation: str) -> str | None:

@@ -8,7 +8,7 @@ import numpy as np
 from hdsim.core.plain import plain
 from hdsim.data import Dataset
 from hdsim.model.front_end import AXES, FrontEnd
-from hdsim.training.orientation import units_among
+from hdsim.training.orientation import front_end_for
 from hdsim.training.variation import varied
 
 TILTS = (15, 30)  #: degrees
@@ -20,7 +20,8 @@ def stressed(data: Dataset, triples: Any = None) -> Iterator[tuple[str, np.ndarr
     """The name of each strain, and the windows under it. Only data with triples can be tilted."""
     X, rng = np.ascontiguousarray(data.X, np.float32), np.random.default_rng(0)
     count, channels, _ = X.shape
-    if (front_end := units_among(data.channels, plain(triples))).units:
+    front_end, _ = front_end_for("roughly-fixed", plain(triples), data.channels, X)
+    if front_end.units:
         for degrees in TILTS:
             yield f"tilt {degrees} degrees", tilted(X, front_end, degrees, rng)
         yield "any rotation", tilted(X, front_end, None, rng)

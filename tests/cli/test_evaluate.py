@@ -1,6 +1,7 @@
 """What `hdsim evaluate` says of people, of classes and under stress."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -45,6 +46,12 @@ def test_each_strain_is_what_its_name_says(watch):
     assert (strains["noise 10%"] - X).std(axis=(0, 2)) == pytest.approx(0.1 * X.std(axis=(0, 2)), rel=0.1)
     assert (np.diff(strains["lost samples 30%"]) == 0).all(axis=1).mean() == pytest.approx(0.3, abs=0.02)
     assert not any("tilt" in name for name, _ in stressed(watch, triples=[]))
+
+
+def test_axes_with_an_offset_are_not_tilted_about_zero(watch):
+    offset = replace(watch, X=watch.X + np.float32([2048, 2048, 2048, 0, 0, 0])[:, None])
+    tilted = dict(stressed(offset))["tilt 30 degrees"]
+    assert np.array_equal(tilted[:, :3], offset.X[:, :3]) and not np.allclose(tilted[:, 3:], offset.X[:, 3:])
 
 
 def test_the_command_reports_and_draws_stress(tmp_path):

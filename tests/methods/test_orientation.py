@@ -40,6 +40,10 @@ def spelled(*stems):
         (spelled("?_acc_16g", "?_gyro"), [[0, 1, 2, 3, 4, 5]]),
         (spelled("wrist_?", "ankle_?"), [[0, 1, 2], [3, 4, 5]]),
         ([*spelled("rot_?"), "rot_w", *spelled("pos_?", "euler!", "a?")], [[10, 11, 12]]),
+        (spelled("acc_? (wrist)", "acc_? (ankle)", "gyro_? (wrist)"), [[0, 1, 2, 6, 7, 8], [3, 4, 5]]),
+        (spelled("acc[0].?", "acc[1].?"), [[0, 1, 2], [3, 4, 5]]),
+        (spelled("p1_gyro_?_dps", "p1_acc_?_mg", "p?"), [[3, 4, 5, 0, 1, 2]]),
+        (spelled("leftacc?", "leftgyro?", "rightacc?"), [[0, 1, 2, 3, 4, 5], [6, 7, 8]]),
         (["emg0", "emg1", "flex", "x", "y"], []),
     ],
 )
@@ -136,3 +140,14 @@ def test_axes_that_are_no_vector_around_zero_stay_plain(watch, spoil, doubt):
 def test_bad_settings_are_named(watch, params, message):
     with pytest.raises(InputError, match=message):
         Accord(**params).fit(watch.X[::20], watch.y[::20])
+
+
+@pytest.mark.parametrize(
+    ("orientation", "note"),
+    [("fixed", "does not use the triples"), ("any", "'wx', 'wy', 'wz' are in no triple")],
+)
+def test_what_goes_unused_is_noted(watch, orientation, note):
+    model = Accord(orientation=orientation, triples=[["0", "1", "2"]], **QUICK).fit(
+        watch.subset(slice(None, None, 10))
+    )
+    assert any(note in each for each in model.notes_)

@@ -11,13 +11,17 @@ from hdsim.rtl.lib.ram import RAM_LATENCY, fetch, ram
 
 
 class BufferShape(NamedTuple):
-    """`copies` RAMs of `depth` words, each word `parts` parts of `bits`. A window makes `reads` of each."""
+    """`copies` RAMs of `depth` words, each word `parts` parts of `bits`.
+
+    A window makes `reads` of each, and writes all but the `unused` words once.
+    """
 
     bits: int
     parts: int
     depth: int
     reads: int
     copies: int = 1
+    unused: int = 0
 
 
 class Buffer(wiring.Component):

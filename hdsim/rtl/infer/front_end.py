@@ -13,7 +13,7 @@ from hdsim.rtl.encoders.window import beat_layout, within
 from hdsim.rtl.hardware import Hardware
 from hdsim.rtl.lib.arithmetic import saturated
 from hdsim.rtl.lib.operators import PRODUCT_LATENCY, lookup, running_sum, times, tree, tree_latency
-from hdsim.rtl.lib.pipeline import Pipeline
+from hdsim.rtl.lib.pipeline import Pipeline, registered
 from hdsim.rtl.lib.ram import RAM_LATENCY, fetch, ram
 from hdsim.rtl.logic import Logic
 
@@ -38,14 +38,17 @@ def cycles(design: Design, hardware: Hardware) -> int:
 
 
 def buffers(design: Design, hardware: Hardware) -> dict[str, BufferShape]:
-    """A RAM for each axis."""
-    if not design.front_end.units:
+    """For each axis, a RAM of the triples and one of the units' means."""
+    if not (units := len(design.front_end.units)):
         return {}
-    bits, depth = (
-        hardware.samples_per_beat * design.input_bits,
-        len(design.front_end.triples) * hardware.beats(design),
-    )
-    return {"axes": BufferShape(bits, 1, depth, _steps(design, hardware), copies=AXES)}
+    bits, steps = design.input_bits, _steps(design, hardware)
+    depth = len(design.front_end.triples) * hardware.beats(design)
+    # Rounded up, the means of a few units are large enough for synthesis to keep them out of flip-flops.
+    rows = max(2, 1 << (units - 1).bit_length())
+    return {
+        "axes": BufferShape(hardware.samples_per_beat * bits, 1, depth, steps, copies=AXES),
+        "gravity": BufferShape(bits, 1, rows, steps, copies=AXES, unused=rows - units),
+    }
 
 
 def logic(design: Design, hardware: Hardware) -> Logic:
@@ -73,8 +76,10 @@ class FrontEndStage(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        shape = buffers(self.design, self.hardware)["axes"]
-        banks = [ram(m, f"axis{axis}", shape.bits, shape.depth, axes=1) for axis in range(AXES)]
+        banks, gravity = (
+            [ram(m, f"{name}_{axis}", shape.bits, shape.depth, axes=1) for axis in "xyz"]
+            for name, shape in buffers(self.design, self.hardware).items()
+        )
         arriving = Pipeline(m).scope("given")
         for name, _ in self.given.shape():
             arriving.enter(name, self.given[name], reset=name in ("valid", "last", "final"))
@@ -84,24 +89,25 @@ class FrontEndStage(wiring.Component):
         arriving.inputs(channel)
 
         self._store(arriving, channel, [write for write, _ in banks])
-        gravity = self._means(arriving, channel)
+        self._store_means(arriving, channel, [write for write, _ in gravity])
         kept = set(self.design.front_end.kept(self.design.inputs))
         passes = arriving.register("kept", lookup(channel, [c in kept for c in range(self.design.inputs)]))
-        passed = {name: arriving.at(1, self.given[name]) for name in ("samples", "index", "valid", "last")}
+        passed = {name: arriving.at(1, self.given[name]) for name in ("samples", "valid", "last")}
         start = arriving.at(_mean_latency(self.hardware), self.given.final)
-        derived = self._derive(m, start, gravity, [read for _, read in banks])
+        derived = self._derive(m, start, [read for _, read in banks], [read for _, read in gravity])
 
-        beat = Signal(self.made.shape(), reset_less=True)
-        valid, last, final = Signal(name="made_valid"), Signal(name="made_last"), Signal(name="made_final")
-        m.d.sync += [
-            beat.samples.eq(Mux(derived["valid"], derived["samples"], passed["samples"])),
-            beat.index.eq(Mux(derived["valid"], derived["index"], passed["index"])),
-            valid.eq(derived["valid"] | (passed["valid"] & passes)),
-            last.eq(derived["last"] | (passed["last"] & passes)),
-            final.eq(derived["final"]),
-        ]
-        m.d.comb += [self.made.samples.eq(beat.samples), self.made.index.eq(beat.index)]
-        m.d.comb += [self.made.valid.eq(valid), self.made.last.eq(last), self.made.final.eq(final)]
+        made = {
+            "samples": Mux(derived["valid"], derived["samples"], passed["samples"]),
+            "valid": derived["valid"] | (passed["valid"] & passes),
+            "last": derived["last"] | (passed["last"] & passes),
+            "final": derived["final"],
+        }
+        for name, value in made.items():
+            m.d.comb += self.made[name].eq(registered(m, f"made_{name}", value, reset=name != "samples"))
+        index = Signal(range(self.beats), name="made_index")
+        m.d.comb += self.made.index.eq(index)
+        with m.If(self.made.valid):
+            m.d.sync += index.eq(Mux(self.made.last, 0, index + 1))
         return m
 
     def _store(self, pipe: Pipeline, channel: Value, ports: list[Any]) -> None:
@@ -119,8 +125,8 @@ class FrontEndStage(wiring.Component):
                 port.en.eq(enable),
             ]
 
-    def _means(self, pipe: Pipeline, channel: Value) -> list[list[Signal]]:
-        """Each unit's gravity. It is ready in the cycle after `_mean_latency`."""
+    def _store_means(self, pipe: Pipeline, channel: Value, ports: list[Any]) -> None:
+        """The means of each unit's accelerometer are written `_mean_latency` after its last beats."""
         design, given = self.design, self.given
         real = within(given.index, self.hardware.samples_per_beat, range(design.samples))
         terms = [
@@ -131,21 +137,18 @@ class FrontEndStage(wiring.Component):
         width = signed(design.input_bits + (design.samples - 1).bit_length())
         total = running_sum(pipe, "total", tree(pipe, "terms", terms), first, width)
         factor, shift = reciprocal(design.samples)
-        mean, done, finished = pipe.align(
-            times(pipe, "mean", total, factor).shift_right(shift), given.last, channel
-        )
-        gravity = []
+        mean = times(pipe, "mean", total, factor).shift_right(shift)
+        units, axes = [0] * design.inputs, [0] * design.inputs
         for number, unit in enumerate(design.front_end.units):
-            names = (f"gravity{number}_{axis}" for axis in "xyz")
-            gravity.append([Signal(signed(design.input_bits), name=name, reset_less=True) for name in names])
-            for own, register in zip(unit, gravity[-1], strict=False):
-                with pipe.m.If(done & (finished == own)):
-                    pipe.m.d.sync += register.eq(mean)
-        return gravity
+            for axis, own in enumerate(unit[:AXES]):
+                units[own], axes[own] = number, 1 << axis
+        row = pipe.register("unit", lookup(channel, units))
+        chosen = pipe.register("averaged", Mux(given.last, lookup(channel, axes), 0), reset=True)
+        mean, row, chosen = pipe.align(mean, row, chosen)
+        for port, enable in zip(ports, chosen, strict=True):
+            pipe.m.d.comb += [port.addr.eq(row), port.data.eq(mean), port.en.eq(enable)]
 
-    def _derive(
-        self, m: Module, start: Value, gravity: list[list[Signal]], ports: list[Any]
-    ) -> dict[str, Value]:
+    def _derive(self, m: Module, start: Value, banks: list[Any], gravity: list[Any]) -> dict[str, Value]:
         """The fields of the derived beats, a cycle before they are `made`."""
         running = Signal()
         triple = Signal(range(len(self.triples)))
@@ -155,7 +158,6 @@ class FrontEndStage(wiring.Component):
         pipe = Pipeline(m).scope("derived")
         pipe.inputs(triple, second, index, adding)
         pipe.inputs(running, reset=True)
-        pipe.steady(*(register for unit in gravity for register in unit))
         along = pipe.wire("along", second & ~lookup(triple, [each.leads for each in self.triples]))
         valid = pipe.wire("valid", running & (adding | ~along), reset=True)
         last = pipe.wire("last", valid & (index == self.beats - 1), reset=True)
@@ -169,14 +171,12 @@ class FrontEndStage(wiring.Component):
         row = pipe.register(
             "row", lookup(triple, range(0, len(self.triples) * self.beats, self.beats)) + index
         )
-        unit = pipe.register("unit", lookup(triple, [each.unit for each in self.triples]))
+        unit = pipe.wire("unit", lookup(triple, [each.unit for each in self.triples]))
         words, offsets, bits = [], [], self.design.input_bits
-        for axis, port in enumerate(ports):
-            words.append(fetch(pipe, f"word{axis}", port, row[: len(port.addr)], running))
-            mean = pipe.register(
-                f"mean{axis}", Cat(own[axis] for own in gravity).word_select(unit, bits).as_signed()
-            )
-            offsets.append(pipe.register(f"offset{axis}", Mux(second, Mux(adding, mean, -mean), 0)))
+        for axis, bank, means in zip("xyz", banks, gravity, strict=True):
+            words.append(fetch(pipe, f"word_{axis}", bank, row[: len(bank.addr)], running))
+            mean = fetch(pipe, f"mean_{axis}", means, unit, running).as_signed()
+            offsets.append(pipe.register(f"offset_{axis}", Mux(second, Mux(adding, mean, -mean), 0)))
         lanes = range(self.hardware.samples_per_beat)
         lengths = [self._length(pipe.scope(f"lane{lane}"), words, lane, offsets) for lane in lanes]
 
@@ -188,7 +188,7 @@ class FrontEndStage(wiring.Component):
             before = pipe.enter(f"lane{lane}_before", before, pipe.stage(length))
             taken = Mux(along, before, Mux(second, usual_motion, usual_length))
             samples.append(saturated(pipe.register(f"lane{lane}_centred", length - taken), bits)[0])
-        fields = {"samples": Cat(samples), "index": index, "valid": valid, "last": last, "final": final}
+        fields = {"samples": Cat(samples), "valid": valid, "last": last, "final": final}
         return {name: pipe.at(_STEP_LATENCY - 1, value) for name, value in fields.items()}
 
     def _length(self, pipe: Pipeline, words: list[Value], lane: int, offsets: list[Value]) -> Value:
