@@ -1,5 +1,7 @@
 """Scenarios for the whole core. Each takes a driver, so it runs under any simulator and on any mutant."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from datapath_bench import models, windows
@@ -64,6 +66,21 @@ def quiet_inputs(core):
     _, model, X = loaded(core)
     core.stall = 0
     assert_matches(core, model, np.stack([X[0] >> 2, X[1] >> 4, X[2] >> 6]))
+
+
+def noisy_padding(core):
+    """What fills up a channel's last beat is ignored."""
+    (_, model, X), config = loaded(core), core.config
+    padded = replace(config, samples=core.hardware.beats(config) * core.hardware.samples_per_beat)
+    noisy = windows(padded, np.random.default_rng(1))[:3]
+    noisy[:, :, : config.samples] = X[:3] >> 2
+    core.command(Command.CLASSIFY)
+    core.stall, core.config = 0, padded
+    words = core.send(noisy, reply=frames.result_words(config))
+    core.config = config
+    assert np.array_equal(
+        frames.parse_results(config, words).scores, Predictor(model).infer(X[:3] >> 2).scores
+    )
 
 
 def long_stalls(core):
@@ -196,6 +213,7 @@ def run_all(core):
     for scenario in (
         counters,
         quiet_inputs,
+        noisy_padding,
         long_stalls,
         inference,
         bad_words,

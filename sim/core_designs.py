@@ -27,7 +27,9 @@ INFERENCE = {
         front_end={"units": [[1, 2, 3, 4, 5, 6]]},
     ),
     "rbf-even-narrow-scores": design("rbf", 2, 1, classes=5, element_rounding="even", score_bits=14),
-    "one-beat": design("ngram", 1, 1, channels=1, samples=1, classes=2, dim=1, bits=4, element_bits=2),
+    "one-beat": design(
+        "ngram", 1, 1, channels=1, samples=1, classes=2, dim=1, bits=4, element_bits=2, protect="parity"
+    ),
 }
 LEARNING = {
     "rbf-smore": learning(

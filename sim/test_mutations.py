@@ -228,7 +228,11 @@ MUTATIONS = {
             "drain=pipe.stage(square))",
             "drain=pipe.stage(square) - 2)",
         ),
-        "selection: erasing ignores it": ("learn/workspace.py", "reading & self.selected", "reading"),
+        "selection: erasing ignores it": (
+            "learn/workspace.py",
+            "reading & self.selected",
+            "reading & (self.selected | 1)",
+        ),
     },
     "rbf-smore": {
         "saturation: a step is not clamped": ("learn/regression.py", "wanted < -STEP_LIMIT", "0"),

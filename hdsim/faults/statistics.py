@@ -8,15 +8,16 @@ import numpy as np
 from scipy.special import stdtrit
 
 LEVEL = 0.95
+ENOUGH_TRIALS = 100  #: This many show their own skewness.
 
 
 def mean_interval(values: np.ndarray, resolution: float) -> tuple[float, float]:
     """A 95% interval for the mean of independent `values`, which move in steps of about `resolution`.
 
     Student's interval alone is too short for losses, which are skewed and often all equal. So each side grows
-    by Johnson's (1978) term for a tail on that side, of skewness 1 at least, as few trials hide a tail. It
-    also grows by a step that may not have been seen: an event missed in n trials can have a chance of 3.7 /
-    n.
+    by Johnson's (1978) term for a tail on that side, of skewness 1 at least. Few trials can hide a rare,
+    large loss, so upwards it is more the fewer they are. Each side also grows by a step that may not have
+    been seen: an event missed in n trials can have a chance of 3.7 / n.
     """
     count = len(values)
     if count < 2:
@@ -26,7 +27,8 @@ def mean_interval(values: np.ndarray, resolution: float) -> tuple[float, float]:
     half = t * deviation / math.sqrt(count) - math.log((1 - LEVEL) / 2) * resolution / count
     skewness = (((values - mean) / deviation) ** 3).mean() if deviation else 0.0
     tail = deviation * (1 + 2 * t * t) / (6 * count)
-    return float(mean - half - tail * max(-skewness, 1)), float(mean + half + tail * max(skewness, 1))
+    hidden = max(1, math.sqrt(ENOUGH_TRIALS / count))
+    return float(mean - half - tail * max(-skewness, 1)), float(mean + half + tail * max(skewness, hidden))
 
 
 class Tolerance(NamedTuple):

@@ -154,4 +154,4 @@ class Contrast(Taps):
     gain_spread = 0.2  # or else its ratios between channels would rely on their exact gains
     kinds = Taps.kinds + 3 * (RATIO,) + 3 * (AGREEMENT,) + 2 * (DIRECTION,)
     # Its dimensions repeat each other less, so the margins must be wider to withstand as many flips.
-    stages = STAGES[0]._replace(sharpness=16, keep=104, jitter=4), STAGES[1]._replace(sharpness=44, keep=128)
+    stages = STAGES[0]._replace(sharpness=16, jitter=2, push=120), STAGES[1]._replace(sharpness=44)

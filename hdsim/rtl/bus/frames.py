@@ -46,9 +46,8 @@ def word_bits(design: Design) -> int:
     centres = [
         field.bits for layout in design.memories.values() for field in layout.fields if field.name == "centre"
     ]
-    return max(
-        max(centres) + ELEMENT_SLOT, design.scoring.bits, *(output.bits + 1 for output in design.head.outputs)
-    )
+    unsigned = [VERDICT_BAD.bit_length(), *(output.bits for output in design.head.outputs)]
+    return max(max(centres) + ELEMENT_SLOT, design.scoring.bits, max(unsigned) + 1)
 
 
 def result_bits(design: Design) -> int:
