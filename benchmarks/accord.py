@@ -7,6 +7,7 @@ Accuracies are means over all folds and seeds 0, 1 and 2. Set HDSIM_DATA for the
 
 import argparse
 import copy
+import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -74,7 +75,8 @@ def adaptation_gains(data: Dataset, settings: dict[str, Any], seed: int) -> list
         live = np.empty_like(right)
         for rows in activities:
             live[rows] = adapted.predict(new.X[rows]) == new.y[rows]
-            adapted.adapt(new.X[rows])
+            with warnings.catch_warnings(action="ignore"):  # It warns until it has seen every class.
+                adapted.adapt(new.X[rows])
         given = np.concatenate(
             [rows[np.arange(LABELS_A_CLASS) * len(rows) // LABELS_A_CLASS] for rows in activities]
         )

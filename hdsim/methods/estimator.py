@@ -145,6 +145,10 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
         model._restore(header["state"], arrays)
         return model
 
+    def __sklearn_is_fitted__(self) -> bool:
+        """Spares every prediction a search through the attributes."""
+        return hasattr(self, "classes_")
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = True

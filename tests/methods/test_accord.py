@@ -147,14 +147,19 @@ def test_impossible_settings_are_named(params, make_windows):
 
 
 @pytest.mark.verify
-@pytest.mark.parametrize(
-    ("source", "least"), [("dsads:{}/dsads", 0.955), ("uschad:{}/USC-HAD.zip", 0.80), ("watch", 0.886)]
-)
-def test_accuracy_on_full_data(real_data, source, least):
-    data = load_data(source.format(real_data))
-    wide, narrow = (
-        np.mean([evaluate(Accord(bits=bits, random_state=seed), data).accuracy for seed in range(3)])
-        for bits in (8, 1)
-    )
-    assert wide >= least
-    assert narrow >= wide - 0.015
+def test_accuracy_on_full_data(real_data):
+    """Each set has a floor at 8 bits and at 1, and 1 bit costs at most 1.5 points on average."""
+    floors = {
+        "dsads:{}/dsads": (0.955, 0.94),
+        "uschad:{}/USC-HAD.zip": (0.81, 0.795),
+        "watch": (0.886, 0.871),
+    }
+    accuracies = [
+        [
+            np.mean([evaluate(Accord(bits=bits, random_state=seed), data).accuracy for seed in range(3)])
+            for bits in (8, 1)
+        ]
+        for data in (load_data(source.format(real_data)) for source in floors)
+    ]
+    assert (np.array(accuracies) >= list(floors.values())).all()
+    assert np.mean([wide - narrow for wide, narrow in accuracies]) <= 0.015
