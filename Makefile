@@ -1,5 +1,5 @@
 # Every target makes its own environment in $(VENV); hdsim fetches any simulator that is missing.
-PYTHON ?= python3
+PYTHON ?= python$(file < .python-version)
 VENV ?= .venv
 MINIMUM ?= build/venv-minimum
 BIN := $(VENV)/bin

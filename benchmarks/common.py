@@ -5,11 +5,9 @@ import os
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TypeVar
 
 from hdsim import Dataset, load_data
 
-Key = TypeVar("Key")
 TURN_SECONDS = 0.1
 
 
@@ -33,7 +31,7 @@ def timed(job: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def race(jobs: Mapping[Key, Callable[[], object]], turns: int = 5) -> dict[Key, float]:
+def race[Key](jobs: Mapping[Key, Callable[[], object]], turns: int = 5) -> dict[Key, float]:
     """Each job's shortest time in seconds. Jobs take turns, so that they meet the same disturbances.
 
     A short job repeats within its turn, which outlasts the spinning threads of the job before.

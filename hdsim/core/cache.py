@@ -85,7 +85,7 @@ class Entry:
         try:
             seal = json.loads((self.folder / SEAL).read_bytes())
             return seal["stamp"] == self._stamp and seal["files"] == self._checksums(seal["files"])
-        except (OSError, ValueError, LookupError, TypeError):
+        except OSError, ValueError, LookupError, TypeError:
             return False
 
     def made(self, make: Callable[[Path], object]) -> Path:

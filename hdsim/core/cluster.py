@@ -19,7 +19,7 @@ PATIENCE = 15
 
 def on_cluster(
     address: str, work: Callable[..., Any], pending: dict[str, tuple[Any, ...]], code: Sequence[Fingerprint]
-) -> Generator[tuple[str, Any], None, None]:
+) -> Generator[tuple[str, Any]]:
     """Each key of `pending` with `work(*job)`, as they finish. `code` has the prints of all that is sent."""
     try:
         import distributed
@@ -96,7 +96,7 @@ def _wait_for_a_worker(client: Any, address: str) -> None:
             f"the Dask scheduler has had no workers for {PATIENCE} s; start one with "
             f"`dask worker {address}`, and run this again to resume"
         ) from None
-    except (OSError, CancelledError):
+    except OSError, CancelledError:
         raise ToolError(
             f"the Dask scheduler at {address} stopped answering; start it, and run this again to resume"
         ) from None

@@ -36,7 +36,7 @@ SOURCES = tuple(sorted({path.parent.name for path in _ROOT.glob("*/__init__.py")
 _LIBRARIES = ("numpy", "torch")
 
 Job = tuple[Any, ...]
-Finished = Generator[tuple[str, str | bytes], None, None]
+Finished = Generator[tuple[str, str | bytes]]
 _one_at_a_time = threading.Lock()
 
 

@@ -4,9 +4,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
 
-T = TypeVar("T")
 _shown = ContextVar("progress_shown", default=False)
 
 
@@ -20,7 +18,7 @@ def show_progress() -> Iterator[None]:
         _shown.reset(token)
 
 
-def track(items: Iterable[T], description: str, *, total: int | None = None) -> Iterable[T]:
+def track[T](items: Iterable[T], description: str, *, total: int | None = None) -> Iterable[T]:
     """Iterate over `items` behind a progress bar."""
     if not (_shown.get() and sys.stderr.isatty()):
         return items

@@ -4,11 +4,9 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pkgutil import resolve_name
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from hdsim.core.errors import InputError
-
-T = TypeVar("T")
 
 #: An installed package lists, under this entry point group, a module that registers things when imported.
 PLUGIN_GROUP = "hdsim.plugins"
@@ -16,7 +14,7 @@ _NAME = re.compile(r"[a-z][a-z0-9_]*")
 _ADDED: dict[str, dict[str, Any]] = {}
 
 
-class Registry(Generic[T]):
+class Registry[T]:
     """The things of one `kind`. A name is only ever looked up: it is never taken as a module to import.
 
     `built_in` gives hdsim's own, as objects or, where importing them is slow, as "module:attribute".

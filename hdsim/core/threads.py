@@ -7,13 +7,9 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
-from typing import TypeVar
 
 import numba
 import numpy as np
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 #: A batch holds about this many values, so that its stages stay in cache.
 BATCH_VALUES = 1 << 19
@@ -25,7 +21,7 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS, "hdsim", numba.set_num_threads, (1,))
 
 
-def in_threads(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+def in_threads[T, R](work: Callable[[T], R], items: Sequence[T]) -> list[R]:
     """`work` on each item, with results in order. Of several errors, the first item's is raised.
 
     The caller works too, and threads take items as they come free: a pass of training lasts under a

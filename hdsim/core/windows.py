@@ -16,7 +16,7 @@ def as_windows(X: ArrayLike) -> np.ndarray:
         windows = np.asarray(X)
         if windows.dtype.kind not in "fiubc":
             windows = windows.astype(np.float32, casting="unsafe" if windows.dtype == object else "same_kind")
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError("X must be real numbers in windows of one shape") from None
     if windows.dtype.kind == "c":
         raise InputError("Complex data not supported: X must be real numbers; give each part a channel")

@@ -39,7 +39,7 @@ class Buses:
 
     @staticmethod
     @cache
-    def of(dut: Any) -> "Buses":
+    def of(dut: Any) -> Buses:
         return Buses(dut)
 
     async def stall(self, share: float) -> None:

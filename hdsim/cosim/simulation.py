@@ -11,7 +11,7 @@ import threading
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from cocotb_tools.runner import get_runner
 
@@ -21,7 +21,6 @@ from hdsim.cosim.simulators import find_simulator
 from hdsim.rtl.emit.ports import top_module, top_ports
 
 PERIOD_NS = 10
-T = TypeVar("T")
 #: Settings for the user's own benches, which could skip this one, hide an X, or overwrite their results.
 _USERS = re.compile(r"(COCOTB|GPI|SIM_CMD)_.*|WAVES|GUI|PYTEST_CURRENT_TEST")
 _environment_lock = threading.Lock()
@@ -105,7 +104,7 @@ class Simulation:
             )
         self._running = False
 
-    def run(self, bench: Callable[..., Coroutine[Any, Any, T]], *args: Any, cycles: int = 1_000_000) -> T:
+    def run[T](self, bench: Callable[..., Coroutine[Any, Any, T]], *args: Any, cycles: int = 1_000_000) -> T:
         """Return `await bench(dut, *args)`, or raise what it raises. It is given `cycles` to finish.
 
         The bench, which must be a module's own function, its arguments and its result are pickled.
@@ -114,7 +113,7 @@ class Simulation:
         try:
             self._pipe.send((bench, args, cycles))
             result, error = self._pipe.recv()
-        except (EOFError, ConnectionError):
+        except EOFError, ConnectionError:
             self._process.wait()
             raise ToolError(f"{self._simulator} stopped:\n{self._log.read_text()[-4000:]}") from None
         self._running = False

@@ -18,7 +18,7 @@ def reading(place: object, kind: str) -> Iterator[None]:
     """Turn whatever a library raises on a damaged file into an InputError."""
     try:
         yield
-    except (InputError, MemoryError):
+    except InputError, MemoryError:
         raise
     except Exception as error:
         reason = " ".join(str(error).split())[:200] or type(error).__name__

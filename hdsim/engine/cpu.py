@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,8 +12,6 @@ from hdsim.engine.predictor import Predictor, put_columns
 from hdsim.model.config import Config
 from hdsim.model.memory import Table
 from hdsim.model.trained import InputScaling, Model
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -133,7 +130,7 @@ class CpuEngine:
         }
         return Model(self.config, self.scaling, tables, self.weights.copy())
 
-    def _each_domain(
+    def _each_domain[T](
         self, rule: Callable[..., T], windows: CachedWindows, rows: np.ndarray, *settings: object
     ) -> list[T]:
         """Apply a rule to each domain's model and its own windows, the largest domain first."""

@@ -135,7 +135,7 @@ def _listed(folder: Path) -> dict[str, str]:
         return {name: digest for name, digest in listed.items() if _is_inside(name)}
     except FileNotFoundError:
         return {}
-    except (IsADirectoryError, LookupError, TypeError, ValueError):
+    except IsADirectoryError, LookupError, TypeError, ValueError:
         raise _in_the_way(folder / MANIFEST) from None
 
 

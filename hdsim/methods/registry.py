@@ -1,9 +1,7 @@
 """Estimators by name, and from a model file."""
 
-from __future__ import annotations
-
 import os
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from hdsim.core.checks import check_keys
 from hdsim.core.errors import InputError
@@ -25,10 +23,9 @@ METHODS: Registry[type[WindowClassifier]] = Registry(
 )
 HDC_METHODS = tuple(name for name in METHODS.built_in if name not in RIVALS)
 DEFAULT_METHOD = "accord"
-Method = TypeVar("Method", bound="type[WindowClassifier]")
 
 
-def register_method(estimator: Method) -> Method:
+def register_method[Method: type[WindowClassifier]](estimator: Method) -> Method:
     """Make an estimator known by its `method`, to commands, campaigns and `load_model`. A decorator."""
     METHODS.register(getattr(estimator, "method", ""), estimator)
     return estimator
@@ -50,5 +47,5 @@ def load_model(path: str | os.PathLike[str]) -> Any:
         return METHODS[header["method"]].restore(header, arrays)
     except InputError as error:
         raise InputError(f"{path} cannot be used: {error}") from None
-    except (LookupError, TypeError, ValueError):
+    except LookupError, TypeError, ValueError:
         raise damaged(path) from None

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple
 
 from hdsim.core.checks import check_choice
 from hdsim.core.errors import InputError
 from hdsim.model.memory import Field
-
-T = TypeVar("T")
 
 #: Each form that a part can have, and what needs it.
 FORMS = {
@@ -35,7 +33,7 @@ class Part:
     name: ClassVar[str]
 
     @classmethod
-    def implemented(cls, form: str) -> Callable[[T], T]:
+    def implemented[T](cls, form: str) -> Callable[[T], T]:
         """A decorator for the class that is this part in one of `FORMS`. For "hls" it takes a template."""
         check_choice("form", form, FORMS)
 

@@ -95,7 +95,7 @@ def confusion_table(result: Evaluation) -> TextTable:
     )
 
 
-def evaluation_section(result: Evaluation) -> "Section":
+def evaluation_section(result: Evaluation) -> Section:
     from hdsim.report.page import Folded, Picture, Section
     from hdsim.report.plots import heat_map, plot
 
@@ -113,7 +113,7 @@ def evaluation_section(result: Evaluation) -> "Section":
     return Section("Accuracy", [*blocks, class_table(result), *people, Folded(confusion_table(result))])
 
 
-def stress_section(result: Evaluation) -> "Section":
+def stress_section(result: Evaluation) -> Section:
     from hdsim.report.page import Picture, Section
     from hdsim.report.plots import plot
 

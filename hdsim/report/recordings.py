@@ -36,7 +36,9 @@ class _Session(NamedTuple):
 def write_recordings(path: str | os.PathLike[str], data: Dataset, runs: Sequence[Run]) -> None:
     """Draw `data` and the `runs` that it was cut from. Without any, its windows are drawn as they lie."""
     labels = [None] * len(data) if data.y is None else data.y.tolist()
-    windows = map(Run, data.X.mT, labels, data.domains.tolist(), data.recordings, data.starts.tolist())
+    windows = map(
+        Run, data.X.mT, labels, data.domains.tolist(), data.recordings, data.starts.tolist(), strict=True
+    )
     sessions = list(_sessions(data, runs or list(windows)))
     count = min(len(sessions), max(1, _MOST_PANELS // (len(data.channels) + 1)))
     worst = int(np.argmin([session.used.mean() for session in sessions]))

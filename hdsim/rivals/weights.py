@@ -5,7 +5,6 @@ Scales, batch norm and the classifier's bias stay in float, out of reach of faul
 """
 
 from copy import deepcopy
-from typing import TypeVar
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -13,8 +12,6 @@ from sklearn.utils.validation import check_is_fitted
 from hdsim.core.errors import InputError
 from hdsim.rivals.backend import Tensor, torch
 from hdsim.rivals.cnn import CNN
-
-Model = TypeVar("Model", bound=CNN)
 
 
 def weight_codes(model: CNN) -> np.ndarray:
@@ -24,7 +21,7 @@ def weight_codes(model: CNN) -> np.ndarray:
     return torch.cat(codes).to(torch.int8).numpy()
 
 
-def with_weight_codes(model: Model, codes: np.ndarray) -> Model:
+def with_weight_codes[Model: CNN](model: Model, codes: np.ndarray) -> Model:
     """A copy of `model` that computes with `codes`: those of `weight_codes(model)`, altered or not."""
     check_is_fitted(model)
     sizes = [kernel.numel() for kernel in model.network_.kernels()]

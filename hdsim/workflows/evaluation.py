@@ -121,7 +121,13 @@ def evaluate(
 
 def _people(owners: np.ndarray, right: np.ndarray) -> list[PersonResult]:
     names, index, counts = np.unique(owners, return_inverse=True, return_counts=True)
-    people = map(PersonResult, names.tolist(), counts.tolist(), (np.bincount(index, right) / counts).tolist())
+    people = map(
+        PersonResult,
+        names.tolist(),
+        counts.tolist(),
+        (np.bincount(index, right) / counts).tolist(),
+        strict=True,
+    )
     return sorted(people, key=lambda each: natural_order(each.person))
 
 

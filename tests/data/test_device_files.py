@@ -5,6 +5,7 @@ import gzip
 import lzma
 import shutil
 import zipfile
+from compression import zstd
 
 import numpy as np
 import pandas as pd
@@ -57,6 +58,7 @@ FORMS = {
     "a.csv.gz": (lambda log: gzip.compress(text(log).encode()), {}),
     "a.tsv.bz2": (lambda log: bz2.compress(text(log, sep="\t").encode()), {}),
     "a.txt.xz": (lambda log: lzma.compress(text(log).encode()), {}),
+    "a.csv.zst": (lambda log: zstd.compress(text(log).encode()), {}),
 }
 
 
@@ -92,7 +94,7 @@ def test_a_workbook(motion, tmp_path):
         load(tmp_path / "a.xlsx")
 
 
-@pytest.mark.parametrize("packing", [None, "zip", "gztar", "xztar"])
+@pytest.mark.parametrize("packing", [None, "zip", "gztar", "xztar", "zstdtar"])
 def test_sidecars_are_left_out_of_folders_and_archives(packing, motion, tmp_path):
     logs = tmp_path / "logs"
     save(logs, "day/a.csv", motion(100))

@@ -65,14 +65,14 @@ class Cells:
         """Whether a column begins with a date or a time of day, in any form."""
         return self.is_dated(column) or bool(re.search(rf"\d:\d\d|{STAMP}", str(self.columns[column][0])))
 
-    def head(self, rows: int) -> "Cells":
+    def head(self, rows: int) -> Cells:
         return (
             self
             if len(self) <= rows
             else Cells(self.name, self.headers, [each[:rows] for each in self.columns])
         )
 
-    def without(self, rows: np.ndarray) -> "Cells":
+    def without(self, rows: np.ndarray) -> Cells:
         kept = np.delete(np.arange(len(self)), rows)
         breaks = [row for row in kept.searchsorted(self.breaks).tolist() if row < len(kept)]
         return Cells(self.name, self.headers, [column.take(kept) for column in self.columns], breaks=breaks)

@@ -10,6 +10,7 @@ import tarfile
 import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
+from compression import zstd
 from contextlib import ExitStack
 from functools import partial
 from mmap import ACCESS_READ, mmap
@@ -30,6 +31,7 @@ _UNPACKERS: dict[str, Callable[[Any], Any]] = {
     ".tgz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
+    ".zst": zstd.open,
 }
 _ARCHIVES = (".zip", ".tar", ".tgz")
 _BLOCK, _FAIR_SAMPLE = 1 << 20, 1 << 27
@@ -54,7 +56,7 @@ class LogFile(NamedTuple):
 
 def without_packing(path: Path) -> Path:
     """`log.csv` for `log.csv.gz`."""
-    return path.with_suffix("") if path.suffix.lower() in (".gz", ".bz2", ".xz") else path
+    return path.with_suffix("") if path.suffix.lower() in _UNPACKERS.keys() - _ARCHIVES else path
 
 
 def kind_of(path: Path) -> str:

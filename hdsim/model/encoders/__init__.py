@@ -1,7 +1,5 @@
 """The declarations of the encoders, by name."""
 
-from typing import TypeVar
-
 from hdsim.core.registry import Registry
 from hdsim.model.encoders.ngram import Ngram
 from hdsim.model.encoders.rbf import Rbf
@@ -11,10 +9,9 @@ from hdsim.model.encoders.taps import Contrast, Taps
 ENCODERS: Registry[type[EncoderSpec]] = Registry(
     "encoder", {spec.name: spec for spec in (Ngram, Rbf, Taps, Contrast)}
 )
-Spec = TypeVar("Spec", bound=type[EncoderSpec])
 
 
-def register_encoder(spec: Spec) -> Spec:
+def register_encoder[Spec: type[EncoderSpec]](spec: Spec) -> Spec:
     """Make an encoder known by its `name`, to every method, command and campaign. A decorator."""
     ENCODERS.register(getattr(spec, "name", ""), spec)
     return spec

@@ -1,7 +1,5 @@
 """Level hypervectors, rotated and bound over n samples, then bound to a sensor signature and bundled."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 

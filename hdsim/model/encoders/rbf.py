@@ -1,7 +1,5 @@
 """cos(B.F + c) sin(B.F), where F is the linearly interpolated n-gram encoding."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any

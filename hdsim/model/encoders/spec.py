@@ -1,7 +1,5 @@
 """What an encoder declares, for every engine: its settings, its memories and how they are drawn."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 

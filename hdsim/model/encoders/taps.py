@@ -1,7 +1,5 @@
 """Each dimension counts, softly, how often a signed sum of four samples passes a threshold."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple

@@ -1,7 +1,5 @@
 """What a head declares, for every engine: its memories, its widths and what it reports."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 

@@ -1,7 +1,5 @@
 """SMORE's head: each domain's model counts by how much the hypervector resembles that domain."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 

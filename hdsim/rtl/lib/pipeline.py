@@ -48,7 +48,7 @@ class _Staged:
     start: int
     stage: int | None
     reset: bool
-    delayed: "_Staged | None" = None
+    delayed: _Staged | None = None
 
 
 class _Substitution(ValueTransformer):
