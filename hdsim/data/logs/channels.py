@@ -132,7 +132,7 @@ def _is_held(runs: Sequence[np.ndarray], values: np.ndarray, changes: int) -> bo
     usual = {float(found[counts.argmax()]) for found, counts in held}
     # A slow sensor passes through values that no run stays at.
     others = _count_distinct(values) - len(usual)
-    return others <= 3 and sum(counts.max() for _, counts in held) >= _NEARLY_ALL * len(values)
+    return others <= 3 and sum(int(counts.max()) for _, counts in held) >= _NEARLY_ALL * len(values)
 
 
 def _codes_the_label(values: np.ndarray, labels: np.ndarray, codes: int) -> bool:
