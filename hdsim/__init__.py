@@ -22,6 +22,7 @@ _HOMES = {
     "describe_model": "hdsim.workflows.description",
     "draw": "hdsim.model.generator",
     "evaluate": "hdsim.workflows.evaluation",
+    "evaluate_stream": "hdsim.workflows.streams",
     "explore": "hdsim.studies.explore",
     "export_model": "hdsim.export",
     "load_data": "hdsim.data",

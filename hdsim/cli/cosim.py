@@ -6,6 +6,7 @@ import click
 from hdsim.cli import CHECK_FAILED
 from hdsim.cli.options import (
     data_options,
+    decide_option,
     holdout_option,
     json_option,
     lanes_option,
@@ -22,6 +23,7 @@ from hdsim.cli.output import print_json, print_notes
 @click.option("--windows", type=int, help="How many to run.  [default: what suits the simulator]")
 @click.option("--train", is_flag=True, help="Train the model's configuration on them, on chip and in golden.")
 @holdout_option("Take the windows from this domain.")
+@decide_option
 @lanes_option
 @click.option("--samples-per-beat", type=int, help="Samples in a beat of the input stream.")
 @click.option(

@@ -5,6 +5,7 @@ import click
 
 from hdsim.cli.options import (
     data_options,
+    decide_option,
     holdout_option,
     json_option,
     lanes_option,
@@ -33,6 +34,7 @@ from hdsim.cli.output import print_json, print_notes
     show_default=True,
     help="verilog, hls, or a format that a plug-in adds.",
 )
+@decide_option
 @lanes_option
 @click.option("--samples-per-beat", type=int, help="Samples in a beat of the Verilog core's input stream.")
 @click.option("--learning", is_flag=True, help="Add on-chip training to the Verilog core.")

@@ -13,6 +13,12 @@ Command = Callable[..., Any]
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 lanes_option = click.option("--lanes", type=int, help="Parallel lanes of the encoder.")
+decide_option = click.option(
+    "--decide/--no-decide",
+    default=None,
+    help="With the decision stage.  [default: if trained on whole recordings]",
+)
+stream_option = click.option("--stream", is_flag=True, help="Keep recordings whole, whatever their labels.")
 simulator_option = click.option(
     "--simulator",
     type=click.Choice(["icarus", "verilator", "native"]),
@@ -48,6 +54,10 @@ _DATA: dict[str, dict[str, Any]] = {
     "columns": {"metavar": "A,B,...", "help": "Name the columns of a log without a header."},
     "skip_rows": {"type": int, "metavar": "N", "help": "Pass over this many lines at the top of each log."},
     "labels": {"metavar": "FILE", "help": "Take labels from rows of start, end, label and maybe file."},
+    "background": {
+        "metavar": "LABEL",
+        "help": 'The label that means none of these; "" for rows without one.',
+    },
 }
 _MODEL: dict[str, dict[str, Any]] = {
     "method": {
@@ -72,6 +82,7 @@ _MODEL: dict[str, dict[str, Any]] = {
         "callback": _units,
         "help": "One unit's channels, accelerometer first; repeat for more.  [default: found by name]",
     },
+    "recall": {"type": float, "metavar": "SHARE", "help": "Find this share of events; needs --background."},
     "seed": {"type": int, "help": "Seed of every random choice.  [default: 0]"},
     "config": {"type": click.Path(path_type=Path), "help": "A TOML file of settings; options replace them."},
 }

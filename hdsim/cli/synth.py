@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from hdsim.cli.options import json_option, lanes_option, model_argument
+from hdsim.cli.options import decide_option, json_option, lanes_option, model_argument
 from hdsim.cli.output import print_json
 
 _NAMES = {
@@ -21,6 +21,7 @@ _NAMES = {
 @click.option(
     "--device", default="ecp5-45k", show_default=True, help="ecp5-45k, ecp5-85k, ice40-up5k or xc7."
 )
+@decide_option
 @lanes_option
 @click.option("--samples-per-beat", type=int, help="Samples in a beat of the input stream.")
 @click.option("--learning", is_flag=True, help="Add on-chip training.")
@@ -40,7 +41,7 @@ def synth(model: Path, device: str, seed: int, estimate: bool, as_json: bool, **
     if model.suffix == ".toml":
         design, preset = load_preset(model)
         if hardware["lanes"] is None and hardware["samples_per_beat"] is None:
-            hardware = asdict(preset) | {"learning": hardware["learning"]}
+            hardware = asdict(preset) | {name: hardware[name] for name in ("learning", "decide")}
         hardware["learning"] |= preset.learning
     else:
         design = load_model(model)

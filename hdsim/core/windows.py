@@ -32,6 +32,26 @@ def as_windows(X: ArrayLike) -> np.ndarray:
     return windows
 
 
+def as_samples(samples: ArrayLike, channels: int, first: int) -> np.ndarray:
+    """Float32 (samples, channels), of which there may be none or just one; `first` is the first's number."""
+    try:
+        with np.errstate(over="ignore"):
+            rows = np.asarray(samples).astype(np.float32, casting="same_kind")
+    except TypeError, ValueError:
+        raise InputError("samples must be real numbers, in rows of one length") from None
+    if rows.ndim == 1 and (len(rows) in (0, channels) or channels == 1):
+        rows = rows.reshape(-1, channels)
+    if rows.ndim != 2 or rows.shape[1] != channels:
+        raise InputError(f"samples must have the shape (samples, {channels} channels), got {rows.shape}")
+    if not np.isfinite(rows).all():
+        row, channel = np.argwhere(~np.isfinite(rows))[0]
+        raise InputError(
+            f"sample {first + row:,} holds {rows[row, channel]} in channel {channel}, so none of this chunk was "
+            "taken; fill it, or call flush() at the gap"
+        )
+    return rows
+
+
 def check_finite(X: np.ndarray, first: int = 0) -> None:
     """Refuse what is not finite in float32, naming the place; `first` is the number of X's first window."""
 

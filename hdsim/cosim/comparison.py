@@ -6,6 +6,7 @@ import numpy as np
 
 from hdsim.core.threads import batches
 from hdsim.cosim.driver import Driver
+from hdsim.engine.decider import Decider
 from hdsim.engine.predictor import Predictor
 from hdsim.model.trained import Model
 
@@ -56,18 +57,31 @@ class Tally:
         return min(self.firsts, key=lambda mismatch: mismatch.place.get("window", -1), default=None)
 
 
-def compare_inference(core: Driver, model: Model, X: np.ndarray, tally: Tally) -> None:
-    """Compare every stage on the windows `X`, on a core that holds `model`."""
+def compare_inference(
+    core: Driver, model: Model, X: np.ndarray, tally: Tally, restarts: np.ndarray | None = None
+) -> None:
+    """Compare every stage on the windows `X`, on a core that holds `model`.
+
+    A decoder starts afresh at the first window, and at each that `restarts` marks.
+    """
     predictor, config = Predictor(model), model.config
+    decider = Decider(model) if config.decides else None
+    restarts = (np.arange(len(X)) == 0) | (False if restarts is None else restarts)
     # The stages in the order computed, and what the values of one window are numbered by.
     stages = {"feature": "feature", "raw": "dimension", "element": "dimension"}
     stages |= {output.name: output.axis for output in config.head.outputs}
-    stages |= {config.head.flag or "": "", "score": "class", "class": "", "bad": ""}
-    damaged = any(table.erased_rows().any() for table in model.tables.values())
+    stages |= {config.head.flag or "": "", "score": "class", "class": ""}
+    stages |= {output.name: output.axis for output in config.outputs} | {"bad": ""}
+    # Inference reads every row of every memory, but only one of the confidence table.
+    damaged = any(table.erased_rows().any() for name, table in model.tables.items() if name != "confidence")
     for part in batches(len(X), max(X[0].size, config.dim)):
         golden = predictor.trace(X[part])
-        results = core.classify(golden["input"], trace=True)
+        results = core.classify(predictor.port(X[part]), restarts[part], trace=True)
         golden |= {"feature": golden["front"], "bad": np.full(len(golden["class"]), damaged)}
+        if decider:
+            _, verdicts = predictor.decide(X[part], restarts[part], decider)
+            golden |= verdicts.outputs
+            golden["bad"] |= model.tables["confidence"].erased_rows()[verdicts.bins]
         rtl = results.stages | {"score": results.scores, "class": results.labels, "bad": results.bad}
         rtl |= results.outputs
         for stage, axis in stages.items():

@@ -68,6 +68,7 @@ def cosimulate(
     lanes: int | None = None,
     samples_per_beat: int | None = None,
     train: bool = False,
+    decide: bool | None = None,
     waveform: str | os.PathLike[str] = "hdsim-mismatch.vcd",
 ) -> Cosimulation:
     """Run a trained model on the RTL under random stalls, comparing every stage with the golden model.
@@ -78,12 +79,15 @@ def cosimulate(
     lanes, samples_per_beat: the core's parallelism, as in `Hardware`.
     train: first train the model's configuration afresh on those windows, on chip and in the golden model,
         and compare every memory word.
+    decide: with the decision stage; by default, if the model was trained on whole recordings. Windows of
+        those are then taken in order, in a few stretches.
     waveform: where to leave a waveform of the first window that differs, if one does.
     """
     check_choice("simulator", simulator, SIMULATORS)
     if os.path.lexists(waveform):  # A run that matches writes nothing, so a read-only folder is no obstacle.
         check_output(waveform, kinds.WAVEFORM)
-    config, model = hardware_model(model).config, cast(HDClassifier, model)
+    deployed, model = hardware_model(model, bool(decide) if train else decide), cast(HDClassifier, model)
+    config = deployed.config
     if windows is not None:
         check_int("windows", windows, 1, 10**9)
     if isinstance(data, Dataset):
@@ -96,24 +100,25 @@ def cosimulate(
         data = data if holdout is None else data.subset(splits.inside(data, holdout))
     X = model._checked(data.X if isinstance(data, Dataset) else data)
     hardware = Hardware.suited(config, lanes=lanes, samples_per_beat=samples_per_beat, learning=train)
-    count = windows or _suited_count(model, hardware, simulator)
+    count, restarts = windows or _suited_count(model, config, hardware, simulator), None
     if isinstance(data, Dataset):
-        data = data.subset(splits.spread(data, count))
-        X = model._checked(data.X)
+        in_order = config.decides and model._smooths
+        data = data.subset(splits.stretches(data, count) if in_order else splits.spread(data, count))
+        X, restarts = model._checked(data.X), data.restarts
     else:
         X = X[np.arange(min(count, len(X))) * len(X) // min(count, len(X))]
 
     tally, updates, regenerations = Tally(), None, None
     if train:
         model, counts = _train(model, cast(Dataset, data), hardware, simulator, tally)
-        updates, regenerations, latency = counts
+        deployed, (updates, regenerations, latency) = model.model_, counts
     else:
         with simulated_core(config, hardware, simulator) as core:
-            core.load(model.model_.images())
-            latency = _infer(core, model.model_, X, tally)
+            core.load(deployed.images())
+            latency = _infer(core, deployed, X, tally, restarts)
     first, recorded = tally.first, None
     if first and "window" in first.place:
-        recorded = _record(model.model_, X[first.place["window"], None], hardware, simulator, Path(waveform))
+        recorded = _record(deployed, X[first.place["window"], None], hardware, simulator, Path(waveform))
     return Cosimulation(
         simulator=simulator,
         windows=len(X),
@@ -129,8 +134,7 @@ def cosimulate(
     )
 
 
-def _suited_count(model: HDClassifier, hardware: Hardware, simulator: str) -> int:
-    config = model.model_.config
+def _suited_count(model: HDClassifier, config: Config, hardware: Hardware, simulator: str) -> int:
     if not hardware.learning:
         return max(2, _CYCLES[simulator] // cycles(config, hardware))
     # Drawing dimensions streams the windows about three times.
@@ -139,13 +143,15 @@ def _suited_count(model: HDClassifier, hardware: Hardware, simulator: str) -> in
     return max(2 * config.classes * len(model.domains_), _TRAINING_ALLOWANCE * _CYCLES[simulator] // effort)
 
 
-def _infer(core: Driver, model: Model, X: np.ndarray, tally: Tally) -> int:
+def _infer(
+    core: Driver, model: Model, X: np.ndarray, tally: Tally, restarts: np.ndarray | None = None
+) -> int:
     """Compare inference under stalls; then time one window without them, and check that too."""
     core.stall = STALL
-    compare_inference(core, model, X, tally)
+    compare_inference(core, model, X, tally, restarts)
     core.command(Command.CLASSIFY)
     core.stall, before, predictor = 0, core.get(Register.CYCLES), Predictor(model)
-    words = core.send(predictor.samples(X[:1]), reply=result_words(model.config))
+    words = core.send(predictor.port(X[:1]), reply=result_words(model.config))
     results, scores = parse_results(model.config, words), predictor.infer(X[:1]).scores
     tally.compare("score", scores, results.scores, ("window", "class"))
     tally.compare("class", scores.argmax(axis=1), results.labels, ("window",))
@@ -190,5 +196,5 @@ def _record(model: Model, X: np.ndarray, hardware: Hardware, simulator: str, pat
     with replacing(path, kinds.WAVEFORM) as scratch:
         with simulated_core(model.config, hardware, simulator, stall=STALL, waveform=scratch) as core:
             core.load(model.images())
-            core.classify(Predictor(model).samples(X), trace=True)
+            core.classify(Predictor(model).port(X), trace=True)
     return path

@@ -114,10 +114,14 @@ class Driver:
             raise CoreError(f"the core reported {Error(errors).name}")
         return np.concatenate(replies).astype(f"i{frames.result_bits(config) // 8}").astype(np.int64)
 
-    def classify(self, samples: np.ndarray, *, trace: bool = False) -> frames.Results:
-        """The results for integer windows (windows, channels, samples)."""
+    def classify(
+        self, samples: np.ndarray, restarts: np.ndarray | None = None, *, trace: bool = False
+    ) -> frames.Results:
+        """The results for integer windows (windows, channels, samples). By default each stands alone."""
         self.command(Command.TRACE if trace else Command.CLASSIFY)
-        words = self.send(samples, reply=frames.result_words(self.config, trace=trace))
+        restarts = np.ones(len(samples), bool) if restarts is None else restarts
+        tags = restarts * frames.RESTART * self.config.decides
+        words = self.send(samples, tags, reply=frames.result_words(self.config, trace=trace))
         return frames.parse_results(self.config, words)
 
 

@@ -23,7 +23,7 @@ def run_images(
 
     A memory that a set leaves out holds the model's own bits.
     """
-    hardware, samples = Hardware.suited(model.config, lanes=lanes), Predictor(model).samples(X)
+    hardware, samples = Hardware.suited(model.config, lanes=lanes), Predictor(model).port(X)
     clean, results = model.images(), []
     with simulated_core(model.config, hardware, simulator) as core:
         for changed in images:

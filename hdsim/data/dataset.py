@@ -11,6 +11,14 @@ from hdsim.data.overlap import repeat_notes
 
 #: The label, or the subject, of rows and windows that have none.
 NO_LABEL = ""
+#: The label that such rows take if they are the background.
+NONE_LABEL = "none"
+
+
+def background_of(schema: dict[str, Any] | None) -> Any:
+    """The label that means "none of these" in data that was read so, or None."""
+    background = (schema or {}).get("background")
+    return NONE_LABEL if background == NO_LABEL else background
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -21,7 +29,8 @@ class Dataset:
     log that was read for a model, it is "" for the windows that have no label. Window i begins `starts[i]`
     samples into `recordings[i]`. `notes` says what was filled, dropped or assumed. `schema` holds, as JSON
     would, what it takes to cut new recordings in the same way. `ordered` is false if the channels merely
-    stand as some file had them, so that only their names tell which is which.
+    stand as some file had them, so that only their names tell which is which. `stretches` numbers the unbroken
+    runs of samples that the windows were cut from.
     """
 
     X: np.ndarray
@@ -34,6 +43,7 @@ class Dataset:
     notes: tuple[str, ...] = ()
     ordered: bool = True
     subjects: np.ndarray | None = None
+    stretches: np.ndarray | None = None
 
     @property
     def people(self) -> np.ndarray:
@@ -51,6 +61,20 @@ class Dataset:
         if self.y is None or self.y.dtype.kind != "U":
             return np.full(len(self), self.y is not None)
         return self.y != NO_LABEL
+
+    @property
+    def restarts(self) -> np.ndarray:
+        """Whether each window begins a stretch: it does not follow the one before by a hop, without a gap."""
+        follows = (np.diff(self.starts) == self.schema["hop"]) & (self.recordings[1:] == self.recordings[:-1])
+        if self.stretches is not None:
+            follows &= self.stretches[1:] == self.stretches[:-1]
+        return np.r_[True, ~follows][: len(self)]
+
+    def cropped(self, window: int) -> Self:
+        """The middle `window` samples of each window, which keeps its centre and its label."""
+        first = self.X.shape[2] // 2 - window // 2
+        X = np.ascontiguousarray(self.X[:, :, first : first + window])
+        return replace(self, X=X, starts=self.starts + first, schema=self.schema | {"window": window})
 
     def labelled(self) -> Self:
         """The windows that have a label; unchanged if all or none have."""
@@ -73,6 +97,7 @@ class Dataset:
             recordings=self.recordings[chosen],
             starts=self.starts[chosen],
             subjects=None if self.subjects is None else self.subjects[chosen],
+            stretches=None if self.stretches is None else self.stretches[chosen],
         )
 
     def describe(self) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hdsim.core.errors import InputError
+from hdsim.data.background import with_background
 from hdsim.data.dataset import Dataset
 from hdsim.data.options import Options
 from hdsim.data.rates import at_one_rate
@@ -34,6 +35,8 @@ def load_data(
     columns: Sequence[str] | str | None = None,
     skip_rows: int | None = None,
     labels: str | os.PathLike[str] | None = None,
+    background: Any = None,
+    stream: bool = False,
     schema: dict[str, Any] | None = None,
 ) -> Dataset:
     """Read `source` and cut it into windows. docs/data.md gives the rules.
@@ -53,6 +56,8 @@ def load_data(
         columns: names for the columns of a log without a header, as a list or with commas.
         skip_rows: lines to pass over at the top of each log.
         labels: a file with rows of start, end, label and, optionally, file.
+        background: the label that means "none of these", or "" for rows without one. It implies `stream`.
+        stream: keep recordings whole: a window lies at every hop, and has the label at its centre.
         schema: a trained model's `schema_`, to get the channels, rate and windows that it takes.
 
     Raises:
@@ -72,6 +77,8 @@ def load_data(
         columns=columns,
         skip_rows=skip_rows,
         labels=labels,
+        background=background,
+        stream=stream,
         schema=schema,
     )[0]
 
@@ -86,9 +93,11 @@ def load_with_runs(source: Any, **keywords: Any) -> tuple[Dataset, Sequence[Run]
     options = Options(**keywords)
     found = _read(source, options)
     if isinstance(found, Dataset):
-        return found, ()
+        if options.stream:
+            raise InputError(f"{found.name} holds cut windows, not recordings; leave out --stream")
+        return with_background(found, options), ()
     found = at_one_rate(found, options)
-    return cut(found, options), found.runs
+    return with_background(cut(found, options), options), found.runs
 
 
 def _read(source: Any, options: Options) -> Source | Dataset:

@@ -28,6 +28,8 @@ class Options:
     columns: Sequence[str] | None = None
     skip_rows: int | None = None
     labels: str | os.PathLike[str] | None = None
+    background: Any = None
+    stream: bool = False
     schema: dict[str, Any] | None = None
 
     def __post_init__(self) -> None:
@@ -43,6 +45,12 @@ class Options:
             if not isinstance(self.labels, str | os.PathLike):
                 raise InputError(f"labels must be the path of a file, got {type(self.labels).__name__}")
             self.refuse(["label_column"], "labels from --labels")
+        if (
+            self.schema
+            and self.background is not None
+            and str(self.background) != str(self.schema.get("background"))
+        ):
+            raise InputError("a trained model keeps the background that it learned; leave out --background")
         check_limit("samples per window", self.window or 0)
         if self.channels is not None and not 0 < len(self.channels) == len(set(self.channels)):
             raise InputError(f"channels must name one or more channels, each once, got {self.channels}")
@@ -51,6 +59,16 @@ class Options:
                 f"the model takes windows of {self.schema['window']} samples, got window={self.window}; "
                 "leave it out"
             )
+
+    @property
+    def none_label(self) -> Any:
+        """`background`, or else the model's."""
+        return (self.schema or {}).get("background") if self.background is None else self.background
+
+    @property
+    def whole(self) -> bool:
+        """Whether windows lie at every hop of a recording, whatever its labels."""
+        return self.stream or self.background is not None or bool(self.schema)
 
     def refuse(self, names: Iterable[str], source: str) -> None:
         """Stop if an option is set that would have no effect on `source`."""

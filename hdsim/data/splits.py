@@ -13,6 +13,7 @@ from hdsim.data.overlap import Timeline, shared
 LEAVE_ONE_DOMAIN_OUT = "leave-one-domain-out"
 CONTIGUOUS = "contiguous"
 _CONTIGUOUS_FOLDS = 5
+_STRETCH_WINDOWS = 64
 #: What a report may say of contiguous folds.
 CONTIGUOUS_CLAIM = (
     "There is one domain, so the folds are contiguous stretches, not unseen people. "
@@ -163,6 +164,19 @@ def spread(data: Dataset, n: int) -> np.ndarray:
             _in_turn([members[domains == name].tolist() for name in np.roll(np.unique(domains), -turn)])
         )
     return np.sort(_in_turn(queues)[:n])
+
+
+def stretches(data: Dataset, n: int) -> np.ndarray:
+    """The sorted indices of about `n` windows (or all), in a few runs of consecutive ones."""
+    if n >= len(data):
+        return np.arange(len(data))
+    count = max(1, n // _STRETCH_WINDOWS)
+    return np.concatenate(
+        [
+            part[(len(part) - n // count) // 2 :][: n // count]
+            for part in np.array_split(np.arange(len(data)), count)
+        ]
+    )
 
 
 def _in_turn(queues: list[list[int]]) -> list[int]:

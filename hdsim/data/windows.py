@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import as_strided
 
 from hdsim.core.errors import InputError
 from hdsim.core.limits import check_limit
+from hdsim.data.background import is_label
 from hdsim.data.dataset import NO_LABEL, Dataset
 from hdsim.data.names import listed, natural_order
 from hdsim.data.options import Options
@@ -115,29 +116,55 @@ def cut(source: Source, options: Options) -> Dataset:
     X = np.concatenate(pieces, out=np.empty((sum(counts), width, window), np.float32))
     subjects = np.repeat([run.subject for run in kept], counts)
     domains, groups = assign_domains(subjects, options, source.domain_of)
+    schema = {**make_schema(source.channels, window, hop, source.rate, groups, options), **source.schema}
     return Dataset(
         X=X,
-        y=_labels(kept, starts, window),
+        y=_labels(kept, starts, window, hop, options.none_label),
         domains=domains,
         recordings=np.repeat([run.recording for run in kept], counts),
         starts=np.concatenate(starts),
         name=source.name,
-        schema={**make_schema(source.channels, window, hop, source.rate, groups, options), **source.schema},
+        schema=schema | {"stream": True} if options.stream or options.background is not None else schema,
         notes=tuple(notes),
         ordered=source.ordered,
         subjects=None if domains is subjects else subjects,
+        stretches=np.repeat(np.arange(len(kept)), counts),
     )
 
 
-def _labels(runs: Sequence[Run], starts: Sequence[np.ndarray], window: int) -> np.ndarray | None:
+def _labels(
+    runs: Sequence[Run], starts: Sequence[np.ndarray], window: int, hop: int, background: Any
+) -> np.ndarray | None:
     """The label at the centre of each window."""
     if not isinstance(runs[0].label, np.ndarray):
         return (
             None if runs[0].label is None else np.repeat([run.label for run in runs], list(map(len, starts)))
         )
-    centres = [run.label[first - run.start + window // 2] for run, first in zip(runs, starts, strict=True)]
-    labels = np.array(np.concatenate(centres).tolist())
-    return labels if (labels != NO_LABEL).any() else None
+    found = [
+        _labels_at(run.label, first - run.start + window // 2, hop, background)
+        for run, first in zip(runs, starts, strict=True)
+    ]
+    labels = np.array(np.concatenate(found).tolist())
+    return labels if labels.dtype.kind != "U" or (labels != NO_LABEL).any() else None
+
+
+def _labels_at(labels: np.ndarray, centres: np.ndarray, hop: int, background: Any) -> np.ndarray:
+    """An event so short that it falls between two centres takes the nearer from the background."""
+    found = labels[centres]
+    if background is None or not len(centres):
+        return found
+    edges = np.r_[0, np.flatnonzero(labels[1:] != labels[:-1]) + 1, len(labels)]
+    missed = centres.searchsorted(edges[:-1]) == centres.searchsorted(edges[1:])
+    for first, stop in zip(edges[:-1][missed], edges[1:][missed], strict=True):
+        middle = (first + stop) // 2
+        near = min(centres.searchsorted(middle - hop // 2), len(centres) - 1)
+        if (
+            abs(centres[near] - middle) <= hop // 2
+            and labels[first] != NO_LABEL
+            and is_label(found[near], background)
+        ):
+            found[near] = labels[first]
+    return found
 
 
 def _check_enough_is_left(

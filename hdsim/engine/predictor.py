@@ -9,6 +9,9 @@ from hdsim.core.kernel import kernel
 from hdsim.core.threads import batches, in_threads, stacked
 from hdsim.core.windows import check_finite
 from hdsim.engine.arithmetic import Arithmetic
+from hdsim.engine.decider import Decider, Verdicts
+from hdsim.golden.input import readings
+from hdsim.health.extremes import Extremes
 from hdsim.model.arithmetic import BaseHead, Inference
 from hdsim.model.trained import Model
 
@@ -34,7 +37,7 @@ class Predictor:
         self.saturations = self._arithmetic.saturations.counts
 
     def samples(self, X: np.ndarray, first: int = 0) -> np.ndarray:
-        """The samples that the core receives; errors number the windows from `first`."""
+        """The samples that the front end receives; errors number the windows from `first`."""
         with np.errstate(over="ignore"):
             X = np.ascontiguousarray(X, np.float32)
         samples, clamped, finite = self._blocks.input.quantize(self.model.config, self.model.scaling, X)
@@ -42,6 +45,13 @@ class Predictor:
             check_finite(X, first)
         self._arithmetic.saturations.add("input", clamped)
         return samples
+
+    def port(self, X: np.ndarray) -> np.ndarray:
+        """What the core takes in: readings if it decides, and otherwise samples."""
+        samples = self.samples(X)
+        if not self.model.config.decides:
+            return samples
+        return readings(self.model.config, self.model.port_scaling, X.astype(np.float32))
 
     def channels(self, X: np.ndarray, first: int = 0) -> np.ndarray:
         """The samples that the encoder receives."""
@@ -82,14 +92,35 @@ class Predictor:
             )
         )
 
-    def infer(self, X: np.ndarray) -> Inference:
+    def levels(self, hypervectors: np.ndarray, scores: np.ndarray | None = None) -> np.ndarray:
+        """The scores as the decision stage takes them. A caller that already has them may pass them."""
+        scores = self.score(hypervectors).scores if scores is None else scores
+        return self._blocks.similarity.levels(self.model.config, self.model.tables, scores, hypervectors)
+
+    def infer(self, X: np.ndarray, *, levels: bool = False) -> Inference:
+        """Up to the head. With `levels`, the outputs also hold those."""
         encode, multiply = self._encode, self._multiply
 
         def infer(part: slice) -> Inference:
             hypervectors = encode(self._front(X, part))
-            return self._scored(hypervectors, multiply(hypervectors))
+            result = self._scored(hypervectors, multiply(hypervectors))
+            if levels:
+                result.outputs["level"] = self.levels(hypervectors, result.scores)
+            return result
 
         return _joined(in_threads(infer, self._parts(X)))
+
+    def decide(self, X: np.ndarray, restarts: np.ndarray, decider: Decider) -> tuple[Inference, Verdicts]:
+        """Through the decision stage too."""
+        result = self.infer(X, levels=True)
+        return result, decider.decide(Extremes.of(X), result.scores, result.outputs["level"], restarts)
+
+    def report(self, X: np.ndarray, restarts: np.ndarray) -> Inference:
+        """All that the model's core sends for these windows, from its reset on."""
+        if not self.model.config.decides:
+            return self.infer(X)
+        (scores, outputs), verdicts = self.decide(X, restarts, Decider(self.model))
+        return Inference(scores, outputs | verdicts.outputs)
 
     def trace(self, X: np.ndarray) -> dict[str, np.ndarray]:
         """The output of every stage, in the order of the datapath."""

@@ -14,6 +14,7 @@ from hdsim.export.templating import render
 from hdsim.export.vectors import MOST_VALUES, MOST_WINDOWS, invented_windows, make_vectors
 from hdsim.methods.base import hardware_model
 from hdsim.methods.estimator import WindowClassifier
+from hdsim.model import decision
 from hdsim.rtl.hardware import Hardware
 
 
@@ -42,14 +43,17 @@ def export_model(
     lanes: int | None = None,
     samples_per_beat: int | None = None,
     learning: bool = False,
+    decide: bool | None = None,
 ) -> Export:
     """Write a trained HDC model into `folder` as "verilog", "hls" or a registered format.
 
     Its bench runs `windows` windows, spread over `data` (or its domain `holdout`), or else made from the
     model. `lanes`, `samples_per_beat` and `learning` are those of `Hardware`; the last two need "verilog".
+    `decide` adds the decision stage; by default a model has it if it was trained on whole recordings.
     """
     target = FORMATS[format]
-    config = hardware_model(model).config
+    deployed = hardware_model(model, bool(decide) if learning else decide)
+    config = deployed.config
     if not target.is_core and (learning or samples_per_beat is not None):
         raise InputError(f"the {format} format only infers, on one sample a beat; use verilog for more")
     if data is None and holdout is not None:
@@ -62,19 +66,22 @@ def export_model(
     check_int("windows", windows, 1, min(MOST_WINDOWS, MOST_VALUES // (config.inputs * config.samples)))
 
     if data is None:
-        X = invented_windows(model.model_, windows)
+        X = invented_windows(deployed, windows)
     else:
         data = data if holdout is None else data.subset(splits.inside(data, holdout))
         X = model._checked(for_model(data, model).X[splits.spread(data, windows)])
-    vectors = make_vectors(model.model_, X)
+    vectors = make_vectors(deployed, X)
     header = render(
         "hdsim_model.h",
         design=config.design,
-        scaling=model.model_.scaling,
+        scaling=deployed.port_scaling,
+        background=model.background_,
+        schema=model.schema_ or {},
+        decision=decision,
         labels=model.classes_.tolist(),
         channels=(model.schema_ or {}).get("channels") or range(config.inputs),
     )
-    files = {"hdsim_model.h": header, **vectors.files(), **target.files(model.model_, hardware, len(X))}
+    files = {"hdsim_model.h": header, **vectors.files(), **target.files(deployed, hardware, len(X))}
     write_folder(Path(folder), files)
     return Export(
         folder=str(folder),

@@ -3,7 +3,8 @@
 from hdsim.core.errors import InputError
 from hdsim.export.formats import Format
 from hdsim.export.templating import render, render_text
-from hdsim.model import front_end
+from hdsim.export.vectors import STRETCH
+from hdsim.model import decision, front_end
 from hdsim.model.config import Config
 from hdsim.model.encoders import ngram, rbf, taps
 from hdsim.model.heads.plain import Plain
@@ -44,6 +45,8 @@ def files(model: Model, hardware: Hardware, windows: int) -> dict[str, str]:
         "COSINE_BITS": COSINE_BITS,
         "DESCRIPTOR_BITS": DESCRIPTOR_BITS,
         "frames": frames,
+        "decision": decision,
+        "STRETCH": STRETCH,
     }
     parts = {
         f"{part.name}.h": render_text(part.form("hls"), **values) for part in (config.encoder, config.head)
@@ -51,6 +54,8 @@ def files(model: Model, hardware: Hardware, windows: int) -> dict[str, str]:
     common = {name: render(f"hls/{name}", **values) for name in (*_COMMON, "Makefile", "README.md")}
     if config.front_end.units:
         common["front_end.h"] = render("hls/front_end.h", **values)
+    if config.decides:
+        common["decision.h"] = render("hls/decision.h", **values)
     if taken := parts.keys() & {*common, "vectors.h"}:
         raise InputError(f"the HLS bundle has a {taken.pop()} of its own; give the plug-in another name")
     return common | parts | {"vectors.h": render("vectors.h", **values)}

@@ -11,6 +11,7 @@ from hdsim.model.trained import Model
 from hdsim.rtl.bus.frames import result_frames
 
 WINDOWS = 16
+STRETCH = 12  #: A bench restarts the decoder after this many windows.
 MOST_WINDOWS, MOST_VALUES = 4096, 1 << 24
 #: Invented windows are picked from this many, or from as many as hold this many values.
 CANDIDATES, CANDIDATE_VALUES = 512, 1 << 22
@@ -34,9 +35,9 @@ class Vectors(NamedTuple):
 
 def make_vectors(model: Model, X: np.ndarray) -> Vectors:
     predictor = Predictor(model)
-    inference = predictor.infer(X)
+    inference = predictor.report(X, np.arange(len(X)) % STRETCH == 0)
     results, labels = result_frames(model.config, inference), inference.scores.argmax(axis=1)
-    return Vectors(X.astype(np.float32), predictor.samples(X), results, labels)
+    return Vectors(X.astype(np.float32), predictor.port(X), results, labels)
 
 
 def invented_windows(model: Model, count: int) -> np.ndarray:

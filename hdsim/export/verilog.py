@@ -2,7 +2,8 @@
 
 from hdsim.export.formats import Format
 from hdsim.export.templating import hex_lines, render
-from hdsim.export.vectors import WINDOWS
+from hdsim.export.vectors import STRETCH, WINDOWS
+from hdsim.model import decision
 from hdsim.model.config import Config
 from hdsim.model.trained import Model
 from hdsim.rtl.bus import frames, registers
@@ -39,6 +40,8 @@ def files(model: Model, hardware: Hardware, windows: int) -> dict[str, str]:
         "images": images,
         "cycles": cycles(config, hardware),
         "frames": frames,
+        "decision": decision,
+        "STRETCH": STRETCH,
         "registers": registers,
         "regions": registers.regions(config, hardware),
         "result_words": frames.result_words(config),

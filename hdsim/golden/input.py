@@ -39,3 +39,11 @@ def quantize(design: Design, scaling: InputScaling, X: np.ndarray) -> tuple[np.n
     offset, gain = (values.repeat(design.samples) for values in scaling)
     samples, clamped, finite = _samples(X.reshape(len(X), -1), offset, gain, design.input_bits)
     return samples.reshape(X.shape), clamped, finite
+
+
+def readings(design: Design, scaling: InputScaling, X: np.ndarray) -> np.ndarray:
+    """What a deciding core takes for finite float32 windows, given the scaling of its port."""
+    full_scale = 1 << (design.port_bits - 1)
+    with np.errstate(over="ignore", invalid="ignore"):
+        scaled = np.floor((X - scaling.offset[:, None]) * scaling.gain[:, None])
+    return np.fmin(np.fmax(scaled, -full_scale), full_scale - 1).astype(np.int32)

@@ -8,6 +8,7 @@ from hdsim.core.kernel import kernel
 from hdsim.golden.fixed import saturate
 from hdsim.golden.products import multiplier
 from hdsim.model.arithmetic import Saturations
+from hdsim.model.decision import LEVEL_BITS
 from hdsim.model.design import Design
 from hdsim.model.memory import Table
 
@@ -54,6 +55,25 @@ def bind(design: Design, tables: dict[str, Table], saturations: Saturations) -> 
 def narrowed(design: Design, scores: np.ndarray) -> np.ndarray:
     """A head's scores without the low bits that `score_bits` has no room for."""
     return scores >> design.scoring.shift if design.scoring.shift else scores
+
+
+@kernel()
+def _levels(scores: np.ndarray, H: np.ndarray, shift: int) -> np.ndarray:
+    levels, limit = np.empty(scores.shape, np.int32), (1 << (LEVEL_BITS - 1)) - 1
+    for window in range(len(H)):
+        size = np.int32(0)
+        for j in range(H.shape[1]):
+            size = np.int32(size + abs(np.int32(H[window, j])))
+        divisor = max(1, np.int64(size)) << max(0, -shift)
+        for m in range(scores.shape[1]):
+            magnitude = min((abs(scores[window, m]) << max(0, shift)) // divisor, limit)
+            levels[window, m] = -magnitude if scores[window, m] < 0 else magnitude
+    return levels
+
+
+def levels(design: Design, tables: dict[str, Table], scores: np.ndarray, H: np.ndarray) -> np.ndarray:
+    """The scores over the sizes of their hypervectors, in a unit that is the same at every width."""
+    return _levels(np.ascontiguousarray(scores), H, design.level_shift)
 
 
 class HeldHypervectors:

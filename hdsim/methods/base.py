@@ -21,18 +21,21 @@ from hdsim.data.names import listed
 from hdsim.engine.cpu import CpuEngine
 from hdsim.engine.predictor import Predictor
 from hdsim.engine.protocol import Engine
+from hdsim.methods.deciding import DecidingClassifier
 from hdsim.methods.estimator import WindowClassifier, Windows
 from hdsim.model.config import DATAPATH, Config
 from hdsim.model.encoders import ENCODERS
 from hdsim.model.front_end import FrontEnd
 from hdsim.model.trained import InputScaling, Model
-from hdsim.training.adaptation import Recall
+from hdsim.training.adaptation import Rehearsal
+from hdsim.training.decision import TESTED_WINDOWS, DecisionStage
 from hdsim.training.deployment import redeployed
-from hdsim.training.examples import Training, known_labels, labels_of
+from hdsim.training.examples import Encoded, Training, known_labels, labels_of
 from hdsim.training.orientation import front_end_for
-from hdsim.training.quantizer import trained_quantizer
+from hdsim.training.quantizer import MOST_WINDOWS, encoded, trained_quantizer
 from hdsim.training.sampling import with_rare_repeated
 from hdsim.training.trainer import Trainer
+from hdsim.training.tuning import Recordings
 from hdsim.training.variation import with_variation
 
 _WAITING = "adapt has changed nothing yet"
@@ -47,7 +50,7 @@ class _Parameters:
         dataclass(cls, kw_only=True, eq=False, repr=False)
 
 
-class HDClassifier(_Parameters, TransformerMixin, WindowClassifier):
+class HDClassifier(_Parameters, TransformerMixin, DecidingClassifier):
     """An HDC model. A method is a subclass with a name, `method`, and a `schedule`. All have these settings.
 
     encoder: "ngram", "rbf", "taps", "contrast", or the name of a registered one.
@@ -60,10 +63,13 @@ class HDClassifier(_Parameters, TransformerMixin, WindowClassifier):
     triples: a list for each unit of its x, y, z channels, accelerometer first. None finds them by name.
     gain_spread: how much each channel's swings are scaled at random in training. None suits the encoder.
     encoder_options, datapath: settings of the encoder, and the widths and rounding of the stages.
+    decision: whether to learn a decision stage, which gives confidence, declines and decodes.
+    recall: the share of events to find, at the fewest false alarms. None balances the two.
     random_state: the seed of every random choice; None picks one.
 
     After `fit`: `model_` (configuration and memories), `history_` (one entry for each pass),
-    `saturations_` (values clamped at each stage of training) and `recall_` (what adaptation rehearses).
+    `saturations_` (values clamped at each stage of training), `rehearsal_` (what adaptation rehearses) and
+    `stage_` (the decision stage).
     """
 
     #: How hypervectors are scored: a name among `hdsim.model.heads.HEADS`.
@@ -80,6 +86,8 @@ class HDClassifier(_Parameters, TransformerMixin, WindowClassifier):
     gain_spread: float | None = None
     encoder_options: dict[str, Any] | None = None
     datapath: dict[str, Any] | None = None
+    decision: bool = True
+    recall: float | None = None
     random_state: int | None = 0
 
     def schedule(self, trainer: Trainer) -> None:
@@ -94,7 +102,7 @@ class HDClassifier(_Parameters, TransformerMixin, WindowClassifier):
         domains: ArrayLike | None = None,
     ) -> Self:
         """`fit`, with the schedule running on another engine."""
-        return self._fit_by(lambda model, training: model._run(make_engine, training), X, y, domains)
+        return self._fit_by(lambda model, *given: model._run(make_engine, *given), X, y, domains)
 
     def adapt(self, X: Windows) -> Self:
         """Adapt the class memory to one new person from unlabelled windows, adding to earlier calls.
@@ -103,7 +111,7 @@ class HDClassifier(_Parameters, TransformerMixin, WindowClassifier):
         """
         self._learn_from(self._checked(X), None)
         self.notes_ = [note for note in self.notes_ if not note.startswith(_WAITING)]
-        if awaited := self.classes_[self.recall_.awaited].tolist():
+        if awaited := self.classes_[self.rehearsal_.awaited].tolist():
             self.notes_.append(f"{_WAITING}: it has seen too little of the classes {listed(awaited)}")
             warnings.warn(self.notes_[-1], stacklevel=2)
         else:
@@ -135,7 +143,7 @@ class HDClassifier(_Parameters, TransformerMixin, WindowClassifier):
         check_is_fitted(self)
         saved = copy.copy(self)
         if not keep_examples:
-            saved.recall_ = self.recall_.blended(self.model_, self.seed_)
+            saved.rehearsal_ = self.rehearsal_.blended(self.model_, self.seed_)
         WindowClassifier.save(saved, path)
 
     def transform(self, X: Windows) -> np.ndarray:
@@ -160,13 +168,13 @@ class HDClassifier(_Parameters, TransformerMixin, WindowClassifier):
         check_is_fitted(self)
         other = copy.copy(self)
         other.bits = bits
-        other._deploy(redeployed(self.model_, bits))
+        other._redeploy(redeployed(self.model_, bits))
         return other
 
     def configuration(self) -> dict[str, Any]:
         """The method and its settings; once trained, with every default filled in."""
         settings = super().configuration()
-        for name in ("triples", "gain_spread"):
+        for name in ("triples", "gain_spread", "recall"):
             if settings[name] is None:
                 del settings[name]
         if hasattr(self, "model_"):
@@ -192,25 +200,25 @@ class HDClassifier(_Parameters, TransformerMixin, WindowClassifier):
         """The windows that the engine learns from, with the model that each belongs to."""
         return training
 
-    def _fit(self, training: Training) -> None:
-        self._run(CpuEngine, training)
+    def _fit(self, training: Training, restarts: np.ndarray | None) -> None:
+        self._run(CpuEngine, training, restarts)
 
-    def _run(self, make_engine: Callable[[Config, InputScaling], Engine], training: Training) -> None:
-        check_choice("quantizer", self.quantizer, ("rounded", "trained"))
-        if not self.uses_domains:
-            training = training._replace(domains=np.zeros_like(training.domains))
-        front_end, notes = front_end_for(self.orientation, plain(self.triples), self.channels_, training.X)
+    def _run(
+        self,
+        make_engine: Callable[[Config, InputScaling], Engine],
+        given: Training,
+        restarts: np.ndarray | None,
+    ) -> None:
+        self._check_settings(restarts)
+        front_end, notes = front_end_for(self.orientation, plain(self.triples), self.channels_, given.X)
         self.notes_ += notes
         spread = ENCODERS[self.encoder].gain_spread if self.gain_spread is None else self.gain_spread
         check_real("gain_spread", spread, 0, 0.5)
-        given, training = (
-            training,
-            with_variation(with_rare_repeated(training), front_end, spread, self.seed_),
-        )
-        streamed = self._streamed(training)
+        varied = with_variation(with_rare_repeated(given), front_end, spread, self.seed_)
+        streamed = self._streamed(self._pooled(varied))
         config = self._config(streamed, front_end)
         scaling = InputScaling.measure(config, given.X)
-        self._note_gaps(training, scaling)
+        self._note_gaps(self._pooled(varied), scaling)
 
         engine = make_engine(config, scaling)
         trainer = Trainer(engine, streamed, self.seed_)
@@ -218,9 +226,34 @@ class HDClassifier(_Parameters, TransformerMixin, WindowClassifier):
         self.history_ = trainer.history
         self.saturations_ = dict(engine.saturations.counts) if isinstance(engine, CpuEngine) else {}
 
-        model = engine.model()
-        self._deploy(trained_quantizer(model, training, self.seed_) if self.quantizer == "trained" else model)
-        self.recall_ = Recall.of_training(self.model_, given, self.seed_)
+        model, examples, self.stage_ = engine.model(), None, None
+        if self.quantizer == "trained":
+            examples = encoded(model, varied, MOST_WINDOWS, self.seed_)
+            model = trained_quantizer(model, self._pooled(examples), self.seed_)
+        self.rehearsal_ = Rehearsal.of_training(model, self._pooled(given), self.seed_)
+        if self.decision:
+            examples = examples or encoded(model, varied, TESTED_WINDOWS, self.seed_)
+            recordings = None if restarts is None else Recordings(restarts, self.background_, self.recall)
+            self.stage_, notes = DecisionStage.learn(
+                model, self.rehearsal_, given, examples, recordings, self.quantizer, self.seed_
+            )
+            self.notes_ += notes
+        self._redeploy(model)
+
+    def _check_settings(self, restarts: np.ndarray | None) -> None:
+        check_choice("quantizer", self.quantizer, ("rounded", "trained"))
+        check_choice("decision", self.decision, (True, False))
+        if self.recall is not None:
+            check_real("recall (a fraction)", self.recall, 0.01, 1)
+            if restarts is None or self.background_ is None or not self.decision:
+                raise InputError(
+                    "recall trades events found against false alarms, so it needs a decision stage, and "
+                    "recordings that were read with --background"
+                )
+
+    def _pooled[Set: (Training, Encoded)](self, windows: Set) -> Set:
+        """As one domain, if the method keeps no model for each."""
+        return windows if self.uses_domains else windows._replace(domains=np.zeros_like(windows.domains))
 
     def _config(self, streamed: Training, front_end: FrontEnd) -> Config:
         check_keys("datapath", self.datapath or {}, DATAPATH)
@@ -241,12 +274,12 @@ class HDClassifier(_Parameters, TransformerMixin, WindowClassifier):
         sound = ~self._dead(windows, {}).any(axis=1)
         if not sound.any():
             raise InputError("every window has a dead channel, so there is nothing to adapt to")
-        recall = self.recall_.with_windows(
+        rehearsal = self.rehearsal_.with_windows(
             self.model_, windows[sound], None if labels is None else labels[sound]
         )
-        if model := recall.adapted(self.model_, self.seed_):
-            self._deploy(model)
-        self.recall_ = recall
+        model, self.rehearsal_ = rehearsal.adapted(self.model_, self.seed_), rehearsal
+        if model:
+            self._redeploy(model)
 
     def _note(self, note: str) -> None:
         self.notes_ = list(dict.fromkeys([*self.notes_, note]))
@@ -261,13 +294,20 @@ class HDClassifier(_Parameters, TransformerMixin, WindowClassifier):
     def _deploy(self, model: Model) -> None:
         self.model_, self._predictor = model, Predictor(model)
 
+    def _redeploy(self, model: Model) -> None:
+        """`_deploy`, for a model with other scores, which the decision stage must follow."""
+        self._deploy(model)
+        if self.stage_ and self.health_:
+            self.stage_ = self.stage_.written(model, self.rehearsal_, self.health_.dead_check)
+
     def _scores(self, windows: np.ndarray) -> np.ndarray:
         return self._predictor.infer(windows).scores
 
     def _state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         state = {name: getattr(self, name) for name in self._SAVED}
         state["config"] = self.model_.config.to_dict()
-        return state, self.model_.to_arrays() | self.recall_.to_arrays()
+        stage = self.stage_.to_arrays() if self.stage_ else {}
+        return state, self.model_.to_arrays() | self.rehearsal_.to_arrays() | stage
 
     def _restore(self, state: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
         config = Config.create(**state["config"])
@@ -275,13 +315,19 @@ class HDClassifier(_Parameters, TransformerMixin, WindowClassifier):
             raise ValueError("the header disagrees with itself")
         self.__dict__.update({name: state[name] for name in self._SAVED})
         self._deploy(Model.from_arrays(config, arrays))
-        self.recall_ = Recall.from_arrays(self.model_, arrays)
+        self.rehearsal_ = Rehearsal.from_arrays(self.model_, arrays)
+        self.stage_ = DecisionStage.from_arrays(self.model_, arrays)
 
 
-def hardware_model(estimator: WindowClassifier) -> Model:
-    """The trained model of a fixed-point HDC estimator, the only kind that hardware runs."""
+def hardware_model(estimator: WindowClassifier, decide: bool | None = False) -> Model:
+    """The trained model of a fixed-point HDC estimator, the only kind that hardware runs.
+
+    It has the decision stage if `decide`. None means: if it was trained on whole recordings.
+    """
     if not isinstance(estimator, HDClassifier):
         raise InputError(f"only HDC models run on the hardware, got the CNN {estimator.method!r}")
     check_is_fitted(estimator)
     _ = estimator.model_.config.class_bits
-    return estimator.model_
+    return (
+        estimator.deciding_model_ if (estimator._smooths if decide is None else decide) else estimator.model_
+    )

@@ -5,7 +5,6 @@ import os
 import secrets
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -19,8 +18,14 @@ from hdsim.core.errors import InputError, SensorWarning
 from hdsim.core.plain import plain
 from hdsim.core.windows import as_windows
 from hdsim.data import Dataset, for_model
+from hdsim.data.dataset import NO_LABEL, NONE_LABEL, background_of
+from hdsim.data.events import NONE
+from hdsim.data.names import typed
+from hdsim.golden.decision import Decoder, settled
 from hdsim.health.checks import Health, dead_reasons, dead_summary
 from hdsim.health.units import Origins
+from hdsim.methods.answers import Answers, Decision, Places, decision_of
+from hdsim.methods.stream import Stream
 from hdsim.model.file import write_model_file
 from hdsim.training.examples import Training, checked_training, labels_of
 from hdsim.training.screening import screened
@@ -33,12 +38,8 @@ ONLY_DOMAIN = 1  #: The domain of data that names none.
 _NOT_IN_JSON = "MmS"  # dates, durations and bytes
 
 
-@dataclass(frozen=True)
-class Decision:
-    """For each window: its label, or None and the reason why the model gives none."""
-
-    predictions: list[Any]
-    reasons: list[str | None]
+#: Given windows and where stretches restart: the decoder's answers after each, its confidence and its reason.
+type Judge = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, list[float | None], list[str | None]]]
 
 
 class WindowClassifier(ClassifierMixin, BaseEstimator):
@@ -60,14 +61,25 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
         return self._fit_by(type(self)._fit, X, y, domains)
 
     def decide(self, X: Windows) -> Decision:
-        """What a device should answer: no label where a channel is dead. Plainly wrong units are refused."""
-        windows = self._checked(X)
-        labels = self.classes_[self._scores(windows).argmax(axis=1)].tolist()
-        reasons = dead_reasons(self._dead(windows, _origins(X)), self.channels_)
-        return Decision([None if why else label for label, why in zip(labels, reasons, strict=True)], reasons)
+        """What a device should answer. Plainly wrong units are refused.
+
+        The windows of a `Dataset` are decoded in order, and give events. Those of an array each stand alone.
+        """
+        answers, labels = self._answers(X), self.labels_
+        if not isinstance(X, Dataset):
+            return decision_of(answers, labels, [])
+        places = Places(X.recordings, X.starts, X.restarts, X.X.shape[2], X.schema["hop"])
+        return decision_of(answers, labels, places.events(answers.classes, labels))
+
+    def stream(self, *, hop: int | None = None, recording: Any = None) -> Stream:
+        """`decide` for samples as they come. `hop` is that of training; events carry `recording`."""
+        check_is_fitted(self)
+        if hop is None and not self.schema_:
+            raise InputError("the model was fitted on arrays, so it knows no hop; call stream(hop=...)")
+        return Stream(copy.copy(self), (self.schema_ or {})["hop"] if hop is None else hop, recording)
 
     def predict(self, X: Windows) -> np.ndarray:
-        """A label for every window, with a `SensorWarning` where `decide` would give none.
+        """A label for every window, each alone, with a `SensorWarning` for a dead channel or other units.
 
         A tie goes to the first of `classes_`.
         """
@@ -104,6 +116,23 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
     def channels_(self) -> list[str]:
         """The channels' names, or their numbers from 0 if training had none."""
         return (self.schema_ or {}).get("channels") or list(map(str, range(self.n_features_in_)))
+
+    @property
+    def background_(self) -> int | None:
+        """The place in `classes_` of the class that means "none of these", if there is one."""
+        classes, background = list(map(str, self.classes_.tolist())), background_of(self.schema_)
+        return (
+            classes.index(str(background)) if background is not None and str(background) in classes else None
+        )
+
+    @property
+    def labels_(self) -> list[Any]:
+        """`classes_` as the data wrote them: beside the text "none", whole numbers had to be text too."""
+        labels = self.classes_.tolist()
+        if (self.schema_ or {}).get("background") != NO_LABEL or self.classes_.dtype.kind != "U":
+            return labels
+        value_of = typed(set(labels) - {NONE_LABEL})
+        return [value_of.get(label, label) for label in labels]
 
     def decision_function(self, X: Windows) -> np.ndarray:
         """`scores` by scikit-learn's convention: floats, and one column for two classes."""
@@ -156,16 +185,17 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
 
     def _fit_by(
         self,
-        fit: Callable[[Self, Training], None],
+        fit: Callable[[Self, Training, np.ndarray | None], None],
         X: Windows,
         y: ArrayLike | None,
         domains: ArrayLike | None,
     ) -> Self:
         """Train a copy, so that an error or an interrupt leaves this model as it was."""
-        trained, schema, origins = copy.copy(self), None, {}
+        trained, schema, origins, restarts = copy.copy(self), None, {}, None
         if isinstance(X, Dataset):
             X = X.labelled() if y is None else X
             y, domains = labels_of(X) if y is None else y, X.domains if domains is None else domains
+            restarts = X.restarts if X.schema.get("stream") else None
             schema, origins, X = X.schema, _origins(X), X.X
         training, classes, names = checked_training(X, y, domains)
         trained._begin(classes, names, training.X.shape[1:])
@@ -173,7 +203,7 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
         training, trained.health_, trained.notes_ = screened(
             training, (schema or {}).get("channels"), origins or {"domain": names[training.domains]}
         )
-        fit(trained, training)
+        fit(trained, training, restarts)
         self.__dict__ = trained.__dict__
         return self
 
@@ -184,14 +214,45 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
         self.schema_: dict[str, Any] | None = None
         self.health_: Health | None = None
 
-    def _dead(self, windows: np.ndarray, origins: Origins, step: int = 1) -> np.ndarray:
-        """Which channels of which windows are dead, once the units of every `step`th have passed."""
-        if self.health_ is None:
-            return np.zeros(windows.shape[:2], bool)
-        self.health_.unit_check.refuse_others(
-            windows, np.arange(0, len(windows), step), self.channels_, origins
-        )
-        return self.health_.dead(windows)
+    def _check_units(self, windows: np.ndarray, origins: Origins, step: int = 1) -> None:
+        """Refuse them if every `step`th window shows other units."""
+        if self.health_:
+            rows = np.arange(0, len(windows), step)
+            self.health_.unit_check.refuse_others(windows, rows, self.channels_, origins)
+
+    def _dead(self, windows: np.ndarray, origins: Origins | None = None, step: int = 1) -> np.ndarray:
+        """Which channels of which windows are dead. Given their `origins`, their units must pass first."""
+        if origins is not None:
+            self._check_units(windows, origins, step)
+        return self.health_.dead(windows) if self.health_ else np.zeros(windows.shape[:2], bool)
+
+    def _answers(self, X: Windows) -> Answers:
+        windows = self._checked(X)
+        restarts = X.restarts if isinstance(X, Dataset) else np.ones(len(windows), bool)
+        paths, confidence, reasons = self._judge()(windows, restarts)
+        self._check_units(windows, _origins(X))
+        return Answers(self._without_none(settled(paths, restarts)), confidence, reasons)
+
+    def _without_none(self, answers: np.ndarray) -> np.ndarray:
+        return np.where((answers == len(self.classes_)) | (answers == self.background_), NONE, answers)
+
+    @property
+    def _smooths(self) -> bool:
+        """Whether later windows can change a window's answer."""
+        return False
+
+    def _judge(self) -> Judge:
+        """Without a decision stage, the answer is the best class unless a channel is dead."""
+        decoder = Decoder(np.zeros(len(self.classes_)), price=0)
+
+        def judge(windows: np.ndarray, restarts: np.ndarray) -> tuple[np.ndarray, list, list]:
+            scores, dead = self._scores(windows), self._dead(windows)
+            paths = decoder.answers(
+                np.zeros(scores.shape, np.int32), scores.argmax(axis=1), dead.any(axis=1), restarts
+            )
+            return paths, [None] * len(windows), dead_reasons(dead, self.channels_)
+
+        return judge
 
     def _checked(self, X: Windows) -> np.ndarray:
         """`X` as windows of the trained shape. Subclasses check finiteness batch by batch."""
@@ -210,7 +271,8 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
             f"got {given_channels} by {given_samples}"
         )
 
-    def _fit(self, training: Training) -> None:
+    def _fit(self, training: Training, restarts: np.ndarray | None) -> None:
+        """`restarts` is given if the windows lie at every hop of whole recordings."""
         raise NotImplementedError
 
     def _scores(self, windows: np.ndarray) -> np.ndarray:

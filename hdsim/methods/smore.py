@@ -57,7 +57,7 @@ class Smore(HDClassifier):
         other = copy.copy(self)
         other.threshold = threshold
         stored = np.full_like(self.model_.tables["threshold"]["threshold"], _as_cosine(threshold))
-        other._deploy(
+        other._redeploy(
             replace(self.model_, tables=self.model_.tables | {"threshold": Table({"threshold": stored})})
         )
         return other

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from hdsim.core.checks import check_choice, check_int
 from hdsim.core.errors import InputError
 from hdsim.core.limits import LIMITS, check_limit
+from hdsim.model import decision
 from hdsim.model.encoders.spec import EncoderSpec
 from hdsim.model.front_end import FrontEnd
-from hdsim.model.heads.spec import HeadSpec
+from hdsim.model.heads.spec import HeadSpec, Output
 from hdsim.model.memory import Layout
 from hdsim.model.parts import Memory
 from hdsim.model.protection import PROTECTIONS
@@ -37,7 +38,7 @@ class Design:
     A window has `inputs` channels, of which the front end makes the encoder's `channels`.
     Two models of one design differ only in the contents of `memories`. `bits` is the width of the class
     memory, or None for the float reference. `score_bits` is None for scores as wide as they can grow.
-    `golden/SPEC.md` defines the rest.
+    A design that `decides` has a decision stage after its head. `golden/SPEC.md` defines the rest.
     """
 
     encoder: EncoderSpec
@@ -54,6 +55,7 @@ class Design:
     score_bits: int | None = None
     protect: str = "none"
     word_bits: int = 32
+    decides: bool = False
 
     def __post_init__(self) -> None:
         check_int("channels", self.inputs, 1, LIMITS["channels"])
@@ -102,6 +104,26 @@ class Design:
         sum_bits = min(bits, exact)
         return Scoring(sum_bits, sum_bits < exact, sum_bits + self.head.growth - bits, bits)
 
+    @property
+    def port_bits(self) -> int:
+        """The width of what the core takes in: readings if it decides, and otherwise samples."""
+        return decision.READING_BITS if self.decides else self.input_bits
+
+    @property
+    def port_shift(self) -> int:
+        """How many low bits of those a sample leaves out."""
+        return decision.READING_SAMPLE_BITS - self.input_bits if self.decides else 0
+
+    @property
+    def level_shift(self) -> int:
+        """A level is a score times 2 to this power, over the size of its hypervector."""
+        return decision.UNIT_BITS - (self.class_bits + self.head.growth - self.scoring.shift)
+
+    @property
+    def outputs(self) -> tuple[Output, ...]:
+        """What a result holds between its scores and its verdict."""
+        return self.head.outputs + (decision.outputs(self.classes) if self.decides else ())
+
     @cached_property
     def encoding_memories(self) -> dict[str, Memory]:
         """The memories that make a hypervector. The head's are read after that."""
@@ -110,7 +132,8 @@ class Design:
 
     @cached_property
     def declared_memories(self) -> dict[str, Memory]:
-        return self.encoding_memories | self.head.memories(self)
+        deciding = decision.memories(self.inputs, self.classes) if self.decides else {}
+        return self.encoding_memories | self.head.memories(self) | deciding
 
     @cached_property
     def memories(self) -> dict[str, Layout]:

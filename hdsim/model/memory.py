@@ -47,6 +47,10 @@ class Table:
     def __getitem__(self, name: str) -> np.ndarray:
         return self.values[name]
 
+    def sound(self, name: str) -> np.ndarray:
+        """A field, with 0 for each number in a bad word."""
+        return np.where(self.erased[name], 0, self[name]) if self.erased else self[name]
+
     def erased_rows(self) -> np.ndarray:
         """Whether each row has a bad word."""
         rows = np.zeros(len(next(iter(self.values.values()))), bool)

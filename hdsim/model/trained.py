@@ -9,7 +9,7 @@ import numpy as np
 from hdsim.core.kernel import kernel
 from hdsim.core.threads import in_threads
 from hdsim.model.config import Config
-from hdsim.model.memory import Field, Table
+from hdsim.model.memory import Layout, Table
 
 
 @kernel()
@@ -66,6 +66,11 @@ class Model:
     tables: dict[str, Table]
     weights: np.ndarray
 
+    @property
+    def port_scaling(self) -> InputScaling:
+        """The scaling onto what the core takes in."""
+        return self.scaling._replace(gain=self.scaling.gain * np.float32(1 << self.config.port_shift))
+
     def images(self) -> dict[str, np.ndarray]:
         """The stored bits of each memory, as (rows, row_bits) arrays of 0 and 1."""
         _ = self.config.class_bits
@@ -100,27 +105,32 @@ class Model:
     def from_arrays(cls, config: Config, arrays: dict[str, np.ndarray]) -> Self:
         """Raises ValueError unless the arrays fit the configuration: the kernels check no bounds."""
         dtype = np.float32 if config.bits is None else np.int32
-
-        def read(name: str, dtype: type, shape: tuple[int, ...], field: Field | None = None) -> np.ndarray:
-            array = arrays[name]
-            if array.dtype != dtype or array.shape != shape or not np.isfinite(array).all():
-                raise ValueError(f"{name} does not fit the configuration")
-            if field and config.bits and (array != array.clip(*field.limits)).any():
-                raise ValueError(f"{name} does not fit its field")
-            return np.ascontiguousarray(array)
-
         scaling = InputScaling(
-            *(read(f"input.{name}", np.float32, (config.inputs,)) for name in ("offset", "gain"))
+            *(_read(arrays, f"input.{name}", np.float32, (config.inputs,)) for name in ("offset", "gain"))
         )
-        tables = {
-            name: Table(
-                {f.name: read(f"{name}.{f.name}", dtype, (layout.rows, f.count), f) for f in layout.fields}
-            )
-            for name, layout in config.memories.items()
-        }
+        tables = {name: read_table(arrays, name, layout, dtype) for name, layout in config.memories.items()}
         return cls(
             config,
             scaling,
             tables,
-            read("weights", dtype, (config.head.models, config.classes, config.dim)),
+            _read(arrays, "weights", dtype, (config.head.models, config.classes, config.dim)),
         )
+
+
+def read_table(arrays: dict[str, np.ndarray], name: str, layout: Layout, dtype: type) -> Table:
+    """The memory `name` among the arrays of a model file."""
+    table = Table(
+        {f.name: _read(arrays, f"{name}.{f.name}", dtype, (layout.rows, f.count)) for f in layout.fields}
+    )
+    if dtype is np.int32 and any(
+        (table[f.name] != table[f.name].clip(*f.limits)).any() for f in layout.fields
+    ):
+        raise ValueError(f"{name} does not fit its fields")
+    return table
+
+
+def _read(arrays: dict[str, np.ndarray], name: str, dtype: type, shape: tuple[int, ...]) -> np.ndarray:
+    array = arrays[name]
+    if array.dtype != dtype or array.shape != shape or not np.isfinite(array).all():
+        raise ValueError(f"{name} does not fit the configuration")
+    return np.ascontiguousarray(array)

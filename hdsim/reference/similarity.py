@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from hdsim.model.arithmetic import Saturations
+from hdsim.model.decision import UNIT_BITS
 from hdsim.model.design import Design
 from hdsim.model.memory import Table
 
@@ -19,3 +20,9 @@ def bind(
 
 def narrowed(design: Design, scores: np.ndarray) -> np.ndarray:
     return scores
+
+
+def levels(design: Design, tables: dict[str, Table], scores: np.ndarray, H: np.ndarray) -> np.ndarray:
+    """The scores as shares of the largest possible. They are whole, as the decision stage has no float form."""
+    largest = np.abs(H).sum(axis=1, keepdims=True) * float(np.abs(tables["class"]["code"]).max())
+    return (scores * 2.0 ** (UNIT_BITS - design.head.growth) / np.maximum(largest, 1e-30)).astype(np.int32)

@@ -1,5 +1,7 @@
 """The AND-mask (Parascandolo, Neitz, Orvieto, Gresele and Schölkopf, ICLR 2021)."""
 
+import numpy as np
+
 from hdsim.rivals.backend import Tensor, cross_entropy, torch
 from hdsim.rivals.cnn import CNN
 from hdsim.training.examples import Training
@@ -28,10 +30,10 @@ class ANDMask(CNN):
         )
         self.agreement = agreement
 
-    def _fit(self, training: Training) -> None:
+    def _fit(self, training: Training, restarts: np.ndarray | None) -> None:
         if len(self.domains_) == 1:
             self.notes_.append("one domain always agrees with itself, so no gradient was masked for conflict")
-        super()._fit(training)
+        super()._fit(training, restarts)
 
     def _backward(self, batch: Tensor, labels: Tensor) -> None:
         parameters = list(self.network_.parameters())

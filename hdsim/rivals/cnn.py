@@ -69,7 +69,7 @@ class CNN(WindowClassifier):
         """The parameters to learn. A rival sets up and drops here what only its training needs."""
         yield list(self.network_.parameters())
 
-    def _fit(self, training: Training) -> None:
+    def _fit(self, training: Training, restarts: np.ndarray | None) -> None:
         self._check_settings()
         rng = np.random.default_rng(self.seed_)
         self.network_ = network = self._new_network()

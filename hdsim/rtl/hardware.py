@@ -45,6 +45,10 @@ class Hardware:
     ) -> Self:
         """Hardware for `design`, with a modest default for whatever is None."""
         _ = design.class_bits
+        if learning and design.decides:
+            raise InputError(
+                "a core that learns has no decision stage, which is tuned on the host; give --no-decide"
+            )
         buffered = design.encoder.keeps_samples
         if samples_per_beat is not None:
             check_int("samples_per_beat", samples_per_beat, 1, MAX_SAMPLES_PER_BEAT)

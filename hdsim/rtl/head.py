@@ -7,6 +7,7 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from hdsim.model.design import Design
+from hdsim.model.heads.spec import Output
 from hdsim.rtl.infer.accumulators import Accumulators, share
 from hdsim.rtl.infer.scale import scaled_layout
 from hdsim.rtl.lib.memory import Store, read_latency
@@ -15,13 +16,11 @@ from hdsim.rtl.lib.sweep import Sweep
 from hdsim.rtl.logic import Logic
 
 
-def result_layout(design: Design) -> data.StructLayout:
-    """The class, and the flag and the outputs that the head declares."""
-    head = design.head
-    outputs = {output.name: data.ArrayLayout(output.bits, output.size) for output in head.outputs}
-    return data.StructLayout(
-        {"label": range(design.classes), **({head.flag: 1} if head.flag else {}), **outputs}
-    )
+def result_layout(design: Design, outputs: tuple[Output, ...]) -> data.StructLayout:
+    """The class, the flag that the head declares, and `outputs`."""
+    flag = {design.head.flag: 1} if design.head.flag else {}
+    arrays = {output.name: data.ArrayLayout(output.bits, output.size) for output in outputs}
+    return data.StructLayout({"label": range(design.classes), **flag, **arrays})
 
 
 def bank_logic(design: Design, count: int, code_bits: int, sum_bits: int, period: int) -> Logic:
@@ -52,7 +51,7 @@ class Head(wiring.Component):
             {
                 "elements": In(stream.Signature(scaled_layout(design.scale, design.dim))),
                 "scores": Out(stream.Signature(signed(design.scoring.bits))),
-                "result": Out(stream.Signature(result_layout(design))),
+                "result": Out(stream.Signature(result_layout(design, design.head.outputs))),
                 "saturated": Out(1),
             }
         )

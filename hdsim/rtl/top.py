@@ -14,7 +14,7 @@ from hdsim.core.registry import plugins
 from hdsim.model.config import Config
 from hdsim.rtl.bus.axi import LITE, LiteBridge
 from hdsim.rtl.bus.control import Control
-from hdsim.rtl.bus.frames import output_words
+from hdsim.rtl.bus.frames import RESTART, output_words
 from hdsim.rtl.bus.framing import Framer
 from hdsim.rtl.bus.registers import Command
 from hdsim.rtl.bus.results import Reporter
@@ -104,6 +104,8 @@ class Core(wiring.Component):
             events.bad.eq(path.bad.any()),
             events.corrected.eq(path.corrected.any()),
         ]
+        if self._config.decides:
+            m.d.comb += path.restart.eq((framer.tag.as_value() & RESTART).any())
         read_bad_word = Signal()
         m.d.sync += read_bad_word.eq(path.busy & (read_bad_word | path.bad.any()))
         m.d.comb += reporter.distrust.eq(read_bad_word)

@@ -1,6 +1,6 @@
 """From a model to area and timing on a device."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from hdsim.core.checks import check_int
@@ -53,6 +53,7 @@ def synthesise(
     lanes: int | None = None,
     samples_per_beat: int | None = None,
     learning: bool = False,
+    decide: bool | None = None,
     seed: int = 1,
     tools: bool = True,
 ) -> Synthesis:
@@ -60,10 +61,14 @@ def synthesise(
 
     `lanes`, `samples_per_beat` and `learning` are those of `Hardware`; None suits the device. `seed` is the
     placer's. Without `tools`, the answer is the cost model's. Memories are written at run time, so the
-    figures hold for every model of the configuration.
+    figures hold for every model of the configuration. `decide` adds the decision stage; by default a model
+    has it if it was trained on whole recordings.
     """
     target = find_device(device)
-    config = model if isinstance(model, Config) else hardware_model(model).config
+    if isinstance(model, Config):
+        config = model if decide is None else replace(model, decides=decide)
+    else:
+        config = hardware_model(model, bool(decide) if learning else decide).config
     check_int("seed", seed, 1, 2**31 - 1)
     hardware = choose_hardware(
         config, target, lanes=lanes, samples_per_beat=samples_per_beat, learning=learning

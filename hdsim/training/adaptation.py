@@ -30,7 +30,7 @@ STAGES = (
 )
 
 
-class Recall(NamedTuple):
+class Rehearsal(NamedTuple):
     """What the host keeps for adaptation: the weights as trained, and hypervectors with their labels."""
 
     weights: np.ndarray
@@ -116,6 +116,11 @@ class Recall(NamedTuple):
             own=np.concatenate([self.own[~earlier], own[rows]]),
         )
 
+    def of_classes(self, model: Model) -> tuple[np.ndarray, np.ndarray]:
+        """The blends that stand for each class, as `model` takes hypervectors, and their labels."""
+        rows = self.sources < GUESSED
+        return self.H[rows] if model.config.bits else self.H[rows].astype(np.float32), self.labels[rows]
+
     @property
     def awaited(self) -> np.ndarray:
         """The classes that have not yet been guessed often enough for guesses to be used."""
@@ -153,18 +158,20 @@ class Recall(NamedTuple):
     @classmethod
     def from_arrays(cls, model: Model, arrays: dict[str, np.ndarray]) -> Self:
         """Raises ValueError unless the arrays fit the model: the kernels check no bounds."""
-        recall = cls(*(arrays[f"recall.{name}"] for name in cls._fields))
-        count, (_, classes, dim) = len(recall.H), model.weights.shape
+        rehearsal = cls(*(arrays[f"recall.{name}"] for name in cls._fields))
+        count, (_, classes, dim) = len(rehearsal.H), model.weights.shape
         if (
-            [array.shape for array in recall]
+            [array.shape for array in rehearsal]
             != [model.weights.shape, (count, dim), (count,), (count,), (classes,), (count,)]
-            or [array.dtype for array in recall[1:]] != [np.int8, np.int64, np.int64, np.int64, np.bool_]
-            or not np.isin(recall.labels, np.arange(classes)).all()
-            or not np.isfinite(recall.weights).all()
-            or not np.array_equal(np.unique(recall.labels[recall.sources < GUESSED]), np.arange(classes))
+            or [array.dtype for array in rehearsal[1:]] != [np.int8, np.int64, np.int64, np.int64, np.bool_]
+            or not np.isin(rehearsal.labels, np.arange(classes)).all()
+            or not np.isfinite(rehearsal.weights).all()
+            or not np.array_equal(
+                np.unique(rehearsal.labels[rehearsal.sources < GUESSED]), np.arange(classes)
+            )
         ):
             raise ValueError("the examples do not fit the model")
-        return recall
+        return rehearsal
 
 
 def _blends(mean: np.ndarray, deviations: np.ndarray, count: int, seed: int, stream: int) -> np.ndarray:

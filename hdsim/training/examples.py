@@ -21,6 +21,14 @@ class Training(NamedTuple):
     domains: np.ndarray
 
 
+class Encoded(NamedTuple):
+    """The same, with hypervectors in place of windows."""
+
+    H: np.ndarray
+    labels: np.ndarray
+    domains: np.ndarray
+
+
 def labels_of(data: Dataset) -> np.ndarray:
     if data.y is None:
         raise InputError(f"{data.name} has no labels; name their column with --label-column")

@@ -9,17 +9,22 @@ from hdsim.engine.predictor import Predictor
 from hdsim.model.lessons import SHADOW_BITS, Lessons, Stage
 from hdsim.model.trained import Model
 from hdsim.training.deployment import redeployed
-from hdsim.training.examples import Training
+from hdsim.training.examples import Encoded, Training
 from hdsim.training.sampling import balanced_rows, comparable_groups
 
 MOST_WINDOWS = 16_384
 
 
-def trained_quantizer(model: Model, training: Training, seed: int) -> Model:
-    """`model` with its class memory fitted afresh."""
-    rows = np.sort(balanced_rows(training, seed)[:MOST_WINDOWS])
+def encoded(model: Model, training: Training, most: int, seed: int) -> Encoded:
+    """At most `most` of the windows, chosen evenly and kept in order."""
+    rows = np.sort(balanced_rows(training, seed)[:most])
     H = Predictor(model).encode(training.X if len(rows) == len(training.X) else training.X[rows])
-    labels, domains = training.labels[rows], training.domains[rows]
+    return Encoded(H, training.labels[rows], training.domains[rows])
+
+
+def trained_quantizer(model: Model, examples: Encoded, seed: int) -> Model:
+    """`model` with its class memory fitted afresh."""
+    H, labels, domains = examples
 
     def fitted(own: np.ndarray) -> np.ndarray:
         # A class that a SMORE domain lacks is learned from the other domains.

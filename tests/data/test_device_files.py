@@ -123,7 +123,7 @@ def test_limits_hold_before_unpacking(tmp_path, monkeypatch):
     shutil.copy(tmp_path / "a.zip", tmp_path / "a.xlsx")
     # Each is cut short or invalid, so unpacking all of it would give another error.
     save(tmp_path, "a.csv.gz", gzip.compress(content, 1)[:-9])
-    monkeypatch.setitem(LIMITS, "unpacked bytes", 7_900_000)
+    monkeypatch.setitem(LIMITS, "unpacked bytes", 7_400_000)  # past the last whole block
     monkeypatch.setattr(containers, "_FAIR_SAMPLE", 1 << 20)
     for name in ("a.zip", "a.xlsx", "a.csv.gz"):
         with pytest.raises(InputError, match="unpacked bytes"):

@@ -93,6 +93,6 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_result(data, tmp_path):
         runner = Runner(store=tmp_path / "jobs", scheduler=cluster.scheduler_address)
         running = pool.submit(run_campaign, model, data, runner=runner, **plan)
         finished = wait_for_results(runner.store, 6)
-        cluster.workers[0].process.process.kill()
+        os.kill(cluster.workers[0].pid, signal.SIGKILL)
         assert finished < 123
         assert running.result() == run_campaign(model, data, runner=Runner(resume=False), **plan)

@@ -95,7 +95,7 @@ def test_every_method_learns_a_person_unlike_any_other(method, bits, make_window
 
 def test_refused_input_leaves_the_model(person):
     model, X, y = person
-    model, recall = copy.copy(model), model.recall_
+    model, rehearsal = copy.copy(model), model.rehearsal_
     with pytest.raises(InputError, match="among the classes"):
         model.partial_fit(X[:1], ["swim"])
     with pytest.raises(InputError, match="each of the 2 windows"):
@@ -104,12 +104,12 @@ def test_refused_input_leaves_the_model(person):
         model.adapt(X[:2] * np.nan)
     with pytest.raises(NotFittedError):
         Accord().adapt(X)
-    assert model.recall_ is recall
+    assert model.rehearsal_ is rehearsal
 
 
 def test_a_file_with_labels_out_of_range_is_refused(person, tmp_path):
     model = copy.copy(person[0])
-    model.recall_ = model.recall_._replace(labels=model.recall_.labels + 1)
+    model.rehearsal_ = model.rehearsal_._replace(labels=model.rehearsal_.labels + 1)
     model.save(tmp_path / "m.hdsim")
     with pytest.raises(InputError, match="damaged"):
         load_model(tmp_path / "m.hdsim")

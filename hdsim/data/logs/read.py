@@ -12,6 +12,7 @@ import numpy as np
 
 from hdsim.core import progress
 from hdsim.core.errors import InputError
+from hdsim.data.dataset import NO_LABEL
 from hdsim.data.logs.columns import NoSensors
 from hdsim.data.logs.containers import TABLES, LogFile
 from hdsim.data.logs.delimited import read_delimited
@@ -116,7 +117,7 @@ def _source(name: str, tracks: list[Track], reader: TrackReader, notes: list[str
     if unused := dict.fromkeys(name for track in tracks for name in track.unused):
         notes.append(f"left out the columns {listed(unused)}")
     if not options.wanted_channels():
-        tracks = with_sensors_only(tracks, notes)
+        tracks = with_sensors_only(tracks, notes, unlabelled_too=options.none_label == NO_LABEL)
     tracks, sensors, unjoined = with_shared_units(tracks, options), None, 0
     if tracks[0].origin.sensor:
         tracks, sensors, unjoined = _recordings(tracks, options, notes)
@@ -190,7 +191,7 @@ def _recordings(
 def _runs(
     tracks: list[Track], steps: dict[str, float], reader: TrackReader, notes: list[str]
 ) -> Iterator[Run]:
-    """The spans, cut at each change of label. For a model they stay whole, as it labels every window."""
+    """The spans, cut at each change of label. For a model or a stream they stay whole."""
     labels, subjects = np.array(reader.labels.values(), object), reader.subjects.values()
     for_model, has_labels, has_subjects = bool(reader.options.schema), len(labels) > 1, len(subjects) > 1
     if for_model and has_subjects and not all(span.subject for track in tracks for span in track.spans):
@@ -211,7 +212,7 @@ def _runs(
             run = Run(span.values, None, subject, name, start, rate, span.doubt, span.after_gap, pace)
             if not has_labels:
                 yield run
-            elif for_model:
+            elif reader.options.whole:
                 yield run._replace(
                     label=labels[np.zeros(len(span.values), int) if span.labels is None else span.labels]
                 )

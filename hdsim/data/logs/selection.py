@@ -12,15 +12,15 @@ from hdsim.data.names import fold, listed
 from hdsim.data.options import Options
 
 
-def with_sensors_only(tracks: list[Track], notes: list[str]) -> list[Track]:
+def with_sensors_only(tracks: list[Track], notes: list[str], *, unlabelled_too: bool) -> list[Track]:
     """Leave out the columns that do not behave like sensors, judging each by all the files that have it."""
     runs: dict[str, list] = defaultdict(list)
     labels: dict[str, list[int]] = defaultdict(list)
     names: dict[str, str] = {}
     for track in tracks:
         stretches = [(span.values[rows], code) for span in track.spans for rows, code in span.by_label()]
-        # Where some rows have labels, the others train nothing.
-        stretches = [(values, code) for values, code in stretches if code] or stretches
+        if not unlabelled_too:  # Where some rows have labels, the others train nothing.
+            stretches = [(values, code) for values, code in stretches if code] or stretches
         for place, key in enumerate(_keys(track)):
             names.setdefault(key, track.channels[place])
             runs[key] += [values[:, place] for values, _ in stretches]

@@ -10,6 +10,7 @@ from hdsim.rtl.hardware import Hardware
 
 ELEMENT_SLOT = 8  #: A traced word is its raw value times 2^8, plus its element's low 8 bits.
 TAG_SLOT = 8  #: `tuser` is the domain times 2^8, plus the class.
+RESTART = 1  #: For a core that decides, this `tuser` marks a window that does not follow the last.
 #: The parts of a result frame's last word, as masks.
 VERDICT_CLASS, VERDICT_FLAG, VERDICT_BAD = (1 << TAG_SLOT) - 1, 1 << TAG_SLOT, 2 << TAG_SLOT
 
@@ -17,7 +18,7 @@ VERDICT_CLASS, VERDICT_FLAG, VERDICT_BAD = (1 << TAG_SLOT) - 1, 1 << TAG_SLOT, 2
 class Results(NamedTuple):
     """What the core reported, one row a window. `stages` holds traced values in the order computed.
 
-    `outputs` holds those of the head, and its flag.
+    `outputs` holds those of the design, and the head's flag.
     A result is `bad` if it came from a word that protection could not correct, or from an unfinished model.
     """
 
@@ -30,7 +31,7 @@ class Results(NamedTuple):
 
 def sample_slot(design: Design) -> int:
     """The bits that each sample takes in `s_axis_tdata`."""
-    return 8 if design.input_bits <= 8 else 16
+    return max(8, 1 << (design.port_bits - 1).bit_length())
 
 
 def sample_frames(design: Design, hardware: Hardware, samples: np.ndarray) -> np.ndarray:
@@ -46,7 +47,7 @@ def word_bits(design: Design) -> int:
     centres = [
         field.bits for layout in design.memories.values() for field in layout.fields if field.name == "centre"
     ]
-    unsigned = [VERDICT_BAD.bit_length(), *(output.bits for output in design.head.outputs)]
+    unsigned = [VERDICT_BAD.bit_length(), *(output.bits for output in design.outputs)]
     return max(max(centres) + ELEMENT_SLOT, design.scoring.bits, max(unsigned) + 1)
 
 
@@ -63,23 +64,23 @@ def result_words(design: Design, *, trace: bool = False) -> int:
 
 def output_words(design: Design) -> int:
     """The words between the scores and the verdict."""
-    return sum(output.size for output in design.head.outputs)
+    return sum(output.size for output in design.outputs)
 
 
 def result_frames(design: Design, inference: Inference) -> np.ndarray:
     """The frames, (windows, words), that a sound core sends for these results."""
     scores, outputs = inference
     verdicts = scores.argmax(axis=1) + (outputs[design.head.flag] * VERDICT_FLAG if design.head.flag else 0)
-    between = (outputs[output.name] for output in design.head.outputs)
+    between = (outputs[output.name] for output in design.outputs)
     return np.column_stack([scores, *between, verdicts]).astype(np.int64)
 
 
 def parse_results(design: Design, words: np.ndarray) -> Results:
     """Split result frames, given as signed (windows, words), whether traced or not."""
     head = design.head
-    starts = np.cumsum([-result_words(design), design.classes, *(output.size for output in head.outputs)])
+    starts = np.cumsum([-result_words(design), design.classes, *(output.size for output in design.outputs)])
     traced, scores, *between, verdict = np.split(words, starts, axis=1)
-    outputs = {output.name: values for output, values in zip(head.outputs, between, strict=True)}
+    outputs = {output.name: values for output, values in zip(design.outputs, between, strict=True)}
     stages: dict[str, np.ndarray] = {}
     for raw, scaled, part in (
         ("raw feature", "feature", traced[:, : -design.dim]),

@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from amaranth import Cat, Module, Mux, Signal, signed
+from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from hdsim.model.config import Config
 from hdsim.rtl.bus.frames import TAG_SLOT, sample_slot
+from hdsim.rtl.encoders.window import port_layout
 from hdsim.rtl.hardware import Hardware
 
 TAG = data.StructLayout({"label": TAG_SLOT, "domain": TAG_SLOT})
@@ -25,7 +26,7 @@ class Framer(wiring.Component):
     def __init__(self, config: Config, hardware: Hardware) -> None:
         self._config, self._beats = config, config.inputs * hardware.beats(config)
         self._learning = hardware.learning
-        beat = data.ArrayLayout(signed(config.input_bits), hardware.samples_per_beat)
+        beat = port_layout(config, hardware)
         super().__init__(
             {
                 "tdata": In(sample_slot(config) * hardware.samples_per_beat),
@@ -58,7 +59,7 @@ class Framer(wiring.Component):
                 m.d.sync += in_range.eq((given.label < config.classes) & (given.domain < config.domains))
             m.d.sync += turn.eq(~turn)
         # Two registers take turns to listen to the bus, so that the handshake need not reach a whole beat.
-        size, slots = config.input_bits, range(0, len(self.tdata), sample_slot(config))
+        size, slots = config.port_bits, range(0, len(self.tdata), sample_slot(config))
         held = [Signal.like(samples.payload.as_value(), name=f"held{i}", reset_less=True) for i in range(2)]
         for number, register in enumerate(held):
             with m.If(turn == number):

@@ -182,6 +182,8 @@ def checksum(config: Config, hardware: Hardware) -> int:
     settings |= {part.kind: [part.name, asdict(part)] for part in (config.encoder, config.head)}
     settings["front_end"] = asdict(config.front_end)
     settings |= {"score_bits": config.scoring, "samples_per_beat": hardware.samples_per_beat}
+    if not config.decides:
+        del settings["decides"]
     if config.protect == "none":
         del settings["word_bits"]
     if hardware.learning:

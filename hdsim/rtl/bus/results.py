@@ -35,7 +35,7 @@ class SkidBuffer(wiring.Component):
 class Reporter(wiring.Component):
     """Joins the datapath's streams, whose payloads have the given `shapes`, into frames of signed words.
 
-    A frame holds the features and elements (only if `trace`), the scores, the head's outputs and the
+    A frame holds the features and elements (only if `trace`), the scores, the design's outputs and the
     verdict, marked as bad if `distrust`. If `mute`, every item is taken and none is sent. The modes
     change only between frames.
     """
@@ -65,9 +65,9 @@ class Reporter(wiring.Component):
             verdict |= Mux(result.payload[head.flag], VERDICT_FLAG, 0)
         closing = Signal(init=1)
         m.d.comb += out.payload.word.eq(verdict)
-        if head.outputs:
+        if self._design.outputs:
             place = Signal(range(output_words(self._design) + 1))
-            words = Array(word for output in head.outputs for word in result.payload[output.name])
+            words = Array(word for output in self._design.outputs for word in result.payload[output.name])
             m.d.comb += closing.eq(place == len(words))
             with m.If(~closing):
                 m.d.comb += out.payload.word.eq(words[place])
@@ -88,7 +88,7 @@ class Reporter(wiring.Component):
             self.scores.ready.eq(out.ready & ~earlier),
             result.ready.eq(out.ready & ~waiting & ~earlier & closing),
         ]
-        if head.outputs:
+        if self._design.outputs:
             with m.If(ending & out.ready):
                 m.d.sync += place.eq(place + 1)
                 with m.If(closing):

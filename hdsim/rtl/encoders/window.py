@@ -15,6 +15,11 @@ def sample_layout(design: Design, hardware: Hardware) -> data.ArrayLayout:
     return data.ArrayLayout(signed(design.input_bits), hardware.samples_per_beat)
 
 
+def port_layout(design: Design, hardware: Hardware) -> data.ArrayLayout:
+    """A beat as the core takes it in."""
+    return data.ArrayLayout(signed(design.port_bits), hardware.samples_per_beat)
+
+
 def beat_layout(design: Design, hardware: Hardware) -> data.StructLayout:
     """A beat and its `index` in its channel; `last` ends a channel, and `final` the window."""
     samples, index = sample_layout(design, hardware), range(hardware.beats(design))

@@ -7,11 +7,12 @@ from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from hdsim.model.design import Design
-from hdsim.rtl.encoders.window import Loader, sample_layout
+from hdsim.rtl.encoders.window import Loader, port_layout
 from hdsim.rtl.hardware import Hardware
-from hdsim.rtl.head import result_layout
-from hdsim.rtl.infer import front_end
+from hdsim.rtl.head import Head, result_layout
+from hdsim.rtl.infer import decision, front_end
 from hdsim.rtl.infer.scale import ScaledSweep, scaled_layout
+from hdsim.rtl.infer.sensors import SensorWatch
 from hdsim.rtl.lib.memory import Store, access_port, read_latency
 from hdsim.rtl.lib.pipeline import Pipeline
 from hdsim.rtl.parts import encoder_class, head_class
@@ -22,7 +23,8 @@ def cycles(design: Design, hardware: Hardware) -> int:
     timing = encoder_class(design).timing(design, hardware)
     encoding = ScaledSweep.cycles(design.dim, timing.steps, read_latency(design.protect) + timing.latency)
     loading = design.inputs * hardware.beats(design) + 1 + front_end.cycles(design, hardware)
-    return loading + timing.preparation + encoding + head_class(design).cycles(design, timing.steps)
+    answering = head_class(design).cycles(design, timing.steps) + decision.cycles(design)
+    return loading + timing.preparation + encoding + answering
 
 
 class Datapath(wiring.Component):
@@ -31,7 +33,8 @@ class Datapath(wiring.Component):
     A window arrives on `samples`, channel after channel, each padded to whole beats. Then come its `features`
     (if any) and its `elements`, one in `period` cycles. If `classify` was high at its last beat, `scores`
     and a `result` follow. `busy` lasts until the last item is taken, and no other window enters meanwhile.
-    `abort` drops the window within a cycle, and leaves the memories alone.
+    `abort` drops the window within a cycle, and leaves the memories alone. A design that decides takes
+    readings on `samples`, and starts its decoder afresh after an `abort`, or if `restart` is high at a result.
 
     `memories[name]` is each memory's `access_port`; it can be written at any time and read when not `busy`.
     `saturated` pulses for each clamp. Bit i of `bad` and `corrected` pulses for each row of the i-th memory
@@ -43,13 +46,14 @@ class Datapath(wiring.Component):
         self.period = encoder_class(design).timing(design, hardware).steps
         super().__init__(
             {
-                "samples": In(stream.Signature(sample_layout(design, hardware))),
+                "samples": In(stream.Signature(port_layout(design, hardware))),
                 **encoder_class(design).extra_ports(design),
                 "elements": Out(stream.Signature(scaled_layout(design.scale, design.dim))),
                 "scores": Out(stream.Signature(signed(design.scoring.bits))),
-                "result": Out(stream.Signature(result_layout(design))),
+                "result": Out(stream.Signature(result_layout(design, design.outputs))),
                 "classify": In(1),
                 "abort": In(1),
+                **({"restart": In(1)} if design.decides else {}),
                 "busy": Out(1),
                 "saturated": Out(data.StructLayout({"features": 1, "element": 1, "score": 1})),
                 "bad": Out(len(design.memories)),
@@ -62,14 +66,17 @@ class Datapath(wiring.Component):
     def elaborate(self, platform: Any) -> Any:
         m = Module()
         m.submodules.loader = loader = Loader(self.design, self.hardware)
-        wiring.connect(m, wiring.flipped(self.samples), loader.samples)
         stores = self._stores(m)
         elements = self._encode(m, self._channels(m, loader.beat), stores)
 
         m.submodules.head = head = head_class(self.design)(self.design, stores, period=self.period)
         m.d.comb += self.saturated.score.eq(head.saturated)
         wiring.connect(m, head.scores, wiring.flipped(self.scores))
-        wiring.connect(m, head.result, wiring.flipped(self.result))
+        if self.design.decides:
+            self._decide(m, loader, head, stores)
+        else:
+            wiring.connect(m, wiring.flipped(self.samples), loader.samples)
+            wiring.connect(m, head.result, wiring.flipped(self.result))
         classify = Signal()
         with m.If(self.samples.ready):
             m.d.sync += classify.eq(self.classify)
@@ -88,6 +95,27 @@ class Datapath(wiring.Component):
             self.busy.eq(loader.busy),
         ]
         return ResetInserter(self.abort)(m)
+
+    def _decide(self, m: Module, loader: Loader, head: Head, stores: dict[str, Store]) -> None:
+        """Put the sensor watch before the loader, and the decision stage after the head."""
+        m.submodules.watch = watch = SensorWatch(self.design, self.hardware, stores["sensors"])
+        m.submodules.decision = stage = decision.DecisionStage(self.design, stores)
+        m.d.comb += [
+            watch.readings.eq(self.samples.payload),
+            loader.samples.payload.eq(watch.samples),
+            loader.samples.valid.eq(self.samples.valid),
+            self.samples.ready.eq(loader.samples.ready),
+            watch.beat.eq(loader.beat),
+            watch.release.eq(loader.release),
+            stage.element.payload.eq(head.elements.payload.element),
+            stage.element.valid.eq(head.elements.valid & head.elements.ready),
+            stage.score.payload.eq(head.scores.payload),
+            stage.score.valid.eq(head.scores.valid & head.scores.ready),
+            stage.dead.eq(watch.dead),
+            stage.restart.eq(self.restart),
+        ]
+        wiring.connect(m, head.result, stage.given)
+        wiring.connect(m, stage.result, wiring.flipped(self.result))
 
     def _stores(self, m: Module) -> dict[str, Store]:
         stores = {name: Store(layout) for name, layout in self.design.memories.items()}

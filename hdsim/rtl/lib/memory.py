@@ -90,6 +90,14 @@ class Store(wiring.Component):
     def numbers(self, name: str) -> list[Value]:
         return numbers(self.layout, self.row, name)
 
+    def sound(self, name: str) -> Value:
+        """The first number of a field, or 0 in a bad word."""
+        names = [field.name for field in self.layout.fields for _ in range(field.count)]
+        word = next(i for i, word in enumerate(self.layout.words) if names.index(name) in word.numbers)
+        number = self.numbers(name)[0]
+        kept = number.as_unsigned() & (~self.erased[word]).replicate(len(number))
+        return kept.as_signed() if number.shape().signed else kept
+
     def values(self) -> list[Value]:
         """What a row of codes stands for: 2 q + 1 for each code q, or 0 in a bad word."""
         codes = self.numbers("code")

@@ -1,0 +1,142 @@
+"""A model's decision stage: learning its settings, and writing them into its memories."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from hdsim.engine.predictor import Predictor
+from hdsim.golden.input import readings
+from hdsim.health.dead import DeadCheck
+from hdsim.model.decision import BINS, CONFIDENCE_BITS, MEMORIES
+from hdsim.model.memory import Table
+from hdsim.model.trained import Model, read_table
+from hdsim.training.adaptation import Rehearsal
+from hdsim.training.examples import Encoded, Training
+from hdsim.training.left_out import SPAN, Profile, at_common_width, left_out
+from hdsim.training.quantizer import encoded
+from hdsim.training.tuning import CAP, Calibration, Recordings, Tuning, tuned
+
+#: Windows that stand alone are judged by this many of them.
+TESTED_WINDOWS = 2048
+#: The confidence table covers at least this much evidence, in spans.
+WEAKEST, STRONGEST = -0.75, 0.35
+
+
+@dataclass(frozen=True)
+class DecisionStage:
+    """`tables` are its memories, for the model as it is deployed. They follow from the `tuning`.
+
+    A class's usual level is measured on the model's blends, and corrected by its entry in `offsets`.
+    """
+
+    tuning: Tuning
+    offsets: np.ndarray
+    tables: dict[str, Table]
+
+    @classmethod
+    def learn(
+        cls,
+        model: Model,
+        rehearsal: Rehearsal,
+        training: Training,
+        examples: Encoded,
+        recordings: Recordings | None,
+        quantizer: str,
+        seed: int,
+    ) -> tuple[Self, list[str]]:
+        """The stage, as yet without tables, and its notes. `examples` are `training` as the model learned it."""
+        tested = encoded(model, training, len(training.X) if recordings else TESTED_WINDOWS, seed)
+        model = at_common_width(model)
+        tuning, notes = tuned(left_out(model, examples, tested, quantizer, seed), tested.labels, recordings)
+        real, blended = (
+            Profile.of(Predictor(model).levels(tested.H), tested.labels),
+            _profile(model, rehearsal),
+        )
+        return cls(
+            tuning, np.rint((real.usual - blended.usual) * SPAN / blended.span).astype(np.int64), {}
+        ), notes
+
+    def written(self, model: Model, rehearsal: Rehearsal, dead_check: DeadCheck) -> Self:
+        """With the tables that suit `model`."""
+        usual, span = _profile(model, rehearsal)
+        unit, tuning, deciding = span / SPAN, self.tuning, _deciding(model)
+        origin, shift = round(WEAKEST * span), (int((STRONGEST - WEAKEST) * span) // BINS).bit_length()
+        chances = tuning.calibration((origin + (np.arange(BINS) + 0.5) * (1 << shift)) / unit)
+        # The best class is never less likely than another, and more evidence always counts for something.
+        least, most = (1 << CONFIDENCE_BITS) // model.config.classes + 1, (1 << CONFIDENCE_BITS) - BINS
+        fields: dict[str, dict] = {
+            "sensors": _limits(deciding, dead_check),
+            "levels": {"usual": usual + unit * self.offsets, "bias": unit * tuning.bias},
+            "confidence": {"chance": (chances * (1 << CONFIDENCE_BITS)).clip(least, most) + np.arange(BINS)},
+            "policy": {"cap": unit * CAP, "price": unit * tuning.price, "floor": unit * tuning.floor}
+            | {"origin": origin, "shift": shift},
+        }
+        tables = {
+            name: deciding.config.memories[name].filled(
+                {f: np.rint(v).reshape(-1, 1) for f, v in values.items()}
+            )
+            for name, values in fields.items()
+        }
+        return replace(self, tables=tables)
+
+    def with_classes(self, count: int) -> Self:
+        """For a model that has gained classes, up to `count`. They take the bias of a usual class."""
+        new = count - len(self.offsets)
+        bias = np.r_[self.tuning.bias, np.full(new, int(np.median(self.tuning.bias)))]
+        return replace(self, tuning=self.tuning._replace(bias=bias), offsets=np.pad(self.offsets, (0, new)))
+
+    def attached(self, model: Model) -> Model:
+        """The model of a core that decides."""
+        return replace(_deciding(model), tables=model.tables | self.tables)
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        calibration, floor, price, bias = self.tuning
+        fields = {
+            f"{name}.{f}": values for name, table in self.tables.items() for f, values in table.values.items()
+        }
+        return fields | {
+            "tuning.settings": np.array([*calibration, floor, price]),
+            "tuning.classes": np.stack([bias, self.offsets]),
+        }
+
+    @classmethod
+    def from_arrays(cls, model: Model, arrays: dict[str, np.ndarray]) -> Self | None:
+        """None if the model was saved without one. Raises ValueError unless the arrays fit the model."""
+        if "tuning.settings" not in arrays:
+            return None
+        (slope, intercept, floor, price), (bias, offsets) = (
+            arrays["tuning.settings"].tolist(),
+            arrays["tuning.classes"],
+        )
+        if (
+            bias.shape != (model.config.classes,)
+            or not np.isfinite([slope, intercept, floor, price, *bias, *offsets]).all()
+        ):
+            raise ValueError("the decision stage does not fit the model")
+        layouts = _deciding(model).config.memories
+        tables = {name: read_table(arrays, name, layouts[name], np.int32) for name in MEMORIES}
+        return cls(Tuning(Calibration(slope, intercept), int(floor), int(price), bias), offsets, tables)
+
+
+def _deciding(model: Model) -> Model:
+    return replace(model, config=replace(model.config, decides=True))
+
+
+def _profile(model: Model, rehearsal: Rehearsal) -> Profile:
+    H, labels = rehearsal.of_classes(model)
+    return Profile.of(Predictor(model).levels(H), labels)
+
+
+def _limits(model: Model, check: DeadCheck) -> dict[str, np.ndarray]:
+    """The check's limits, as readings."""
+    gain, never_rests = model.port_scaling.gain.astype(float), check.rest_low > check.rest_high
+    low, high = readings(
+        model.config, model.port_scaling, np.stack([check.rest_low, check.rest_high], axis=1)
+    ).T
+    return {
+        "flat": np.where((check.flat < 0) | (gain == 0), -1, np.floor(check.flat * gain)),
+        "stirred": np.floor(check.stirred * gain),
+        "rest_low": np.where(never_rests, 1, low),
+        "rest_high": np.where(never_rests, -1, high),
+    }
