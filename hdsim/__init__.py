@@ -28,6 +28,7 @@ _HOMES = {
     "load_data": "hdsim.data",
     "load_model": "hdsim.methods.registry",
     "make_model": "hdsim.methods.registry",
+    "personalise": "hdsim.workflows.adaptation",
     "predict": "hdsim.workflows.prediction",
     "register_format": "hdsim.export.formats",
     "register_encoder": "hdsim.model.encoders",

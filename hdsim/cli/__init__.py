@@ -19,6 +19,7 @@ COMMANDS = (
     "evaluate",
     "train",
     "predict",
+    "adapt",
     "cosim",
     "faults",
     "export",

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from hdsim.cli.options import data_options_beside_rate, holdout_option, json_option
+from hdsim.cli.options import data_options_for_sweeps, holdout_option, json_option
 from hdsim.cli.output import check_apart, print_json, print_notes
 from hdsim.cli.sweeps import listed, runner_options
 
@@ -17,6 +17,8 @@ from hdsim.cli.sweeps import listed, runner_options
 @listed("--bits", int, "Class memory widths.  [default: 1,2,4,8]")
 @listed("--protect", str, "none, parity or secded.  [default: none]")
 @listed("--lanes", int, "Parallel lanes of the encoder.  [default: 8,32]")
+@listed("--window", int, "Samples in a window, all tested at the same instants.  [default: as the data give]")
+@listed("--stride", int, "Strides of the taps and contrast encoders.  [default: 1]")
 @click.option("--config", type=click.Path(path_type=Path), help="A TOML file of settings to hold fixed.")
 @click.option("--rate", type=float, help="Flips per stored bit.  [default: 0.01]")
 @click.option("--memory", help="What is struck: class, encoder or all.  [default: all]")
@@ -32,7 +34,7 @@ from hdsim.cli.sweeps import listed, runner_options
     help="Write explore.html, .csv, .json and the answer's design.toml here.",
 )
 @runner_options
-@data_options_beside_rate
+@data_options_for_sweeps
 @json_option
 def explore(
     data: str,
@@ -69,7 +71,10 @@ def explore(
         check_exploration_folder(output)
 
     dims, seed = options.pop("dim", study.DIMS), models[0].random_state
-    result = study.explore(read(data), models, dims=dims, seed=seed, **options)
+    windows, strides = options.pop("window", ()), options.pop("stride", ())
+    cut_already = data.lower().endswith(".npz")
+    dataset = read(data, window=max(windows) if windows and not cut_already else None)
+    result = study.explore(dataset, models, dims=dims, windows=windows, strides=strides, seed=seed, **options)
     print_notes(result.notes)
     if as_json:
         print_json(result)

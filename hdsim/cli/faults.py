@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from hdsim.cli.options import data_options, holdout_option, json_option, model_options
+from hdsim.cli.options import data_options, decide_option, holdout_option, json_option, model_options
 from hdsim.cli.output import check_apart, print_json, print_notes
 from hdsim.cli.sweeps import listed, runner_options
 from hdsim.core.errors import InputError
@@ -24,6 +24,7 @@ from hdsim.core.errors import InputError
 )
 @listed("--protect", str, "none, parity or secded.  [default: the model's own]")
 @listed("--equal", str, "What the widths share: dim, class-bits or total-bits.  [default: dim]")
+@decide_option
 @click.option("--trials", type=int, help="Fault maps for each row and fold.  [default: 20]")
 @click.option("--precision", type=float, help="Add trials until each interval is within this of its loss.")
 @click.option("--max-trials", type=int, help="Where --precision gives up.  [default: 2000]")
@@ -70,7 +71,7 @@ def faults(
     if model:
         if given := [
             name
-            for name in ("method", "encoder", "dim", "orientation", "triples", "config")
+            for name in ("method", "encoder", "dim", "orientation", "triples", "recall", "config")
             if ctx.params[name] is not None
         ]:
             raise InputError(f"--model is already trained, so leave out --{given[0]}")

@@ -121,9 +121,13 @@ def _estimator(config: Path | None = None, **options: Any) -> Any:
 
 #: Passes `read`, which is `load_data` with the reader options filled in: `read(data, schema=...)`.
 data_options = option_group(_DATA, "read", _reader)
-#: The same for a command that has a `--rate` of its own, and so takes the reader's as `--sample-rate`.
-data_options_beside_rate = option_group(
-    {"sample_rate" if name == "rate" else name: settings for name, settings in _DATA.items()},
+#: The same for a command with a `--window` and a `--rate` of its own. The reader's rate is `--sample-rate`.
+data_options_for_sweeps = option_group(
+    {
+        "sample_rate" if name == "rate" else name: settings
+        for name, settings in _DATA.items()
+        if name != "window"
+    },
     "read",
     lambda sample_rate=None, **options: _reader(rate=sample_rate, **options),
 )

@@ -16,27 +16,42 @@ from hdsim.core.files import check_output
 @click.option(
     "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write the labels as CSV."
 )
+@click.option("--events", type=click.Path(dir_okay=False, path_type=Path), help="Write the events as CSV.")
 @data_options
 @json_option
 def predict(
-    model: Path, data: str, holdout: str | None, output: Path | None, read: Any, as_json: bool
+    model: Path,
+    data: str,
+    holdout: str | None,
+    output: Path | None,
+    events: Path | None,
+    read: Any,
+    as_json: bool,
 ) -> None:
-    """Label windows with a trained model."""
+    """Label windows with a trained model, and join them into events."""
     from hdsim.methods.registry import load_model
     from hdsim.report.tables import percent, print_csv, write_csv
     from hdsim.workflows import prediction
 
-    if output:
-        check_apart(output, model, data)
-        check_output(output, kinds.PREDICTIONS)
+    for path, kind in ((output, kinds.PREDICTIONS), (events, kinds.EVENTS)):
+        if path:
+            check_apart(path, model, data)
+            check_output(path, kind)
+    if output and events and output.resolve() == events.resolve():
+        raise click.UsageError("-o and --events name one file; give each its own")
     estimator = load_model(model)
     result = prediction.predict(estimator, read(data, schema=estimator.schema_), holdout)
     print_notes(result.notes)
     if output:
         write_csv(output, result.records(), kinds.PREDICTIONS)
+    if events:
+        rate = (estimator.schema_ or {}).get("rate")
+        write_csv(events, result.event_records(rate), kinds.EVENTS, kinds.EVENT_COLUMNS)
     if as_json:
         return print_json(result)
-    if not output:
+    if not (output or events):
         print_csv(result.records())
     accuracy = "" if result.accuracy is None else f", {percent(result.accuracy)} as the data label them"
-    click.echo(f"labelled {result.reasons.count(None):,} windows{accuracy}", err=True)
+    click.echo(
+        f"labelled {result.reasons.count(None):,} windows{accuracy}; {len(result.events):,} events", err=True
+    )

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from hdsim.cli.options import data_options, holdout_option, json_option, model_options
+from hdsim.cli.options import data_options, holdout_option, json_option, model_options, stream_option
 from hdsim.cli.output import check_apart, print_json, print_notes
 from hdsim.core import kinds
 from hdsim.core.files import check_output
@@ -16,9 +16,12 @@ from hdsim.core.files import check_output
 )
 @model_options()
 @holdout_option("Leave this domain out of training.")
+@stream_option
 @data_options
 @json_option
-def train(data: str, output: Path, estimator: Any, holdout: str | None, read: Any, as_json: bool) -> None:
+def train(
+    data: str, output: Path, estimator: Any, holdout: str | None, stream: bool, read: Any, as_json: bool
+) -> None:
     """Train a model and save it."""
     from hdsim.methods import evaluation
     from hdsim.report.evaluation import model_title
@@ -26,7 +29,7 @@ def train(data: str, output: Path, estimator: Any, holdout: str | None, read: An
 
     check_apart(output, data)
     check_output(output, kinds.MODEL)
-    dataset = read(data)
+    dataset = read(data, stream=stream)
     model = evaluation.train(estimator, dataset, holdout)
     model.save(output)
     notes, facts = [*dataset.notes, *model.notes_], describe_model(model)

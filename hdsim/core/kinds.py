@@ -40,6 +40,8 @@ def _json(format: str) -> str:
 
 MODEL = Kind("an hdsim model", r"PK.{28}header\.json" + _json("model"))
 PREDICTIONS = table("a table of predictions", "recording", "start", "prediction")
+EVENT_COLUMNS = "recording", "label", "start", "end"
+EVENTS = table("a table of events", *EVENT_COLUMNS)
 JOB_STORE = Kind("a store of finished jobs", r"SQLite format 3.*results \(key TEXT PRIMARY KEY, value NOT")
 SOURCE = Kind("source code that hdsim generated", r".{,200}[Gg]enerated by hdsim")
 WAVEFORM = Kind(

@@ -56,5 +56,6 @@ class Figures(NamedTuple):
         return self.found / max(1, self.events)
 
     @property
-    def event_f1(self) -> float:
-        return 2 * self.found / max(1, self.events + self.found + self.false_alarms)
+    def event_f2(self) -> float:
+        """The F score of events in which a miss weighs as much as four false alarms."""
+        return 5 * self.found / max(1, 4 * self.events + self.found + self.false_alarms)

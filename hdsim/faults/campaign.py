@@ -22,6 +22,7 @@ from hdsim.faults.result import Campaign
 from hdsim.faults.trials import Bench, Build, Strike, TrainingBench
 from hdsim.methods.base import HDClassifier
 from hdsim.methods.estimator import WindowClassifier
+from hdsim.model import decision
 from hdsim.model.config import DATAPATH
 from hdsim.training.examples import labels_of
 
@@ -38,12 +39,15 @@ def run_campaign(
     `holdout`. A trained model is tested as it is, on all of `data` or on that domain. `runner` says where the
     work runs and is kept; by default on this machine's cores and in hdsim's cache.
     """
-    settled, runner = _settled(Plan(**plan), model), runner or Runner()
+    settled, runner = _settled(Plan(**plan), model, data), runner or Runner()
     data = for_model(data.labelled(), model) if _trained(model) else data.labelled()
     folds = _folds(model, data, holdout)
     dims, archives = _deploy(model, data, folds, settled, runner)
     make_bench = TrainingBench if settled.fault == "training" else Bench
-    benches = [make_bench(data, fold, models) for fold, models in zip(folds, archives, strict=True)]
+    benches = [
+        make_bench(data, fold, models, bool(settled.decide))
+        for fold, models in zip(folds, archives, strict=True)
+    ]
     cells: dict[tuple[Build, Strike], Cell] = {}
 
     def cell(design: Build, memory: str, fault: str, rate: float) -> Cell:
@@ -91,7 +95,7 @@ def _trained(model: WindowClassifier) -> bool:
     return hasattr(model, "classes_")
 
 
-def _settled(plan: Plan, model: WindowClassifier) -> Plan:
+def _settled(plan: Plan, model: WindowClassifier, data: Dataset) -> Plan:
     """`plan` with the defaults that depend on the model, or an error if the two do not go together."""
     training, in_rtl = plan.fault == "training", plan.spot_check or plan.replay is not None
     bits, memory, protect = plan.bits, plan.memory, "none"
@@ -118,8 +122,18 @@ def _settled(plan: Plan, model: WindowClassifier) -> Plan:
                 "leave out memory, protect, spot_check and replay"
             )
         memory, protect = ("accumulator",), "none"
+    can_decide = getattr(model, "stage_" if _trained(model) else "decision", None) and not training
+    whole = model._smooths if _trained(model) else data.schema.get("stream")
+    decide = (
+        bool(set(memory) & set(decision.MEMORIES) or (can_decide and whole))
+        if plan.decide is None
+        else plan.decide
+    )
+    if decide and not can_decide:
+        raise InputError("only an HDC model with a decision stage, under faults in its memories, can decide")
     return replace(
         plan,
+        decide=decide,
         bits=tuple(sorted(map(int, bits))),
         rates=() if Fault.parse(plan.fault).fixed_count else tuple(sorted(map(float, plan.rates or RATES))),
         memory=memory or ("class", "all"),
@@ -153,7 +167,7 @@ def _deploy(
 
     def train(dim: int, widths: tuple[int, ...]) -> list[bytes]:
         untrained = deployment.sized(model, dim, widths)
-        jobs = [(untrained, data, fold, widths) for fold in folds]
+        jobs = [(untrained, data, fold, widths, bool(plan.decide)) for fold in folds]
         # With fewer folds than cores, the kernels' own threads fill the machine better.
         together = isinstance(model, HDClassifier) and len(folds) >= numba.get_num_threads()
         return runner.map(deployment.train_widths, jobs, "training", side_by_side=together)

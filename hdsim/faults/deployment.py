@@ -36,9 +36,9 @@ def at_width(model: Any, bits: int) -> Any:
     return model.with_bits(bits)
 
 
-def train_widths(model: Any, data: Dataset, fold: Fold, widths: tuple[int, ...]) -> bytes:
+def train_widths(model: Any, data: Dataset, fold: Fold, widths: tuple[int, ...], deciding: bool) -> bytes:
     """Train on the fold, and return the model file of each width, in one archive."""
-    trained = fit_rows(model, data, fold.train, fold.test)
+    trained = fit_rows(model, data, fold.train, fold.test, deciding=deciding)
     return archived({bits: at_width(trained, bits) for bits in widths}, zipfile.ZIP_DEFLATED)
 
 

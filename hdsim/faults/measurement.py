@@ -41,7 +41,7 @@ class Cell:
         (bits, dim, protect), (memory, fault, rate) = self.design, self.strike
         subjects = [bench.subject(self.design) for bench in self.benches]
         windows = np.array([len(bench.X) for bench in self.benches])
-        sound = np.array([bench.correct(bench.subject(self.design).sound) for bench in self.benches])
+        sound = np.array([bench.correct(bench.subject(self.design).answers({})) for bench in self.benches])
         correct, flips = np.transpose(self.outcomes, (2, 0, 1))
         losses = ((sound - correct) / windows).mean(axis=1)
         fault_free, loss, exposed = (sound / windows).mean(), losses.mean(), np.mean(self.exposed)

@@ -30,6 +30,8 @@ class Plan:
     trials: independent fault maps for each row and fold.
     precision: add trials, up to `max_trials`, until each interval is within this of the mean loss.
     budget: the loss under which a rate counts as tolerated.
+    decide: with the decision stage, whose memories are then struck too, and whose answers are scored. By
+        default it is there for whole recordings, and if `memory` names one of its memories.
     seed: of the fault maps.
     sensitivity: also strike each memory alone and each bit of a class code alone, at the greatest width.
     spot_check: how many trials, picked at random, to run in the RTL as well.
@@ -47,6 +49,7 @@ class Plan:
     precision: float | None = None
     max_trials: int = 2000
     budget: float = 0.01
+    decide: bool | None = None
     seed: int = 0
     sensitivity: bool = False
     spot_check: int = 0

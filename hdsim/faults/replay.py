@@ -8,6 +8,8 @@ from typing import Any, cast
 import numpy as np
 
 from hdsim.core.progress import track
+from hdsim.engine.decider import Decider
+from hdsim.engine.predictor import Predictor
 from hdsim.faults.deployment import at_width
 from hdsim.faults.measurement import Cell
 from hdsim.faults.models import Chance, Fault, inverted, struck_layouts
@@ -15,15 +17,18 @@ from hdsim.faults.plan import Plan
 from hdsim.faults.result import Replay, Row
 from hdsim.faults.subjects import HDSubject
 from hdsim.faults.trials import Build, trial_seed
-from hdsim.methods.base import HDClassifier
+from hdsim.methods.base import HDClassifier, hardware_model
+from hdsim.model.trained import Model
 
 
-def trial_images(model: HDClassifier, row: Row, *, seed: int, trial: int, fold: Any) -> dict[str, np.ndarray]:
+def trial_images(
+    model: HDClassifier, row: Row, *, seed: int, trial: int, fold: Any, decide: bool = False
+) -> dict[str, np.ndarray]:
     """The bits of every memory in one trial of `row`, check bits included.
 
-    `model` is the one trained for that fold, `seed` is the campaign's, and `fold` is one of its `folds`.
+    `model` is the one trained for that fold, `seed` and `decide` are its plan's, and `fold` is one of its `folds`.
     """
-    deployed = at_width(model, row.bits).model_.with_protection(row.protect)
+    deployed = hardware_model(at_width(model, row.bits), decide).with_protection(row.protect)
     images = deployed.images()
     layouts = struck_layouts(deployed.config.memories, row.memory)
     faults = Fault.parse(row.fault).draw(layouts, images, row.rate, Chance(trial_seed(seed, trial, fold)))
@@ -74,10 +79,19 @@ def _replay(
     def images() -> Iterator[dict[str, np.ndarray]]:
         for row, trial in trials:
             faults = subject.draw(*cells[row].strike, Chance(trial_seed(plan.seed, trial, bench.name)))
-            expected.append(subject.scores(faults)[windows])
-            yield inverted(sound, faults)
+            struck = inverted(sound, faults)
+            decisions = _decisions(subject.model.with_images(struck), bench.X[windows]) if plan.decide else {}
+            expected.append((subject.scores(faults)[windows], decisions))
+            yield struck
 
     results = run_images(subject.model, bench.X[windows], images(), simulator=plan.simulator)
-    for (row, trial), result, scores in zip(trials, results, expected, strict=True):
+    for (row, trial), result, (scores, decisions) in zip(trials, results, expected, strict=True):
         differs = (result.scores != scores).any(axis=1) | (result.labels != scores.argmax(axis=1))
+        for name, values in decisions.items():
+            differs |= (result.outputs[name] != values).any(axis=1)
         yield Replay(row=row, trial=trial, fold=bench.name, windows=count, mismatches=int(differs.sum()))
+
+
+def _decisions(model: Model, X: np.ndarray) -> dict[str, np.ndarray]:
+    """What the decision stage reports for these windows, each alone."""
+    return Predictor(model).decide(X, np.ones(len(X), bool), Decider(model))[1].outputs

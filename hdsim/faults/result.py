@@ -14,7 +14,7 @@ from hdsim.faults.plan import Plan
 from hdsim.faults.statistics import Tolerance, tolerance
 
 FORMAT = "hdsim-campaign"
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -123,7 +123,7 @@ class Campaign:
                 for name in ("rows", "by_memory", "by_bit"):
                     values[name] = [Row(**row | {"ci95": tuple(row["ci95"])}) for row in saved[name]]
                 values["replays"] = [Replay(**replay) for replay in saved["replays"]]
-                values["plan"] = Plan(**saved["plan"])
+                values["plan"] = Plan(**{"decide": False} | saved["plan"])  # Version 1 had no decision stage.
                 return cls(**values)
             problem = f"it is {saved['format']} version {saved['version']}"
         except (OSError, ValueError, LookupError, TypeError) as error:

@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hdsim.core.kernel import kernel
 from hdsim.data import Dataset
 from hdsim.data.splits import Fold
 from hdsim.faults.deployment import at_width, extracted, sized
 from hdsim.faults.models import Chance, Fault, Seed
-from hdsim.faults.subjects import CNNSubject, HDSubject, Subject
+from hdsim.faults.subjects import CNNSubject, DecidingSubject, HDSubject, Subject
 from hdsim.faults.training import FaultyEngine, accumulator_layout
 from hdsim.methods.base import HDClassifier
 from hdsim.model.config import Config
@@ -41,32 +40,22 @@ def trial_seed(seed: int, trial: int, fold: Any) -> Seed:
     return seed, trial, zlib.crc32(str(fold).encode())
 
 
-@kernel()
-def _correct(by_class: np.ndarray, truth: np.ndarray) -> int:
-    """How many columns have their first highest score in the row `truth`."""
-    highest, best = by_class[0].copy(), np.zeros(len(truth), np.int32)
-    for m in range(1, len(by_class)):
-        for window in range(len(truth)):
-            score = by_class[m, window]
-            best[window] = m if score > highest[window] else best[window]
-            highest[window] = max(score, highest[window])
-    return int(np.count_nonzero(best == truth))
-
-
 class Bench:
     """A fold's test windows and its models, as an archive of widths for each dimension.
 
     Only those are pickled and hashed. Each process builds the rest when it first needs it.
     """
 
-    def __init__(self, data: Dataset, fold: Fold, archives: dict[int, bytes]) -> None:
-        self.__setstate__((fold.name, data.X[fold.test], labels_of(data)[fold.test].astype(str), archives))
+    def __init__(self, data: Dataset, fold: Fold, archives: dict[int, bytes], deciding: bool) -> None:
+        test = data.subset(fold.test)
+        restarts = test.restarts if deciding else None
+        self.__setstate__((fold.name, test.X, labels_of(test).astype(str), archives, restarts))
 
     def __getstate__(self) -> tuple[Any, ...]:
-        return self.name, self.X, self.labels, self.archives
+        return self.name, self.X, self.labels, self.archives, self._restarts
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self.name, self.X, self.labels, self.archives = state
+        self.name, self.X, self.labels, self.archives, self._restarts = state
         self._subjects: dict[Build, Subject] = {}
         self._encodings: dict[str, Any] = {}
         self._lock = threading.Lock()
@@ -78,15 +67,19 @@ class Bench:
                 model.scores(self.X[:1])  # The estimator refuses windows of another shape.
                 numbers = {label: i for i, label in enumerate(model.classes_.astype(str))}
                 self._truth = np.array([numbers.get(label, -1) for label in self.labels])
-                self._subjects[design] = (
-                    HDSubject(model.model_.with_protection(design.protect), self.X, self._encodings)
-                    if isinstance(model, HDClassifier)
-                    else CNNSubject(model, self.X, design.protect)
-                )
+                self._subjects[design] = self._subject(model, design.protect)
             return self._subjects[design]
 
-    def correct(self, scores: np.ndarray) -> int:
-        return _correct(scores.T, self._truth)
+    def _subject(self, model: Any, protect: str) -> Subject:
+        if not isinstance(model, HDClassifier):
+            return CNNSubject(model, self.X, protect)
+        if self._restarts is None:
+            return HDSubject(model.model_.with_protection(protect), self.X, self._encodings)
+        deciding = model.deciding_model_.with_protection(protect)
+        return DecidingSubject(deciding, self.X, self._encodings, self._restarts, model.background_)
+
+    def correct(self, answers: np.ndarray) -> int:
+        return int(np.count_nonzero(answers == self._truth))
 
     def struck(self, design: Build, memory: str) -> dict[str, Layout]:
         return self.subject(design).struck(memory)
@@ -97,22 +90,22 @@ class Bench:
         recent: dict[Any, np.ndarray] = {}
         for subject in map(self.subject, reversed(designs)):  # The widest draws for the others too.
             faults = subject.draw(*strike, chance)
-            outcomes.append((self.correct(subject.scores(faults, recent)), sum(map(len, faults.values()))))
+            outcomes.append((self.correct(subject.answers(faults, recent)), sum(map(len, faults.values()))))
         return outcomes[::-1]
 
 
 class TrainingBench(Bench):
     """Each trial trains afresh, with the same seed and other faults, and is tested on sound memories."""
 
-    def __init__(self, data: Dataset, fold: Fold, archives: dict[int, bytes]) -> None:
-        super().__init__(data, fold, archives)
+    def __init__(self, data: Dataset, fold: Fold, archives: dict[int, bytes], deciding: bool) -> None:
+        super().__init__(data, fold, archives, deciding)
         self.training = data.subset(fold.train)
 
     def __getstate__(self) -> tuple[Any, ...]:
         return *super().__getstate__(), self.training
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        super().__setstate__(state[:4])
+        super().__setstate__(state[:5])
         self.training = state[-1]
 
     def struck(self, design: Build, memory: str) -> dict[str, Layout]:
@@ -134,10 +127,10 @@ class TrainingBench(Bench):
             engines.append(FaultyEngine(config, scaling, rate, seed))
             return engines[0]
 
-        model = sized(sound, dim, (bits,)).set_params(random_state=sound.seed_)
+        model = sized(sound, dim, (bits,)).set_params(random_state=sound.seed_, decision=False, recall=None)
         model.fit_with(make_engine, data)
         deployed = (at_width(model, design.bits) for design in designs)
-        return [(self.correct(each.scores(self.X)), engines[0].flips) for each in deployed]
+        return [(self.correct(each.scores(self.X).argmax(axis=1)), engines[0].flips) for each in deployed]
 
 
 def run_trials(

@@ -2,7 +2,6 @@
 
 import copy
 import os
-import warnings
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Self, dataclass_transform
@@ -16,12 +15,10 @@ from sklearn.utils.validation import check_is_fitted
 from hdsim.core.checks import check_choice, check_keys, check_real
 from hdsim.core.errors import InputError
 from hdsim.core.plain import plain
-from hdsim.data import Dataset, for_model
-from hdsim.data.names import listed
 from hdsim.engine.cpu import CpuEngine
 from hdsim.engine.predictor import Predictor
 from hdsim.engine.protocol import Engine
-from hdsim.methods.deciding import DecidingClassifier
+from hdsim.methods.adapting import AdaptingClassifier
 from hdsim.methods.estimator import WindowClassifier, Windows
 from hdsim.model.config import DATAPATH, Config
 from hdsim.model.encoders import ENCODERS
@@ -30,15 +27,13 @@ from hdsim.model.trained import InputScaling, Model
 from hdsim.training.adaptation import Rehearsal
 from hdsim.training.decision import TESTED_WINDOWS, DecisionStage
 from hdsim.training.deployment import redeployed
-from hdsim.training.examples import Encoded, Training, known_labels, labels_of
+from hdsim.training.examples import Encoded, Training
 from hdsim.training.orientation import front_end_for
 from hdsim.training.quantizer import MOST_WINDOWS, encoded, trained_quantizer
 from hdsim.training.sampling import with_rare_repeated
 from hdsim.training.trainer import Trainer
 from hdsim.training.tuning import Recordings
 from hdsim.training.variation import with_variation
-
-_WAITING = "adapt has changed nothing yet"
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -50,7 +45,7 @@ class _Parameters:
         dataclass(cls, kw_only=True, eq=False, repr=False)
 
 
-class HDClassifier(_Parameters, TransformerMixin, DecidingClassifier):
+class HDClassifier(_Parameters, TransformerMixin, AdaptingClassifier):
     """An HDC model. A method is a subclass with a name, `method`, and a `schedule`. All have these settings.
 
     encoder: "ngram", "rbf", "taps", "contrast", or the name of a registered one.
@@ -61,7 +56,8 @@ class HDClassifier(_Parameters, TransformerMixin, DecidingClassifier):
     orientation: how the sensors may be worn. "fixed" takes channels as they are. "roughly-fixed" adds
         channels that a turn does not change, and trains on slightly turned windows. "any" uses only those.
     triples: a list for each unit of its x, y, z channels, accelerometer first. None finds them by name.
-    gain_spread: how much each channel's swings are scaled at random in training. None suits the encoder.
+    gain_spread: how much each channel's swings are scaled at random in training. None suits the encoder,
+        and is 0 under the orientation "any".
     encoder_options, datapath: settings of the encoder, and the widths and rounding of the stages.
     decision: whether to learn a decision stage, which gives confidence, declines and decodes.
     recall: the share of events to find, at the fewest false alarms. None balances the two.
@@ -103,36 +99,6 @@ class HDClassifier(_Parameters, TransformerMixin, DecidingClassifier):
     ) -> Self:
         """`fit`, with the schedule running on another engine."""
         return self._fit_by(lambda model, *given: model._run(make_engine, *given), X, y, domains)
-
-    def adapt(self, X: Windows) -> Self:
-        """Adapt the class memory to one new person from unlabelled windows, adding to earlier calls.
-
-        Nothing changes until every class has been seen; until then, a warning and `notes_` say so.
-        """
-        self._learn_from(self._checked(X), None)
-        self.notes_ = [note for note in self.notes_ if not note.startswith(_WAITING)]
-        if awaited := self.classes_[self.rehearsal_.awaited].tolist():
-            self.notes_.append(f"{_WAITING}: it has seen too little of the classes {listed(awaited)}")
-            warnings.warn(self.notes_[-1], stacklevel=2)
-        else:
-            self._note("adapted to unlabelled windows")
-        return self
-
-    def partial_fit(self, X: Windows, y: ArrayLike | None = None, classes: ArrayLike | None = None) -> Self:
-        """Adapt the trained class memory to one new person from labelled windows, adding to earlier calls.
-
-        `fit` must come first. `classes`, which scikit-learn passes, may name only classes that it saw.
-        """
-        check_is_fitted(self)
-        if isinstance(X, Dataset) and y is None:
-            X = for_model(X.labelled(), self)
-            y = labels_of(X)
-        windows = self._checked(X)
-        if classes is not None:
-            known_labels(self.classes_, classes, np.size(classes))
-        self._learn_from(windows, known_labels(self.classes_, y, len(windows)))
-        self._note("adapted to labelled windows")
-        return self
 
     def save(self, path: str | os.PathLike[str], *, keep_examples: bool = False) -> None:
         """Write the model to one file, which `hdsim.load_model` reads.
@@ -212,7 +178,8 @@ class HDClassifier(_Parameters, TransformerMixin, DecidingClassifier):
         self._check_settings(restarts)
         front_end, notes = front_end_for(self.orientation, plain(self.triples), self.channels_, given.X)
         self.notes_ += notes
-        spread = ENCODERS[self.encoder].gain_spread if self.gain_spread is None else self.gain_spread
+        suited = ENCODERS[self.encoder].gain_spread if front_end.keeps_axes else 0
+        spread = suited if self.gain_spread is None else self.gain_spread
         check_real("gain_spread", spread, 0, 0.5)
         varied = with_variation(with_rare_repeated(given), front_end, spread, self.seed_)
         streamed = self._streamed(self._pooled(varied))
@@ -269,39 +236,12 @@ class HDClassifier(_Parameters, TransformerMixin, DecidingClassifier):
             **plain({"dim": self.dim, "bits": self.bits, **(self.datapath or {})}),
         )
 
-    def _learn_from(self, windows: np.ndarray, labels: np.ndarray | None) -> None:
-        """Adapt to the windows that have no dead channel."""
-        sound = ~self._dead(windows, {}).any(axis=1)
-        if not sound.any():
-            raise InputError("every window has a dead channel, so there is nothing to adapt to")
-        rehearsal = self.rehearsal_.with_windows(
-            self.model_, windows[sound], None if labels is None else labels[sound]
-        )
-        model, self.rehearsal_ = rehearsal.adapted(self.model_, self.seed_), rehearsal
-        if model:
-            self._redeploy(model)
-
-    def _note(self, note: str) -> None:
-        self.notes_ = list(dict.fromkeys([*self.notes_, note]))
-
     def _note_gaps(self, training: Training, scaling: InputScaling) -> None:
         if constant := np.flatnonzero(scaling.gain == 0).tolist():
             self.notes_.append(f"channels {constant} (counting from 0) are constant and are ignored")
         for domain in np.unique(training.domains):
             if missing := np.delete(self.classes_, training.labels[training.domains == domain]).tolist():
                 self.notes_.append(f"domain {self.domains_[domain]} has no windows of the classes {missing}")
-
-    def _deploy(self, model: Model) -> None:
-        self.model_, self._predictor = model, Predictor(model)
-
-    def _redeploy(self, model: Model) -> None:
-        """`_deploy`, for a model with other scores, which the decision stage must follow."""
-        self._deploy(model)
-        if self.stage_ and self.health_:
-            self.stage_ = self.stage_.written(model, self.rehearsal_, self.health_.dead_check)
-
-    def _scores(self, windows: np.ndarray) -> np.ndarray:
-        return self._predictor.infer(windows).scores
 
     def _state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         state = {name: getattr(self, name) for name in self._SAVED}

@@ -1,4 +1,4 @@
-"""What an HDC estimator does with its decision stage."""
+"""An HDC estimator's deployed model, and what it answers through its decision stage."""
 
 from typing import cast
 
@@ -12,6 +12,7 @@ from hdsim.methods.answers import UNKNOWN, probabilities
 from hdsim.methods.estimator import Judge, WindowClassifier, Windows
 from hdsim.model.decision import Reason
 from hdsim.model.trained import Model
+from hdsim.training.adaptation import Rehearsal
 from hdsim.training.decision import DecisionStage
 
 
@@ -20,7 +21,7 @@ class DecidingClassifier(WindowClassifier):
 
     model_: Model
     stage_: DecisionStage | None
-    _predictor: Predictor
+    rehearsal_: Rehearsal
 
     @property
     def deciding_model_(self) -> Model:
@@ -38,6 +39,18 @@ class DecidingClassifier(WindowClassifier):
         )
         scale = max(1, int(model.tables["policy"]["cap"][0, 0])) / 2
         return probabilities(outputs["level"], scores.argmax(axis=1), verdicts.chances, scale)
+
+    def _deploy(self, model: Model) -> None:
+        self.model_, self._predictor = model, Predictor(model)
+
+    def _redeploy(self, model: Model) -> None:
+        """`_deploy`, for a model with other scores, which the decision stage must follow."""
+        self._deploy(model)
+        if self.stage_ and self.health_:
+            self.stage_ = self.stage_.written(model, self.rehearsal_, self.health_.dead_check)
+
+    def _scores(self, windows: np.ndarray) -> np.ndarray:
+        return self._predictor.infer(windows).scores
 
     @property
     def _smooths(self) -> bool:

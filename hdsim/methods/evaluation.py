@@ -10,15 +10,24 @@ from hdsim.data import Dataset, splits
 from hdsim.methods.estimator import WindowClassifier
 
 
-def fit_rows(model: Any, data: Dataset, train: np.ndarray | slice, test: np.ndarray | None = None) -> Any:
-    """A copy of `model` trained on the windows `train`.
+def fit_rows(
+    model: Any,
+    data: Dataset,
+    train: np.ndarray | slice,
+    test: np.ndarray | None = None,
+    *,
+    deciding: bool = False,
+) -> Any:
+    """A copy of `model` trained on the windows `train`. Unless `deciding`, it learns no decision stage.
 
     The windows `test` reach it, without labels, only if the method is marked as seeing its target.
     """
     target = {}
     if test is not None and model.sees_target and has_fit_parameter(model, "target"):
         target["target"] = data.X[test]
-    return clone(model).fit(data.subset(train), **target)
+    spared = {} if deciding or not hasattr(model, "decision") else {"decision": False, "recall": None}
+    fitted = clone(model).set_params(**spared).fit(data.subset(train), **target)
+    return fitted.set_params(**{name: getattr(model, name) for name in spared})
 
 
 def train(model: WindowClassifier, data: Dataset, holdout: Any = None) -> Any:
@@ -26,4 +35,4 @@ def train(model: WindowClassifier, data: Dataset, holdout: Any = None) -> Any:
     if holdout is None:
         return clone(model).fit(data)
     _, rows, test = splits.folds(data, holdout)[0]
-    return fit_rows(model, data, rows, test)
+    return fit_rows(model, data, rows, test, deciding=True)

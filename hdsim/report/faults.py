@@ -56,6 +56,8 @@ def summary(campaign: Campaign) -> str:
     return (
         f"{campaign.method}{size} on {campaign.data}, {folds}. Fault: {campaign.plan.fault}, {trials} trials "
         f"a row from seed {campaign.plan.seed}. Codes are {_QUANTIZERS[campaign.quantizer]}."
+        + " Accuracy is that of the decision stage's answers."
+        * bool(campaign.plan.decide)
     )
 
 

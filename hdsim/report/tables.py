@@ -81,16 +81,26 @@ def print_table(table: TextTable) -> None:
     console.print()
 
 
-def write_csv(path: str | os.PathLike[str], records: Iterable[Mapping[str, Any]], kind: kinds.Kind) -> None:
-    """Write records under their keys, atomically. Text that looks like a formula gets an apostrophe."""
+def write_csv(
+    path: str | os.PathLike[str],
+    records: Iterable[Mapping[str, Any]],
+    kind: kinds.Kind,
+    first: Sequence[str] = (),
+) -> None:
+    """Write records under their keys, atomically. Text that looks like a formula gets an apostrophe.
+
+    The columns `first` are there even without any record.
+    """
     with replacing(path, kind) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        print_csv(records, file)
+        print_csv(records, file, first)
 
 
-def print_csv(records: Iterable[Mapping[str, Any]], file: TextIO | None = None) -> None:
+def print_csv(
+    records: Iterable[Mapping[str, Any]], file: TextIO | None = None, first: Sequence[str] = ()
+) -> None:
     """Print what `write_csv` writes, by default to standard output."""
     records = list(records)
-    columns = list(dict.fromkeys(key for record in records for key in record))
+    columns = list(dict.fromkeys([*first, *(key for record in records for key in record)]))
     writer = csv.writer(file or sys.stdout)
     writer.writerow(map(_inert, columns))
     writer.writerows([_inert(record.get(column)) for column in columns] for record in records)

@@ -1,8 +1,8 @@
 """A sweep of designs: accuracy, fault tolerance and hardware cost, and the smallest that meets a target."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import takewhile
+from dataclasses import dataclass, fields, replace
+from itertools import product, takewhile
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from hdsim.methods.base import HDClassifier
 from hdsim.methods.evaluation import train
 from hdsim.methods.registry import make_model
 from hdsim.model.config import Config
+from hdsim.model.encoders import ENCODERS
 from hdsim.rtl.hardware import MAX_LANES, Hardware
 from hdsim.studies.stage_widths import StageRange, observe_stages
 from hdsim.synth.cost import estimate
@@ -46,6 +47,8 @@ class Point:
     input_bits: int
     element_bits: int
     lanes: int
+    window: int
+    stride: int
     accuracy: float
     faulty_accuracy: float
     assured_accuracy: float
@@ -88,6 +91,8 @@ def explore(
     bits: Iterable[int] = (),
     protect: Iterable[str] = (),
     lanes: Iterable[int] = LANES,
+    windows: Iterable[int] = (),
+    strides: Iterable[int] = (),
     rate: float = 0.01,
     memory: str = "all",
     min_accuracy: float | None = None,
@@ -104,6 +109,9 @@ def explore(
     has the fewest memory bits, then LUTs, among those whose interval under faults lies above `min_accuracy`,
     within `max_cycles`. The default accuracy is one point below the highest low end of any interval. The best
     is then tried with the stage widths that its observed ranges suggest, and that variant competes too.
+
+    `windows` are lengths no longer than that of `data`. Each is the middle of its windows, so all are tested
+    at the same instants. `strides` apply to the encoders that have one.
     """
     models = [make_model(method, random_state=seed) for method in METHODS] if models is None else models
     dims, lanes = several(dims), several(lanes)
@@ -112,24 +120,28 @@ def explore(
     measured: list[tuple[Point, HDClassifier]] = []
     notes: list[str] = []
 
-    def add(model: HDClassifier, **grid: Any) -> None:
-        campaign = run_campaign(model, data, runner=runner, **common, **grid)
+    def add(model: HDClassifier, cut: Dataset, **grid: Any) -> None:
+        campaign = run_campaign(model, cut, runner=runner, **common, **grid)
         notes.extend(campaign.notes)
-        measured.extend((point, model) for point in _points(campaign, data, lanes))
+        measured.extend((point, model) for point in _points(campaign, cut, lanes))
 
-    for model in models:
-        for dim in dims:
-            add(clone(model).set_params(dim=dim), bits=bits, protect=protect)
+    models = _with_strides(models, several(strides))
+    for window in (windows := several(windows) or (data.X.shape[2],)):
+        check_int("window", window, 1, data.X.shape[2])
+    for cut in map(data.cropped, windows):
+        for model, dim in product(models, dims):
+            add(clone(model).set_params(dim=dim), cut, bits=bits, protect=protect)
     leader, _ = max(measured, key=lambda pair: (_in_time(pair[0], max_cycles), pair[0].assured_accuracy))
     target = max(0, leader.assured_accuracy - 0.01) if min_accuracy is None else min_accuracy
 
     chosen = _smallest([point for point, _ in measured], target, max_cycles) or leader
     model = clone(next(model for point, model in measured if point is chosen)).set_params(bits=chosen.bits)
-    seen = data if holdout is None else data.subset(splits.holdout(data, holdout)[0])
+    cut = data.cropped(chosen.window)
+    seen = cut if holdout is None else cut.subset(splits.holdout(cut, holdout)[0])
     stages = observe_stages(train(model, seen), seen.X[splits.spread(seen, OBSERVED_WINDOWS)])
     if narrower := {s.setting: s.suggested_bits for s in stages if s.setting and s.suggested_bits < s.bits}:
         model.set_params(datapath=(model.datapath or {}) | narrower)
-        add(model, bits=chosen.bits, protect=chosen.protect)
+        add(model, cut, bits=chosen.bits, protect=chosen.protect)
 
     points = _marked(sorted((point for point, _ in measured), key=_size))
     best = _smallest(points, target, max_cycles)
@@ -171,9 +183,27 @@ def _check(
         check_int("max_cycles", cycles, 1, 1 << 62)
 
 
+def _with_strides(models: Sequence[HDClassifier], strides: tuple[int, ...]) -> list[HDClassifier]:
+    """Each model at each stride, or as it is if its encoder has none."""
+    if not strides:
+        return list(models)
+    strided = [
+        model for model in models if "stride" in {field.name for field in fields(ENCODERS[model.encoder])}
+    ]
+    if not strided:
+        raise InputError("only the taps and contrast encoders have a stride; choose one with --encoder")
+    return [
+        clone(model).set_params(encoder_options=(model.encoder_options or {}) | {"stride": stride})
+        for model, stride in product(strided, strides)
+    ] + [model for model in models if model not in strided]
+
+
 def _points(campaign: Campaign, data: Dataset, lanes: tuple[int, ...]) -> Iterator[Point]:
     assert campaign.config is not None and data.y is not None
-    whole: dict[str, Any] = {"classes": len(np.unique(data.y))}
+    whole: dict[str, Any] = {
+        "classes": len(np.unique(data.y[data.has_label])),
+        "decides": campaign.plan.decide,
+    }
     if Config.create(**campaign.config).head.keeps_domains:
         whole["domains"] = len(np.unique(data.domains))
     for row in campaign.rows:
@@ -191,6 +221,8 @@ def _points(campaign: Campaign, data: Dataset, lanes: tuple[int, ...]) -> Iterat
                 input_bits=config.input_bits,
                 element_bits=config.element_bits,
                 lanes=count,
+                window=config.samples,
+                stride=getattr(config.encoder, "stride", 1),
                 accuracy=row.fault_free,
                 faulty_accuracy=row.accuracy,
                 assured_accuracy=row.fault_free - row.ci95[1],

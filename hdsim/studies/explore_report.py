@@ -30,7 +30,7 @@ def answer(result: Exploration) -> str:
     if best := result.best:
         sentences = [
             f"The smallest design that scored {target}: {best.method}, D={best.dim}, {best.bits}-bit codes, "
-            f"{best.lanes} lanes, {best.input_bits}-bit input, {best.element_bits}-bit elements, "
+            f"windows of {best.window}, stride {best.stride}, {best.lanes} lanes, {best.input_bits}-bit input, {best.element_bits}-bit elements, "
             f"protection {best.protect}. It kept {percent(best.faulty_accuracy)} in "
             f"{best.memory_bits:,} bits."
         ]
@@ -55,11 +55,19 @@ def answer(result: Exploration) -> str:
 
 def design_table(result: Exploration, *, front: bool) -> TextTable:
     """The Pareto front, or every design."""
-    columns = "|method|dim|bits|protect|in|el|lanes|accuracy|faulty|low end|memory|LUTs|cycles"
+    swept = [name for name in ("window", "stride") if len({getattr(p, name) for p in result.points}) > 1]
+    columns = "|".join(
+        ["|method|dim|bits|protect|in|el|lanes", *swept, "accuracy|faulty|low end|memory|LUTs|cycles"]
+    )
     rows = [
         [
             *("*" if p == result.best else "", p.method, p.dim, p.bits, p.protect, p.input_bits),
-            *(p.element_bits, p.lanes, *map(percent, (p.accuracy, p.faulty_accuracy, p.assured_accuracy))),
+            *(
+                p.element_bits,
+                p.lanes,
+                *(getattr(p, name) for name in swept),
+                *map(percent, (p.accuracy, p.faulty_accuracy, p.assured_accuracy)),
+            ),
             *(f"{count:,}" for count in (p.memory_bits, p.luts, p.cycles)),
         ]
         for p in result.points
@@ -129,7 +137,7 @@ def front_plot(result: Exploration) -> Figure:
 def write_design(path: str | os.PathLike[str], point: Point) -> None:
     """Write a design's settings as a file for `--config`."""
     settings = {name: value for name, value in point.settings.items() if value is not None}
-    heading = f"# Train with --config, and build with --lanes {point.lanes}.\n"
+    heading = f"# Train with --config, and build with --lanes {point.lanes}.\n# Read the data with --window {point.window}.\n"
     write_text(path, heading + tomli_w.dumps(settings), kinds.DESIGN)
 
 

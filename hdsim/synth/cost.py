@@ -32,9 +32,11 @@ class Cost:
 
 def estimate(config: Config, hardware: Hardware, device: str = "ecp5-45k") -> Cost:
     """The cost of the whole core on `device`."""
-    # Inference reads every row of the model once.
+    # Inference reads every row of the model once, but only one of the confidence table.
     accesses = {name: layout.bits for name, layout in config.memories.items()}
     memory_bits, buffer_bits = sum(accesses.values()), 0
+    if config.decides:
+        accesses["confidence"] //= config.memories["confidence"].rows
     buffers = front_end.buffers(config, hardware) | encoder_class(config).buffers(config, hardware)
     for name, buffer in buffers.items():
         width = buffer.copies * buffer.parts * buffer.bits

@@ -34,6 +34,8 @@ LUTS = {
     "ratio lanes": 25,
     "front end": 300,
     "front end bits": 25,
+    "decision": 1500,
+    "watched lanes": 130,
     "learning": 4530,
     "learning row bits": 1.36,
     "learning features": 714,
@@ -108,6 +110,8 @@ def logic_terms(config: Config, hardware: Hardware, family: Family) -> Counter[s
         terms["small RAMs"] += (6 + 3 * (ram.rows > 16)) * ram.slices * ram.is_small(family)
     for part in _parts(config, hardware):
         terms.update(part.terms)
+    if config.decides:
+        terms.update({"decision": 1, "watched lanes": hardware.samples_per_beat})
     if hardware.learning:
         terms.update({"learning": 1, "learning row bits": row_bits})
         terms["learning features"] = "features" in config.memories

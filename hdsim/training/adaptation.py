@@ -43,8 +43,8 @@ class Rehearsal(NamedTuple):
     @classmethod
     def of_training(cls, model: Model, training: Training, seed: int) -> Self:
         rows = balanced_rows(training, seed)
-        rows = rows[ranks_within(training.labels[rows]) < BLENDED // EXAMPLES * _room(model)]
-        H, guesses = _encoded(model, training.X[rows]), np.zeros(model.config.classes, np.int64)
+        rows = rows[ranks_within(training.labels[rows]) < BLENDED // EXAMPLES * room(model)]
+        H, guesses = whole_hypervectors(model, training.X[rows]), np.zeros(model.config.classes, np.int64)
         sources, own = np.full(len(H), TRAINED), np.ones(len(H), bool)
         return cls(model.weights, H, training.labels[rows], sources, guesses, own).blended(model, seed)
 
@@ -74,18 +74,18 @@ class Rehearsal(NamedTuple):
                 parts.append((self.H[rows], label, kind))
             elif kind == TRAINED or len(rows) >= FEWEST_BLENDED:
                 pool = deviations[label] if len(deviations[label]) >= EXAMPLES else any_class
-                count = _room(model) if kind == TRAINED else len(rows)
+                count = room(model) if kind == TRAINED else len(rows)
                 parts.append(
                     (
-                        _blends(means[kind, label], pool, count, seed, label * (LABELLED + 1) + kind),
+                        blends(means[kind, label], pool, count, seed, label * (LABELLED + 1) + kind),
                         label,
                         kind,
                     )
                 )
-        blends, labels, sources = zip(*parts, strict=True)
-        counts = list(map(len, blends))
+        H, labels, sources = zip(*parts, strict=True)
+        counts = list(map(len, H))
         return self._replace(
-            H=np.vstack(blends),
+            H=np.vstack(H),
             labels=np.repeat(labels, counts),
             sources=np.repeat(sources, counts),
             own=np.zeros(sum(counts), bool),
@@ -100,14 +100,14 @@ class Rehearsal(NamedTuple):
         else:
             source, guesses = LABELLED, self.guesses
         earlier = self.sources == source
-        H = np.vstack([self.H[earlier], _encoded(model, X)])
+        H = np.vstack([self.H[earlier], whole_hypervectors(model, X)])
         labels = np.concatenate([self.labels[earlier], labels])
         own = np.concatenate([self.own[earlier], np.ones(len(X), bool)])
         # A hash of each example makes a random choice that is the same however they arrive.
         words = draw(0, np.arange(H.shape[1]), 0, 0)
         hashes = np.einsum("wj,j->w", H, words) % (1 << 32) * model.config.classes + labels
         rows = np.unique(hashes, return_index=True)[1]
-        rows = rows[ranks_within(labels[rows]) < _room(model)]
+        rows = rows[ranks_within(labels[rows]) < room(model)]
         return self._replace(
             H=np.vstack([self.H[~earlier], H[rows]]),
             labels=np.concatenate([self.labels[~earlier], labels[rows]]),
@@ -136,7 +136,7 @@ class Rehearsal(NamedTuple):
         guessed, labelled = (np.flatnonzero(self.sources == source) for source in (GUESSED, LABELLED))
         # A few labelled windows are repeated, to weigh as much as a class's examples from training.
         new = [
-            np.resize(labelled[self.labels[labelled] == label], _room(model))
+            np.resize(labelled[self.labels[labelled] == label], room(model))
             for label in np.unique(self.labels[labelled])
         ]
         if not len(self.awaited):
@@ -174,7 +174,7 @@ class Rehearsal(NamedTuple):
         return rehearsal
 
 
-def _blends(mean: np.ndarray, deviations: np.ndarray, count: int, seed: int, stream: int) -> np.ndarray:
+def blends(mean: np.ndarray, deviations: np.ndarray, count: int, seed: int, stream: int) -> np.ndarray:
     coins = draw(
         seed, np.arange(count)[:, None], BLEND_GENERATION, stream * BLENDED + np.arange(len(deviations))
     )
@@ -183,10 +183,11 @@ def _blends(mean: np.ndarray, deviations: np.ndarray, count: int, seed: int, str
     return np.rint(mean + sums / np.sqrt(len(deviations))).clip(-128, 127).astype(np.int8)
 
 
-def _room(model: Model) -> int:
+def room(model: Model) -> int:
+    """How many examples of a class each source keeps."""
     return min(EXAMPLES, max(SIGHTINGS, MOST_ELEMENTS // model.weights[0].size))
 
 
-def _encoded(model: Model, X: np.ndarray) -> np.ndarray:
+def whole_hypervectors(model: Model, X: np.ndarray) -> np.ndarray:
     H = Predictor(model).encode(X)
     return H if model.config.bits else np.rint(H).astype(np.int8)

@@ -17,8 +17,8 @@ from hdsim.training.left_out import SPAN, Profile, at_common_width, left_out
 from hdsim.training.quantizer import encoded
 from hdsim.training.tuning import CAP, Calibration, Recordings, Tuning, tuned
 
-#: Windows that stand alone are judged by this many of them.
-TESTED_WINDOWS = 2048
+#: Where windows stand alone, the quick models learn from and are tested on at most this many.
+TAUGHT_WINDOWS, TESTED_WINDOWS = 4096, 2048
 #: The confidence table covers at least this much evidence, in spans.
 WEAKEST, STRONGEST = -0.75, 0.35
 
@@ -47,6 +47,8 @@ class DecisionStage:
     ) -> tuple[Self, list[str]]:
         """The stage, as yet without tables, and its notes. `examples` are `training` as the model learned it."""
         tested = encoded(model, training, len(training.X) if recordings else TESTED_WINDOWS, seed)
+        if not recordings:
+            examples = Encoded(*(values[:: -(-len(values) // TAUGHT_WINDOWS)] for values in examples))
         model = at_common_width(model)
         tuning, notes = tuned(left_out(model, examples, tested, quantizer, seed), tested.labels, recordings)
         real, blended = (

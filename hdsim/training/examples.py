@@ -55,13 +55,19 @@ def checked_training(
     return Training(windows, labels, groups), classes, names
 
 
-def known_labels(classes: np.ndarray, y: ArrayLike | None, count: int) -> np.ndarray:
-    """`y` as `count` indices into `classes`."""
+def with_labels(classes: np.ndarray, y: ArrayLike | None, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """`classes` followed by any new ones in `y`, and `y` as `count` indices into them.
+
+    Labels are compared as text, since one new label that is text makes them all so.
+    """
     names, indices = _numbered(y, count, "y")
-    places = {label: place for place, label in enumerate(classes.tolist())}
-    if unknown := [name for name in names.tolist() if name not in places]:
-        raise InputError(f"y must be among the classes {list(places)}, got {unknown[0]!r}; fit afresh")
-    return np.array([places[name] for name in names.tolist()])[indices]
+    places = {str(label): place for place, label in enumerate(classes.tolist())}
+    places_by_value = {label: place for place, label in enumerate(classes.tolist())}
+    found = [places_by_value.get(name, places.get(str(name), -1)) for name in names.tolist()]
+    numbers, new = np.array(found), np.less(found, 0)
+    numbers[new] = len(classes) + np.arange(new.sum())
+    check_limit("classes", len(classes) + new.sum())
+    return np.array([*classes.tolist(), *names[new].tolist()]) if new.any() else classes, numbers[indices]
 
 
 def _numbered(values: ArrayLike | None, count: int, name: str) -> tuple[np.ndarray, np.ndarray]:

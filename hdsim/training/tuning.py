@@ -3,6 +3,7 @@
 Every setting is in units of `1 / SPAN` of a model's span, and so outlasts a change of width or an adaptation.
 """
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -13,11 +14,13 @@ from hdsim.golden import decision
 from hdsim.training.left_out import SPAN, LeftOut
 
 CAP = SPAN * 3 // 20  #: A larger margin over the next class is no further evidence.
-DECLINED = 0.01  #: The share of sound windows that may be declined,
+DECLINED = 0.005  #: The share of sound windows that may be declined,
 HIGHEST_FLOOR = -SPAN // 4  #: but none with more evidence than this.
 #: A class that is e times as common is favoured by one of these, and none by one of the others too.
 PRIOR_WEIGHTS, LEANINGS = range(0, SPAN // 5, SPAN // 64), range(-SPAN, SPAN + 1, SPAN // 64)
 PRICES = tuple(round(SPAN / 16 * 2 ** (step / 2)) for step in range(13))
+#: A recall must hold by this many standard errors, since new people are another sample of events.
+MARGIN = 1.5
 NEWTON_STEPS = 12
 
 
@@ -127,22 +130,15 @@ class _Search:
             before = point
             for name, values in (("prior_weight", PRIOR_WEIGHTS), ("leaning", leanings), ("price", PRICES)):
                 point = self._finest([point, *(point._replace(**{name: value}) for value in values)])
-        if self._recall is None:
-            return point
-        return max((self._reaching(point._replace(price=price)) for price in PRICES), key=self._thrift)
+        return point if self._recall is None else self._reaching(point, self._recall)
 
     def _finest(self, points: Iterable[_Point]) -> _Point:
-        return max(points, key=lambda point: self.figures(point).macro_f1 + self.figures(point).event_f1)
+        return max(points, key=lambda point: self.figures(point).macro_f1 + self.figures(point).event_f2)
 
-    def _reaching(self, point: _Point) -> _Point:
-        """`point`, leaning as far towards none as the recall allows."""
-        low, high = 0, len(LEANINGS) - 1
-        while low < high:
-            middle = (low + high + 1) // 2
-            enough = self.figures(point._replace(leaning=LEANINGS[middle])).share_found >= (self._recall or 0)
-            low, high = (middle, high) if enough else (low, middle - 1)
-        return point._replace(leaning=LEANINGS[low])
-
-    def _thrift(self, point: _Point) -> tuple[float, int]:
-        figures = self.figures(point)
-        return min(figures.share_found, self._recall or 0), -figures.false_alarms
+    def _reaching(self, point: _Point, recall: float) -> _Point:
+        """`point`, leaning as far towards none as leaves `recall` a margin."""
+        wanted = min(
+            1, recall + MARGIN * math.sqrt(recall * (1 - recall) / max(1, self.figures(point).events))
+        )
+        points = [point._replace(leaning=leaning) for leaning in reversed(LEANINGS)]
+        return max(points, key=lambda each: min(self.figures(each).share_found, wanted))

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hdsim.methods.base import HDClassifier
+from hdsim.methods.base import HDClassifier, hardware_model
 from hdsim.methods.estimator import WindowClassifier
 
 
@@ -17,12 +17,13 @@ def describe_model(model: WindowClassifier) -> dict[str, Any]:
         "labels": model.classes_.tolist(),
         "trained_on": model.domains_.tolist(),
         "channel_names": (model.schema_ or {}).get("channels"),
+        "background": None if model.background_ is None else model.classes_.tolist()[model.background_],
         "sees_target": model.sees_target,
         "notes": model.notes_,
         "configuration": model.configuration(),
     }
     if isinstance(model, HDClassifier) and model.model_.config.bits is not None:
-        bits = model.model_.stored_bits()
+        bits = hardware_model(model, decide=None).stored_bits()
         facts |= {
             "stored_bits": bits,
             "stored_bytes": -(-sum(bits.values()) // 8),

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import stdtrit
 from sklearn.metrics import confusion_matrix, f1_score
 
+from hdsim.core.errors import InputError
 from hdsim.core.progress import track
 from hdsim.data import Dataset, splits
 from hdsim.data.names import natural_order
@@ -80,6 +81,9 @@ def evaluate(
 
     With `stress`, the test windows are also scored as tilted or failing sensors would have given them.
     """
+    if getattr(model, "recall", None) is not None:
+        raise InputError("recall moves the decoder, which only whole recordings test; add --stream")
+    data = data.labelled()
     classes, y = np.unique(labels_of(data), return_inverse=True)
     predicted, results, notes = np.full(len(y), -1), [], list(data.notes)
     strains: dict[str, list[float]] = {}

@@ -101,7 +101,7 @@ def evaluate_stream(model: WindowClassifier, data: Dataset, holdout: Any = None)
     answers, restarts, declined, results = [], [], 0, []
     others: list[list[np.ndarray]] = []
     for name, rows, test in track(folds, "folds"):
-        fitted, unseen = fit_rows(model, data, rows, test), data.subset(test)
+        fitted, unseen = fit_rows(model, data, rows, test, deciding=True), data.subset(test)
         numbers = np.array(
             [*(labels.index(label) if label in labels else NONE for label in map(str, fitted.classes_)), NONE]
         )

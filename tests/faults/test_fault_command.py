@@ -1,5 +1,7 @@
 import csv
 import json
+import os
+import signal
 import sqlite3
 import subprocess
 import sys
