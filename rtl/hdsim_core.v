@@ -433,7 +433,7 @@ module \hdsim_core.core (tuser, tlast, \tvalid$103 , \tready$109 , awaddr, awval
   );
   \hdsim_core.core.datapath  datapath (
     .abort(abort),
-    .\access__column$37 (column),
+    .\access__column$31 (column),
     .access__row(row[8:0]),
     .access__word(access__data),
     .busy(\busy$78 ),
@@ -2146,7 +2146,7 @@ module \hdsim_core.core.control (core_rst, \port$1389$0 , \port$1393$0 , \peeked
   assign \$270  = \$266 ;
 endmodule
 
-module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__valid, scores__payload, \elements__ready$105 , scores__ready, result__ready, core_rst, access__word, access__row, \access__column$37 , \port$1510$0 , abort, saturated, busy, samples__ready, \port$1618$0 , \port$1620$0 , class_memory__peeked, elements__payload, result__payload
+module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__valid, scores__payload, \elements__ready$105 , scores__ready, result__ready, core_rst, access__word, access__row, \access__column$31 , \port$1510$0 , abort, saturated, busy, samples__ready, \port$1618$0 , \port$1620$0 , class_memory__peeked, elements__payload, result__payload
 , result__valid, scores__valid, core_clk);
   reg time_zero;
   initial time_zero = 0;
@@ -2170,8 +2170,8 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   wire [31:0] access__word;
   input [8:0] access__row;
   wire [8:0] access__row;
-  input \access__column$37 ;
-  wire \access__column$37 ;
+  input \access__column$31 ;
+  wire \access__column$31 ;
   input [2:0] \port$1510$0 ;
   wire [2:0] \port$1510$0 ;
   input abort;
@@ -2220,37 +2220,37 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   reg tick_valid_at2__next;
   reg tick_first_at1__next;
   wire [7:0] access__data;
-  wire [12:0] \access__data$24 ;
-  wire [55:0] \access__data$39 ;
+  wire [12:0] \access__data$18 ;
+  wire [55:0] \access__data$33 ;
   wire [31:0] access__peeked;
-  wire [31:0] \access__peeked$27 ;
-  wire [31:0] \access__peeked$42 ;
+  wire [31:0] \access__peeked$21 ;
+  wire [31:0] \access__peeked$36 ;
   wire access__poke;
-  wire \access__poke$28 ;
-  wire \access__poke$43 ;
-  wire [8:0] \access__row$30 ;
-  wire [8:0] \access__row$45 ;
-  wire [31:0] \access__word$32 ;
-  wire [31:0] \access__word$47 ;
+  wire \access__poke$22 ;
+  wire \access__poke$37 ;
+  wire [8:0] \access__row$24 ;
+  wire [8:0] \access__row$39 ;
+  wire [31:0] \access__word$26 ;
+  wire [31:0] \access__word$41 ;
   wire access__write;
-  wire \access__write$34 ;
-  wire \access__write$49 ;
+  wire \access__write$28 ;
+  wire \access__write$43 ;
   wire [8:0] address;
   wire [8:0] \address$143 ;
   wire [8:0] \address$146 ;
   wire [2:0] bad;
-  wire \bad$53 ;
-  wire \bad$54 ;
-  wire \bad$55 ;
+  wire \bad$47 ;
+  wire \bad$48 ;
+  wire \bad$49 ;
   wire [32:0] beat;
-  wire [32:0] \beat$67 ;
-  wire \beat$67.final ;
-  wire [5:0] \beat$67.index ;
-  wire \beat$67.last ;
-  wire [23:0] \beat$67.samples ;
-  wire signed [11:0] \beat$67.samples[0] ;
-  wire signed [11:0] \beat$67.samples[1] ;
-  wire \beat$67.valid ;
+  wire [32:0] \beat$61 ;
+  wire \beat$61.final ;
+  wire [5:0] \beat$61.index ;
+  wire \beat$61.last ;
+  wire [23:0] \beat$61.samples ;
+  wire signed [11:0] \beat$61.samples[0] ;
+  wire signed [11:0] \beat$61.samples[1] ;
+  wire \beat$61.valid ;
   wire \beat.final ;
   wire [5:0] \beat.index ;
   wire \beat.last ;
@@ -2259,9 +2259,9 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   wire signed [11:0] \beat.samples[1] ;
   wire \beat.valid ;
   wire \busy$110 ;
-  wire \busy$21 ;
-  wire \busy$36 ;
-  wire \busy$51 ;
+  wire \busy$15 ;
+  wire \busy$30 ;
+  wire \busy$45 ;
   wire [12:0] calibration_memory__data;
   wire [31:0] calibration_memory__peeked;
   wire calibration_memory__poke;
@@ -2277,9 +2277,9 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   reg classify = 1'h0;
   wire \classify$140 ;
   wire [2:0] corrected;
-  wire \corrected$57 ;
-  wire \corrected$58 ;
-  wire \corrected$59 ;
+  wire \corrected$51 ;
+  wire \corrected$52 ;
+  wire \corrected$53 ;
   wire [26:0] \elements__payload$106 ;
   wire signed [7:0] \elements__payload$106.element ;
   wire [8:0] \elements__payload$106.index ;
@@ -2303,7 +2303,7 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   wire erased;
   wire \erased$145 ;
   wire [1:0] \erased$148 ;
-  reg \erased$81  = 1'h0;
+  reg \erased$75  = 1'h0;
   wire [32:0] given;
   wire \given.final ;
   wire [5:0] \given.index ;
@@ -2322,7 +2322,7 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   wire signed [11:0] \made.samples[1] ;
   wire \made.valid ;
   wire signed [8:0] raw;
-  wire signed [8:0] \raw$80 ;
+  wire signed [8:0] \raw$74 ;
   wire \release ;
   wire [2:0] \result__payload$94 ;
   wire [2:0] \result__payload$94.label ;
@@ -2339,7 +2339,7 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   wire [7:0] row;
   wire [12:0] \row$144 ;
   wire [55:0] \row$149 ;
-  wire [7:0] \row$78 ;
+  wire [7:0] \row$72 ;
   wire row_erased;
   reg row_erased_at10 = 1'h0;
   reg row_erased_at11 = 1'h0;
@@ -2365,30 +2365,30 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   reg row_erased_at7 = 1'h0;
   reg row_erased_at8 = 1'h0;
   reg row_erased_at9 = 1'h0;
-  wire [23:0] \samples__payload$1 ;
-  wire signed [11:0] \samples__payload$1[0] ;
-  wire signed [11:0] \samples__payload$1[1] ;
+  wire [23:0] \samples__payload$88 ;
+  wire signed [11:0] \samples__payload$88[0] ;
+  wire signed [11:0] \samples__payload$88[1] ;
   wire signed [11:0] \samples__payload[0] ;
   wire signed [11:0] \samples__payload[1] ;
-  wire \samples__ready$3 ;
-  wire \samples__valid$5 ;
-  wire \saturated$84 ;
-  wire \saturated$85 ;
-  wire \saturated$86 ;
+  wire \samples__ready$90 ;
+  wire \samples__valid$92 ;
+  wire \saturated$78 ;
+  wire \saturated$79 ;
+  wire \saturated$80 ;
   wire \saturated.element ;
   wire \saturated.features ;
   wire \saturated.score ;
-  wire signed [24:0] \scores__payload$88 ;
-  wire \scores__ready$90 ;
-  wire \scores__valid$92 ;
+  wire signed [24:0] \scores__payload$82 ;
+  wire \scores__ready$84 ;
+  wire \scores__valid$86 ;
   wire start;
   wire [17:0] tick;
-  wire [17:0] \tick$71 ;
-  wire \tick$71.first ;
-  wire [8:0] \tick$71.index ;
-  wire \tick$71.last ;
-  wire [5:0] \tick$71.step ;
-  wire \tick$71.valid ;
+  wire [17:0] \tick$65 ;
+  wire \tick$65.first ;
+  wire [8:0] \tick$65.index ;
+  wire \tick$65.last ;
+  wire [5:0] \tick$65.step ;
+  wire \tick$65.valid ;
   wire \tick.first ;
   wire [8:0] \tick.index ;
   wire \tick.last ;
@@ -2479,7 +2479,7 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   always @(posedge core_clk)
     row_erased_at24 <= row_erased_at23;
   always @(posedge core_clk)
-    \erased$81  <= row_erased_at24;
+    \erased$75  <= row_erased_at24;
   always @(posedge core_clk)
     classify <= classify__next;
   \hdsim_core.core.datapath.calibration_store  calibration_store (
@@ -2497,7 +2497,7 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   );
   \hdsim_core.core.datapath.class_store  class_store (
     .abort(abort),
-    .access__column(\access__column$37 ),
+    .access__column(\access__column$31 ),
     .access__peeked(class_memory__peeked),
     .access__poke(\port$1510$0 [2]),
     .access__word(access__word),
@@ -2511,7 +2511,7 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   );
   \hdsim_core.core.datapath.encoder  encoder (
     .abort(abort),
-    .beat(\beat$67 ),
+    .beat(\beat$61 ),
     .core_clk(core_clk),
     .core_rst(core_rst),
     .\port$1557$0 (tick_valid_at2),
@@ -2541,7 +2541,7 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
     .core_clk(core_clk),
     .core_rst(core_rst),
     .given(given),
-    .made(\beat$67 )
+    .made(\beat$61 )
   );
   \hdsim_core.core.datapath.head  head (
     .abort(abort),
@@ -2576,7 +2576,7 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
     .core_clk(core_clk),
     .core_rst(core_rst),
     .enable(\enable$142 ),
-    .\erased$47 (\erased$81 ),
+    .\erased$47 (\erased$75 ),
     .\port$2073$0 (\$21 ),
     .\port$772$0 (\$20 ),
     .results__payload(elements__payload),
@@ -2584,8 +2584,8 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
     .results__valid(results__valid),
     .row(\address$143 ),
     .\row$44 (\row$144 ),
-    .saturated(\saturated$85 ),
-    .start(\beat$67 [32]),
+    .saturated(\saturated$79 ),
+    .start(\beat$61 [32]),
     .tick(tick)
   );
   always @* begin
@@ -2701,9 +2701,6 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
       classify__next = 1'h0;
     end
   end
-  assign \samples__payload$1  = samples__payload;
-  assign \samples__ready$3  = samples__ready;
-  assign \samples__valid$5  = samples__valid;
   assign access__data = 8'h00;
   assign encoder_memory__data = 8'h00;
   assign encoder_memory__peeked = { 24'h000000, \$18  };
@@ -2714,58 +2711,61 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   assign encoder_memory__word = access__word;
   assign access__write = 1'h0;
   assign encoder_memory__write = 1'h0;
-  assign \busy$21  = busy;
-  assign \access__data$24  = 13'h0000;
+  assign \busy$15  = busy;
+  assign \access__data$18  = 13'h0000;
   assign calibration_memory__data = 13'h0000;
   assign calibration_memory__peeked = { 19'h00000, \$19  };
-  assign \access__peeked$27  = { 19'h00000, \$19  };
-  assign \access__poke$28  = \port$1510$0 [1];
+  assign \access__peeked$21  = { 19'h00000, \$19  };
+  assign \access__poke$22  = \port$1510$0 [1];
   assign calibration_memory__poke = \port$1510$0 [1];
-  assign \access__row$30  = access__row;
+  assign \access__row$24  = access__row;
   assign calibration_memory__row = access__row;
-  assign \access__word$32  = access__word;
+  assign \access__word$26  = access__word;
   assign calibration_memory__word = access__word;
-  assign \access__write$34  = 1'h0;
+  assign \access__write$28  = 1'h0;
   assign calibration_memory__write = 1'h0;
-  assign \busy$36  = busy;
-  assign class_memory__column = \access__column$37 ;
-  assign \access__data$39  = 56'h00000000000000;
+  assign \busy$30  = busy;
+  assign class_memory__column = \access__column$31 ;
+  assign \access__data$33  = 56'h00000000000000;
   assign class_memory__data = 56'h00000000000000;
-  assign \access__peeked$42  = class_memory__peeked;
-  assign \access__poke$43  = \port$1510$0 [2];
+  assign \access__peeked$36  = class_memory__peeked;
+  assign \access__poke$37  = \port$1510$0 [2];
   assign class_memory__poke = \port$1510$0 [2];
-  assign \access__row$45  = access__row;
+  assign \access__row$39  = access__row;
   assign class_memory__row = access__row;
-  assign \access__word$47  = access__word;
+  assign \access__word$41  = access__word;
   assign class_memory__word = access__word;
-  assign \access__write$49  = 1'h0;
+  assign \access__write$43  = 1'h0;
   assign class_memory__write = 1'h0;
-  assign \busy$51  = busy;
+  assign \busy$45  = busy;
   assign bad = 3'h0;
-  assign \bad$53  = 1'h0;
-  assign \bad$54  = 1'h0;
-  assign \bad$55  = 1'h0;
+  assign \bad$47  = 1'h0;
+  assign \bad$48  = 1'h0;
+  assign \bad$49  = 1'h0;
   assign corrected = 3'h0;
-  assign \corrected$57  = 1'h0;
-  assign \corrected$58  = 1'h0;
-  assign \corrected$59  = 1'h0;
+  assign \corrected$51  = 1'h0;
+  assign \corrected$52  = 1'h0;
+  assign \corrected$53  = 1'h0;
   assign beat = given;
   assign address = tick[11:3];
   assign enable = tick[1];
   assign erased = 1'h0;
-  assign made = \beat$67 ;
-  assign start = \beat$67 [32];
-  assign loaded = \beat$67 [32];
-  assign \tick$71  = { tick_step_at2, tick_index_at2, tick_last_at2, tick_first_at2, tick_valid_at2 };
-  assign \row$78  = row;
+  assign made = \beat$61 ;
+  assign start = \beat$61 [32];
+  assign loaded = \beat$61 [32];
+  assign \tick$65  = { tick_step_at2, tick_index_at2, tick_last_at2, tick_first_at2, tick_valid_at2 };
+  assign \row$72  = row;
   assign raw = { \$20 , \$21  };
-  assign \raw$80  = { \$20 , \$21  };
-  assign row_erased_at25 = \erased$81 ;
-  assign \saturated$84  = 1'h0;
-  assign \saturated$86  = 1'h0;
-  assign \scores__payload$88  = scores__payload;
-  assign \scores__ready$90  = scores__ready;
-  assign \scores__valid$92  = scores__valid;
+  assign \raw$74  = { \$20 , \$21  };
+  assign row_erased_at25 = \erased$75 ;
+  assign \saturated$78  = 1'h0;
+  assign \saturated$80  = 1'h0;
+  assign \scores__payload$82  = scores__payload;
+  assign \scores__ready$84  = scores__ready;
+  assign \scores__valid$86  = scores__valid;
+  assign \samples__payload$88  = samples__payload;
+  assign \samples__ready$90  = samples__ready;
+  assign \samples__valid$92  = samples__valid;
   assign \result__payload$94  = result__payload;
   assign \result__ready$96  = result__ready;
   assign \result__valid$98  = result__valid;
@@ -2777,10 +2777,6 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   assign \erased$148  = 2'h0;
   assign \port$1618$0  = \$18 ;
   assign \port$1620$0  = \$19 ;
-  assign \samples__payload[0]  = samples__payload[11:0];
-  assign \samples__payload[1]  = samples__payload[23:12];
-  assign \samples__payload$1[0]  = samples__payload[11:0];
-  assign \samples__payload$1[1]  = samples__payload[23:12];
   assign \given.samples  = given[23:0];
   assign \given.samples[0]  = given[11:0];
   assign \given.samples[1]  = given[23:12];
@@ -2800,28 +2796,32 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   assign \tick.last  = tick[2];
   assign \tick.index  = tick[11:3];
   assign \tick.step  = tick[17:12];
-  assign \beat$67.samples  = \beat$67 [23:0];
-  assign \beat$67.samples[0]  = \beat$67 [11:0];
-  assign \beat$67.samples[1]  = \beat$67 [23:12];
-  assign \beat$67.index  = \beat$67 [29:24];
-  assign \beat$67.valid  = \beat$67 [30];
-  assign \beat$67.last  = \beat$67 [31];
-  assign \beat$67.final  = \beat$67 [32];
-  assign \made.samples  = \beat$67 [23:0];
-  assign \made.samples[0]  = \beat$67 [11:0];
-  assign \made.samples[1]  = \beat$67 [23:12];
-  assign \made.index  = \beat$67 [29:24];
-  assign \made.valid  = \beat$67 [30];
-  assign \made.last  = \beat$67 [31];
-  assign \made.final  = \beat$67 [32];
-  assign \tick$71.valid  = tick_valid_at2;
-  assign \tick$71.first  = tick_first_at2;
-  assign \tick$71.last  = tick_last_at2;
-  assign \tick$71.index  = tick_index_at2;
-  assign \tick$71.step  = tick_step_at2;
+  assign \beat$61.samples  = \beat$61 [23:0];
+  assign \beat$61.samples[0]  = \beat$61 [11:0];
+  assign \beat$61.samples[1]  = \beat$61 [23:12];
+  assign \beat$61.index  = \beat$61 [29:24];
+  assign \beat$61.valid  = \beat$61 [30];
+  assign \beat$61.last  = \beat$61 [31];
+  assign \beat$61.final  = \beat$61 [32];
+  assign \made.samples  = \beat$61 [23:0];
+  assign \made.samples[0]  = \beat$61 [11:0];
+  assign \made.samples[1]  = \beat$61 [23:12];
+  assign \made.index  = \beat$61 [29:24];
+  assign \made.valid  = \beat$61 [30];
+  assign \made.last  = \beat$61 [31];
+  assign \made.final  = \beat$61 [32];
+  assign \tick$65.valid  = tick_valid_at2;
+  assign \tick$65.first  = tick_first_at2;
+  assign \tick$65.last  = tick_last_at2;
+  assign \tick$65.index  = tick_index_at2;
+  assign \tick$65.step  = tick_step_at2;
   assign \saturated.features  = saturated[0];
   assign \saturated.element  = saturated[1];
   assign \saturated.score  = saturated[2];
+  assign \samples__payload[0]  = samples__payload[11:0];
+  assign \samples__payload[1]  = samples__payload[23:12];
+  assign \samples__payload$88[0]  = samples__payload[11:0];
+  assign \samples__payload$88[1]  = samples__payload[23:12];
   assign \result__payload.label  = result__payload;
   assign \result__payload$94.label  = result__payload;
   assign \elements__payload.index  = elements__payload[8:0];
@@ -2837,7 +2837,7 @@ module \hdsim_core.core.datapath (samples__payload, samples__valid, elements__va
   assign \elements__payload$106.element  = elements__payload[25:18];
   assign \elements__payload$106.last  = elements__payload[26];
   assign saturated[2] = 1'h0;
-  assign saturated[1] = \saturated$85 ;
+  assign saturated[1] = \saturated$79 ;
   assign saturated[0] = 1'h0;
   assign row_erased = 1'h0;
 endmodule

@@ -47,3 +47,34 @@ LEARNING = {
         element_bits=1, score_bits=5, update_rounding="even",
     ),
 }  # fmt: skip
+DECIDING = {
+    "deciding-parity": design(
+        "ngram", 3, 3, channels=3, samples=7, classes=4, dim=12, protect="parity", decides=True
+    ),
+    "deciding-smore": design(
+        "taps",
+        2,
+        1,
+        head="weighted",
+        domains=2,
+        samples=4,
+        dim=6,
+        bits=12,
+        input_bits=16,
+        protect="secded",
+        decides=True,
+    ),
+    "deciding-one-beat": design(
+        "ngram",
+        2,
+        2,
+        samples=2,
+        classes=2,
+        dim=1,
+        bits=1,
+        input_bits=5,
+        element_bits=2,
+        score_bits=3,
+        decides=True,
+    ),
+}

@@ -1,5 +1,5 @@
 import pytest
-from core_designs import INFERENCE, LEARNING
+from core_designs import DECIDING, INFERENCE, LEARNING
 
 from hdsim.core.errors import ToolError
 from hdsim.cosim.simulators import find_simulator, run_tool
@@ -17,9 +17,9 @@ def lint(require, tmp_path):
     return lint
 
 
-@pytest.mark.parametrize("name", INFERENCE | LEARNING)
+@pytest.mark.parametrize("name", INFERENCE | LEARNING | DECIDING)
 def test_lint_is_clean(lint, name):
-    lint(core_verilog(*(INFERENCE | LEARNING)[name]))
+    lint(core_verilog(*(INFERENCE | LEARNING | DECIDING)[name]))
 
 
 def test_the_waivers_let_a_fault_through_to_lint(lint):

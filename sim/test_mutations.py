@@ -1,15 +1,17 @@
 """The whole-core scenarios must notice each of these faults in the RTL's source."""
 
 import core_bench
+import decision_bench
 import pytest
 import training_bench
-from core_designs import INFERENCE, LEARNING
+from core_designs import DECIDING, INFERENCE, LEARNING
 from mutants import SOURCE, mutated
 
 from hdsim.cosim.driver import simulated_core
 from hdsim.cosim.transport import CoreError
 from hdsim.rtl.top import core_verilog
 
+DESIGNS = INFERENCE | LEARNING | DECIDING
 # For each design, the file, what it says and what the mutant says.
 MUTATIONS = {
     "ngram-1bit-parity": {
@@ -260,6 +262,35 @@ MUTATIONS = {
             "Command.DEVIATE)",
         ),
     },
+    "deciding-parity": {
+        "sensors: a swing at the limit is not flat": ("infer/sensors.py", "swing <= flat", "swing < flat"),
+        "sensors: padding counts": (
+            "infer/sensors.py",
+            "each if i < filled else",
+            "each if i <= filled else",
+        ),
+        "sensors: rest has no upper end": ("infer/sensors.py", "(low > rest_high)", "(low > rest_high + 1)"),
+        "sensors: a frozen window may rest": (
+            "infer/sensors.py",
+            "signs.stirred | ~signs.moving",
+            "signs.stirred",
+        ),
+        "decision: evidence at the floor is declined": (
+            "infer/decision.py",
+            "evidence < policy",
+            "evidence <= policy",
+        ),
+        "decision: the margin has no cap": ("infer/decision.py", "Mux(lead < cap, lead, cap)", "lead"),
+        "decision: a level loses its sign": ("infer/decision.py", "-divider.quotient,", "divider.quotient,"),
+        "decision: the last of tied totals leads": (
+            "infer/decision.py",
+            "new.total > leader",
+            "new.total >= leader",
+        ),
+        "decision: a path stays at the price": ("infer/decision.py", "behind < price", "behind <= price"),
+        "decision: a reset does not restart": ("infer/decision.py", "unused | self.restart", "self.restart"),
+        "decision: a bad word is used": ("lib/memory.py", "(~self.erased[word])", "(self.erased[word] | 1)"),
+    },
 }
 CASES = [
     pytest.param(design, *mutation, id=name)
@@ -273,11 +304,11 @@ def run_scenarios(design, verilog=None, file=""):
     blocks = [
         block for block in training_bench.BLOCKS if file.endswith(f"/{block}.py")
     ] or training_bench.BLOCKS
-    with simulated_core(
-        *(INFERENCE | LEARNING)[design], "native", optimisation="-O0", verilog=verilog
-    ) as core:
+    with simulated_core(*DESIGNS[design], "native", optimisation="-O0", verilog=verilog) as core:
         if design in LEARNING:
             training_bench.run_all(core, blocks)
+        elif design in DECIDING:
+            decision_bench.run_all(core)
         else:
             core_bench.run_all(core)
 
@@ -308,7 +339,7 @@ def test_the_original_passes(require, design):
 def test_the_mutant_is_caught(require, tmp_path, design, file, old, new):
     require("native")
     with mutated(tmp_path, file, old, new) as load:
-        verilog = load("top").core_verilog(*(INFERENCE | LEARNING)[design])
+        verilog = load("top").core_verilog(*DESIGNS[design])
     with pytest.raises((AssertionError, CoreError)):
         run_scenarios(design, verilog, file)
 
@@ -320,10 +351,10 @@ COLLIDING_READ = f"""{READ}
 
 
 @pytest.mark.verify
-@pytest.mark.parametrize("design", [*LEARNING, "one-beat"])
+@pytest.mark.parametrize("design", [*LEARNING, "one-beat", "deciding-parity"])
 def test_no_result_depends_on_a_row_read_as_it_is_written(require, design):
     require("native")
-    modules = core_verilog(*(INFERENCE | LEARNING)[design]).split("endmodule")
+    modules = core_verilog(*DESIGNS[design]).split("endmodule")
     colliding = [text.replace(READ, COLLIDING_READ) if "no_rw_check" in text else text for text in modules]
     assert colliding != modules
     run_scenarios(design, "endmodule".join(colliding))

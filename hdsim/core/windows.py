@@ -33,7 +33,7 @@ def as_windows(X: ArrayLike) -> np.ndarray:
 
 
 def as_samples(samples: ArrayLike, channels: int, first: int) -> np.ndarray:
-    """Float32 (samples, channels), of which there may be none or just one; `first` is the first's number."""
+    """Float32 (samples, channels), maybe none or just one. Errors number them from `first`."""
     try:
         with np.errstate(over="ignore"):
             rows = np.asarray(samples).astype(np.float32, casting="same_kind")

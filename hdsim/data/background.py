@@ -43,7 +43,7 @@ def _spelled(background: object, y: np.ndarray, name: str) -> object:
     for label in labels:
         if is_label(label, background):
             return label
+    named = listed(label for label in labels if label != NO_LABEL)
     raise InputError(
-        f"{name} has no label {background!r}; give --background one of {listed(filter(None, map(str, labels)))}, "
-        'or "" for rows without a label'
+        f'{name} has no label {background!r}; give --background one of {named}, or "" for rows without a label'
     )

@@ -29,8 +29,8 @@ class Dataset:
     log that was read for a model, it is "" for the windows that have no label. Window i begins `starts[i]`
     samples into `recordings[i]`. `notes` says what was filled, dropped or assumed. `schema` holds, as JSON
     would, what it takes to cut new recordings in the same way. `ordered` is false if the channels merely
-    stand as some file had them, so that only their names tell which is which. `stretches` numbers the unbroken
-    runs of samples that the windows were cut from.
+    stand as some file had them, so that only their names tell which is which. `stretches` numbers the
+    unbroken runs of samples that the windows were cut from.
     """
 
     X: np.ndarray

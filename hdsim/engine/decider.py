@@ -36,7 +36,7 @@ class Verdicts(NamedTuple):
 
 
 class Decider:
-    """The decision stage of a model that has one. Like the core, it remembers the windows that it was given."""
+    """A model's decision stage. Like the core, it remembers the windows that it was given."""
 
     def __init__(self, model: Model) -> None:
         self._model = model
@@ -50,7 +50,7 @@ class Decider:
     def decide(
         self, extremes: Extremes, scores: np.ndarray, levels: np.ndarray, restarts: np.ndarray
     ) -> Verdicts:
-        """`extremes` are in the data's units. The decoder starts afresh at each window that `restarts` marks."""
+        """`extremes` are in the data's units. The decoder starts afresh where `restarts` says."""
         policy, best = self._policy, scores.argmax(axis=1)
         counts = readings(self._model.config, self._model.port_scaling, np.stack(extremes, axis=2))
         dead = self._dead_check.among(Extremes(counts[..., 0], counts[..., 1]))

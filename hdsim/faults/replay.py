@@ -26,7 +26,8 @@ def trial_images(
 ) -> dict[str, np.ndarray]:
     """The bits of every memory in one trial of `row`, check bits included.
 
-    `model` is the one trained for that fold, `seed` and `decide` are its plan's, and `fold` is one of its `folds`.
+    `model` is the one trained for that fold, `fold` is one of the campaign's `folds`, and `seed` and `decide`
+    are its plan's.
     """
     deployed = hardware_model(at_width(model, row.bits), decide).with_protection(row.protect)
     images = deployed.images()

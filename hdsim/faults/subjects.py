@@ -126,7 +126,7 @@ class HDSubject(Subject):
 
 
 class DecidingSubject(HDSubject):
-    """Its answers are the decision stage's. A declined window gets the class `background`, if there is one."""
+    """Its answers are the decision stage's. A declined window counts as the class `background`."""
 
     def __init__(
         self,

@@ -64,7 +64,7 @@ def _levels(scores: np.ndarray, H: np.ndarray, shift: int) -> np.ndarray:
         size = np.int32(0)
         for j in range(H.shape[1]):
             size = np.int32(size + abs(np.int32(H[window, j])))
-        divisor = max(1, np.int64(size)) << max(0, -shift)
+        divisor = max(1, int(size)) << max(0, -shift)
         for m in range(scores.shape[1]):
             magnitude = min((abs(scores[window, m]) << max(0, shift)) // divisor, limit)
             levels[window, m] = -magnitude if scores[window, m] < 0 else magnitude

@@ -57,8 +57,9 @@ class AdaptingClassifier(DecidingClassifier):
         new = sound & (labels >= old)
         if (few := np.bincount(labels[new], minlength=len(grown))[old:] < FEWEST_BLENDED).any():
             raise InputError(
-                f"a new class needs at least {FEWEST_BLENDED} sound windows, and {listed(grown[old:][few].tolist())} "
-                f"has fewer; give more, or one of the labels {listed(self.classes_.tolist())}"
+                f"a new class needs at least {FEWEST_BLENDED} sound windows, and "
+                f"{listed(grown[old:][few].tolist())} has fewer; give more, or one of the labels "
+                f"{listed(self.classes_.tolist())}"
             )
         if new.any():
             model, self.rehearsal_ = with_new_classes(

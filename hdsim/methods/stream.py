@@ -39,6 +39,14 @@ class Stream:
         self._unjudged = np.empty((0, *model.window_shape_), np.float32)
         self._begin()
 
+    def _begin(self) -> None:
+        self._first = self._next = self._taken
+        self._held = np.empty((0, self._channels), np.float32)
+        self._paths = np.empty((0, LAG + 1), np.int64)
+        self._confidence: list[float | None] = []
+        self._reasons: list[str | None] = []
+        self._open: Event | None = None
+
     def push(self, samples: ArrayLike) -> Decision:
         """Take the next (samples, channels), in the training data's order, units and rate."""
         rows = as_samples(samples, self._channels, self._taken)
@@ -66,14 +74,6 @@ class Stream:
         last = self._release(len(self._paths), closing=True)
         self._begin()
         return last
-
-    def _begin(self) -> None:
-        self._first = self._next = self._taken
-        self._held = np.empty((0, self._channels), np.float32)
-        self._paths = np.empty((0, LAG + 1), np.int64)
-        self._confidence: list[float | None] = []
-        self._reasons: list[str | None] = []
-        self._open: Event | None = None
 
     def _release(self, count: int, *, closing: bool) -> Decision:
         """The answers for the first `count` waiting windows."""

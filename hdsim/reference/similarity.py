@@ -23,6 +23,6 @@ def narrowed(design: Design, scores: np.ndarray) -> np.ndarray:
 
 
 def levels(design: Design, tables: dict[str, Table], scores: np.ndarray, H: np.ndarray) -> np.ndarray:
-    """The scores as shares of the largest possible. They are whole, as the decision stage has no float form."""
+    """The scores as shares of the largest possible. They are whole: decisions have no float form."""
     largest = np.abs(H).sum(axis=1, keepdims=True) * float(np.abs(tables["class"]["code"]).max())
     return (scores * 2.0 ** (UNIT_BITS - design.head.growth) / np.maximum(largest, 1e-30)).astype(np.int32)

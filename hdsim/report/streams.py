@@ -40,7 +40,7 @@ def figures_table(result: StreamEvaluation) -> TextTable:
 
 def class_table(result: StreamEvaluation) -> TextTable:
     rows = [[each.label, each.events, each.found, each.false_alarms] for each in result.per_class]
-    note = "An event is found if one of its label overlaps it. A false alarm overlaps no true event of its label."
+    note = "An event is found if one of its label overlaps it. A false alarm overlaps none of its label."
     return TextTable(["class", "events", "found", "false alarms"], rows, "Each class", note)
 
 
@@ -99,7 +99,7 @@ def write_evaluation(path: str | os.PathLike[str], result: StreamEvaluation, nam
     """Write the HTML report of an evaluation on the recordings `name`."""
     from hdsim.report.page import Picture, Section, write_page
 
-    caption = "Events found against false alarms. The line is measured on the test recordings; move along it with --recall."
+    caption = "Events found against false alarms, on the test recordings. --recall moves along the line."
     notes = (f"Note: {note}." for note in result.notes)
     sections = [
         Section(

@@ -30,7 +30,8 @@ def answer(result: Exploration) -> str:
     if best := result.best:
         sentences = [
             f"The smallest design that scored {target}: {best.method}, D={best.dim}, {best.bits}-bit codes, "
-            f"windows of {best.window}, stride {best.stride}, {best.lanes} lanes, {best.input_bits}-bit input, {best.element_bits}-bit elements, "
+            f"windows of {best.window}, stride {best.stride}, {best.lanes} lanes, "
+            f"{best.input_bits}-bit input, {best.element_bits}-bit elements, "
             f"protection {best.protect}. It kept {percent(best.faulty_accuracy)} in "
             f"{best.memory_bits:,} bits."
         ]
@@ -137,7 +138,8 @@ def front_plot(result: Exploration) -> Figure:
 def write_design(path: str | os.PathLike[str], point: Point) -> None:
     """Write a design's settings as a file for `--config`."""
     settings = {name: value for name, value in point.settings.items() if value is not None}
-    heading = f"# Train with --config, and build with --lanes {point.lanes}.\n# Read the data with --window {point.window}.\n"
+    heading = f"# Train with --config, and build with --lanes {point.lanes}.\n"
+    heading += f"# Read the data with --window {point.window}.\n"
     write_text(path, heading + tomli_w.dumps(settings), kinds.DESIGN)
 
 

@@ -45,7 +45,7 @@ class DecisionStage:
         quantizer: str,
         seed: int,
     ) -> tuple[Self, list[str]]:
-        """The stage, as yet without tables, and its notes. `examples` are `training` as the model learned it."""
+        """The stage, as yet without tables, and its notes. `examples` are what the model learned from."""
         tested = encoded(model, training, len(training.X) if recordings else TESTED_WINDOWS, seed)
         if not recordings:
             examples = Encoded(*(values[:: -(-len(values) // TAUGHT_WINDOWS)] for values in examples))

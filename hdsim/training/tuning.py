@@ -17,7 +17,7 @@ CAP = SPAN * 3 // 20  #: A larger margin over the next class is no further evide
 DECLINED = 0.005  #: The share of sound windows that may be declined,
 HIGHEST_FLOOR = -SPAN // 4  #: but none with more evidence than this.
 #: A class that is e times as common is favoured by one of these, and none by one of the others too.
-PRIOR_WEIGHTS, LEANINGS = range(0, SPAN // 5, SPAN // 64), range(-SPAN, SPAN + 1, SPAN // 64)
+PRIOR_WEIGHTS, LEANINGS = range(0, SPAN // 5, SPAN // 64), range(-SPAN, 2 * SPAN + 1, SPAN // 64)
 PRICES = tuple(round(SPAN / 16 * 2 ** (step / 2)) for step in range(13))
 #: A recall must hold by this many standard errors, since new people are another sample of events.
 MARGIN = 1.5

@@ -123,7 +123,8 @@ def test_only_labelled_windows_count(names, labelled):
     assert result.predictions == predict(model, bare).predictions
     truths = log.label[partly.starts + 64]
     right = [said == true for said, true in zip(result.predictions, truths, strict=True) if pd.notna(true)]
-    assert result.accuracy == model.score(partly) == np.mean(right) > 0.8
+    assert result.accuracy == np.mean(right) > 0.8
+    assert model.score(partly) == np.mean((model.predict(partly) == truths)[truths.notna()])
     assert BaselineHD(dim=16).fit(partly).classes_.tolist() == sorted(names)
 
 

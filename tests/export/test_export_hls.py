@@ -163,3 +163,23 @@ def test_the_largest_sums_do_not_overflow(check, trained, method):
             tables[name]["code"][:] = 2**15 - 1
             tables[name]["code"][:, 1::2] = -(2**15)
         assert check(model) == passed()
+
+
+@pytest.mark.parametrize(
+    ("method", "params"),
+    [
+        ("accord", {"rounds": 1, "triples": [[0, 1, 2]]}),
+        ("smore", {"bits": 16, "datapath": {"input_bits": 16}}),
+        ("domino", {"bits": 1, "datapath": {"element_bits": 1, "score_bits": 4, "input_bits": 5}}),
+    ],
+)
+def test_the_decision_stage_matches(check, trained, tmp_path, method, params):
+    model = trained(method, **params)
+    policy, levels = model.stage_.tables["policy"], model.stage_.tables["levels"]
+    policy["price"][:], levels["bias"][0] = 3 * policy["cap"], policy["cap"][0]
+    assert check(model, decide=True, windows=60) == passed(60)
+    frames = [
+        [int(word, 16) for word in line.split()]
+        for line in (tmp_path / "vectors/results.hex").read_text().splitlines()
+    ]
+    assert {frame[-6] for frame in frames} >= {0, 2} and len({tuple(frame[-5:-1]) for frame in frames}) > 8

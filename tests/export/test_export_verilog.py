@@ -8,6 +8,7 @@ import pytest
 
 from hdsim.cosim.simulators import find_simulator
 from hdsim.export import export_model
+from hdsim.methods.base import hardware_model
 from hdsim.model.encoders import ENCODERS
 from hdsim.rtl.hardware import Hardware
 from hdsim.rtl.top import cycles
@@ -41,7 +42,7 @@ def check(simulate, tmp_path):
     def check(model, simulator="icarus", **options):
         result = export_model(model, tmp_path, **options)
         status, output = simulate(simulator, tmp_path)
-        latency = cycles(model.model_.config, Hardware(**result.hardware))
+        latency = cycles(hardware_model(model, options.get("decide")).config, Hardware(**result.hardware))
         assert f"PASS: {result.windows} windows match the golden model, in {latency} cycles" in output, output
         assert status == 0
 
@@ -164,3 +165,10 @@ def test_the_loader_refuses_another_build(trained, tmp_path):
 def test_any_bits_in_the_images_pass(check, trained, scrambled, simulator, encoder, method, protect):
     model = trained(method, (5, 33), encoder=encoder, bits=16, datapath={"protect": protect})
     check(scrambled(model), simulator)
+
+
+def test_a_core_with_a_decision_stage_passes_its_bench(check, trained, make, tmp_path):
+    model = trained("accord", rounds=1, datapath={"protect": "parity"})
+    model.stage_.tables["policy"]["price"][:] = 500
+    check(model, decide=True, windows=16)
+    assert make(tmp_path, "host")[0] == 0

@@ -7,6 +7,7 @@ import pytest
 
 from hdsim import BaselineHD, InputError, SensorWarning, evaluate, load_data, load_model, predict
 from hdsim.data.triples import sensors_of
+from hdsim.methods.answers import UNKNOWN
 
 pytestmark = pytest.mark.filterwarnings("error::hdsim.SensorWarning")
 WATCH = load_data("watch")
@@ -48,7 +49,7 @@ def test_an_evaluation_says_that_a_channel_died():
     assert "in fold 2, 460 of 460" in evaluate(BaselineHD(dim=32), data, holdout=2).notes[0]
     model = BaselineHD(dim=32).fit(data)
     assert "in training, 460 of" in model.notes_[0]
-    assert model.decide(data).predictions.count(None) == 460
+    assert model.decide(data).reasons.count("dead channel: wy") == 460
 
 
 def test_a_resting_sensor_is_sound(model):
@@ -108,7 +109,8 @@ def test_people_may_differ_severalfold():
     rng = np.random.default_rng(0)
     y, person = np.arange(600) % 3, np.arange(600) // 100
     X = rng.normal(size=(600, 8, 52)) * ((1 + 4 * y) * np.array([1, 0.2, 1, 5, 2, 1])[person])[:, None, None]
-    assert not any(BaselineHD(dim=32).fit(X, y, person).decide(X).reasons)
+    reasons = BaselineHD(dim=32).fit(X, y, person).decide(X).reasons
+    assert set(reasons) <= {None, UNKNOWN} and reasons.count(UNKNOWN) < 0.02 * len(X)
 
 
 @pytest.mark.parametrize(

@@ -96,7 +96,7 @@ def test_every_method_learns_a_person_unlike_any_other(method, bits, make_window
 def test_refused_input_leaves_the_model(person):
     model, X, y = person
     model, rehearsal = copy.copy(model), model.rehearsal_
-    with pytest.raises(InputError, match="among the classes"):
+    with pytest.raises(InputError, match="'swim' has fewer"):
         model.partial_fit(X[:1], ["swim"])
     with pytest.raises(InputError, match="each of the 2 windows"):
         model.partial_fit(X[:2], y[:1])

@@ -16,6 +16,7 @@ from hdsim import Accord, BaselineHD, Domino, InputError, Smore, make_model
 #: The departures that docs/methods.md states.
 EXCEPTIONS = {
     "check_classifiers_regression_target": "a label may be any number",
+    "check_decision_proba_consistency": "confidence weighs how usual a window is, as well as its margin",
     "check_dtype_object": "bad data raise InputError, not TypeError",
     "check_estimators_empty_data_messages": "the message speaks of windows",
     "check_estimators_partial_fit_n_features": "partial_fit adapts a trained model",

@@ -34,7 +34,7 @@ class Datapath(wiring.Component):
     (if any) and its `elements`, one in `period` cycles. If `classify` was high at its last beat, `scores`
     and a `result` follow. `busy` lasts until the last item is taken, and no other window enters meanwhile.
     `abort` drops the window within a cycle, and leaves the memories alone. A design that decides takes
-    readings on `samples`, and starts its decoder afresh after an `abort`, or if `restart` is high at a result.
+    readings on `samples`, and starts its decoder afresh after `abort`, or if `restart` is high at a result.
 
     `memories[name]` is each memory's `access_port`; it can be written at any time and read when not `busy`.
     `saturated` pulses for each clamp. Bit i of `bad` and `corrected` pulses for each row of the i-th memory
