@@ -31,7 +31,7 @@ def features(X: np.ndarray) -> np.ndarray:
 
 
 def fit_hdsim(F: np.ndarray, y: np.ndarray) -> Predict:
-    return BaselineHD(encoder="rbf", dim=DIM, epochs=EPOCHS).fit(F, y).predict
+    return BaselineHD(encoder="rbf", dim=DIM, epochs=EPOCHS, decision=False).fit(F, y).predict
 
 
 def fit_onlinehd(bandwidth: float, F: np.ndarray, y: np.ndarray) -> Predict:

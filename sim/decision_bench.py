@@ -23,7 +23,8 @@ def windows(config, rng, count):
     shape = config.inputs, config.samples
     X = [rng.integers(-size, size, shape) for size in rng.choice([1 << 16, 1 << 18, 1 << 23], count)]
     cases = [
-        (FLAT, 0, STIRRED), (FLAT, 0, STIRRED + 1), (FLAT + 1, 0, STIRRED + 1), (FLAT, 0, FLAT), (0, 0, FLAT + 1),
+        (FLAT, 0, STIRRED), (FLAT, 0, STIRRED + 1), (FLAT + 1, 0, STIRRED + 1),
+        (FLAT, 0, FLAT), (0, 0, FLAT + 1),
         (FLAT, -REST, STIRRED), (FLAT, -REST - 1, STIRRED), (FLAT, REST, STIRRED), (FLAT, REST + 1, STIRRED),
     ]  # fmt: skip
     for number, (swing, low, others) in enumerate(cases):
@@ -118,7 +119,7 @@ def any_bits(core):
 
 
 def interruptions(core):
-    """A reset at any moment, or a dropped frame, restarts the decoder and leaves no sign of a dead channel."""
+    """A reset at any moment, or a dropped frame, restarts the decoder and forgets a dead channel."""
     model, X, _ = prepared(core, 4)
     predictor, config = Predictor(model), core.config
     core.load(model.images())

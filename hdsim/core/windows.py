@@ -46,8 +46,8 @@ def as_samples(samples: ArrayLike, channels: int, first: int) -> np.ndarray:
     if not np.isfinite(rows).all():
         row, channel = np.argwhere(~np.isfinite(rows))[0]
         raise InputError(
-            f"sample {first + row:,} holds {rows[row, channel]} in channel {channel}, so none of this chunk was "
-            "taken; fill it, or call flush() at the gap"
+            f"sample {first + row:,} holds {rows[row, channel]} in channel {channel}, so none of this "
+            "chunk was taken; fill it, or call flush() at the gap"
         )
     return rows
 

@@ -45,5 +45,5 @@ def _spelled(background: object, y: np.ndarray, name: str) -> object:
             return label
     named = listed(label for label in labels if label != NO_LABEL)
     raise InputError(
-        f'{name} has no label {background!r}; give --background one of {named}, or "" for rows without a label'
+        f'{name} has no label {background!r}; give --background one of {named}, or "" for unlabelled rows'
     )
