@@ -29,7 +29,13 @@ STREAMS: dict[str, tuple[dict[str, Any], float | None]] = {"hapt": ({"groups": 5
 COLUMNS = ["data", "method", "accuracy", "macro F1", "events found", "false alarms an hour"]
 ACTIVITIES = ("DSADS", "USC-HAD", "watch", "hapt", "wisdm")
 EXAMPLES, PENALTY, TREES = 10, 0.3, 100
-#: From the training windows' features and labels, and a mask of those to learn from, to a scoring function.
+#: Ways to pick the examples of a new class among so many windows.
+CHOICES: dict[str, Callable[[int], np.ndarray]] = {
+    "at random": lambda count: np.random.default_rng(0).choice(count, EXAMPLES, replace=False),
+    "evenly spread": lambda count: np.arange(EXAMPLES) * count // EXAMPLES,
+    "the first": lambda count: np.arange(EXAMPLES),
+}
+#: From a mask of the training windows to learn from, to a function that scores features.
 type Learner = Callable[[np.ndarray], Callable[[np.ndarray], np.ndarray]]
 
 
@@ -107,7 +113,7 @@ def peer_answers(peer: Any, train: Dataset, test: Dataset, recall: float | None)
     )
     inner, outer = (in_spans(each, Profile.of(inner, labels)).levels for each in (inner, outer))
     tuning, _ = tuned(
-        LeftOut(inner, np.zeros(len(inner), int)), labels, Recordings(train.restarts, none, recall)
+        LeftOut(inner, np.zeros(len(inner), int)), labels, 0, Recordings(train.restarts, none, recall)
     )
     paths = Decoder(tuning.bias, tuning.price).answers(
         outer, outer.argmax(axis=1), np.zeros(len(G), bool), test.restarts
@@ -175,10 +181,12 @@ def unknown() -> TextTable:
     return table("An activity left out of training", figures)
 
 
-def lesson(model: Accord, person: Dataset, label: Any, spread: bool) -> tuple[float, float]:
+def lesson(
+    model: Accord, person: Dataset, label: Any, choose: Callable[[int], np.ndarray]
+) -> tuple[float, float]:
     """The recall of the new class on windows that overlap no example, and what the other classes lose."""
     own, others = np.flatnonzero(person.y == label), person.subset(person.y != label)
-    given = own[np.arange(EXAMPLES) * len(own) // EXAMPLES] if spread else own[:EXAMPLES]
+    given = own[choose(len(own))]
     taught = copy.copy(model).partial_fit(person.subset(given))
     rest = person.subset(np.setdiff1d(own, given[:, None] + [-1, 0, 1]))
     return taught.score(rest) if len(rest) else np.nan, model.score(others) - taught.score(others)
@@ -194,10 +202,12 @@ def new_class() -> TextTable:
                 data.subset(fold.test),
             )
             people = (new.subset(new.people == name) for name in np.unique(new.people))
-            runs += [[lesson(model, person, label, spread) for spread in (False, True)] for person in people]
+            runs += [
+                [lesson(model, person, label, choose) for choose in CHOICES.values()] for person in people
+            ]
     rows = [
         [name, *(f"{100 * x:.1f}" for x in each)]
-        for name, each in zip(("the first", "spread out"), np.nanmean(runs, axis=0), strict=True)
+        for name, each in zip(CHOICES, np.nanmean(runs, axis=0), strict=True)
     ]
     return TextTable([f"{EXAMPLES} windows", "recall", "points lost"], rows, "A new class on watch")
 

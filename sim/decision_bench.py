@@ -1,6 +1,7 @@
 """Scenarios for a core with a decision stage. Like those of `core_bench`, each takes a driver."""
 
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 from core_bench import assert_errors, offer
@@ -95,6 +96,18 @@ def ties(core):
         model.tables["policy"]["price"][:], model.tables["levels"]["bias"][:] = price, 0
         model.tables["levels"]["bias"][-1] = bias
         assert_matches(core, model, X[:5])
+
+    # The class that wins a window was exactly a price behind after the window before.
+    model, X, _ = prepared(core)
+    model.tables["policy"]["floor"][:], model.tables["levels"]["bias"][:] = -(1 << 15), 0
+    scores, outputs = Predictor(model).infer(X, levels=True)
+    gains = outputs["level"] + (np.arange(core.config.classes) == scores.argmax(axis=1)[:, None])
+    for first, second in permutations(range(len(X)), 2):
+        behind = gains[first].max() - gains[first]
+        price = behind[behind > 0].min()
+        if behind[(gains[second] - np.minimum(behind, price)).argmax()] == price:
+            model.tables["policy"]["price"][:] = price
+            return assert_matches(core, model, X[[first, second]])
 
 
 def any_bits(core):

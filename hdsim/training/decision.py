@@ -13,9 +13,9 @@ from hdsim.model.memory import Table
 from hdsim.model.trained import Model, read_table
 from hdsim.training.adaptation import Rehearsal
 from hdsim.training.examples import Encoded, Training
-from hdsim.training.left_out import SPAN, Profile, at_common_width, left_out
+from hdsim.training.left_out import SPAN, Profile, at_common_width, in_spans, left_out
 from hdsim.training.quantizer import encoded
-from hdsim.training.tuning import CAP, Calibration, Recordings, Tuning, tuned
+from hdsim.training.tuning import CAP, Calibration, Recordings, Tuning, floor_of, tuned
 
 #: Where windows stand alone, the quick models learn from and are tested on at most this many.
 TAUGHT_WINDOWS, TESTED_WINDOWS = 4096, 2048
@@ -50,11 +50,11 @@ class DecisionStage:
         if not recordings:
             examples = Encoded(*(values[:: -(-len(values) // TAUGHT_WINDOWS)] for values in examples))
         model = at_common_width(model)
-        tuning, notes = tuned(left_out(model, examples, tested, quantizer, seed), tested.labels, recordings)
-        real, blended = (
-            Profile.of(Predictor(model).levels(tested.H), tested.labels),
-            _profile(model, rehearsal),
-        )
+        unseen, levels = left_out(model, examples, tested, quantizer, seed), Predictor(model).levels(tested.H)
+        real, blended = Profile.of(levels, tested.labels), _profile(model, rehearsal)
+        # The quick models only stand in for this one, which must accept its own training windows too.
+        floor = min(floor_of(each, tested.labels) for each in (unseen, in_spans(levels, real)))
+        tuning, notes = tuned(unseen, tested.labels, floor, recordings)
         return cls(
             tuning, np.rint((real.usual - blended.usual) * SPAN / blended.span).astype(np.int64), {}
         ), notes

@@ -41,20 +41,15 @@ def trained_quantizer(model: Model, examples: Encoded, seed: int) -> Model:
 
 
 def fitted_weights(
-    model: Model, start: np.ndarray, lessons: Lessons, stages: tuple[Stage, ...], seed: int, fixed: int = 0
+    model: Model, start: np.ndarray, lessons: Lessons, stages: tuple[Stage, ...], seed: int
 ) -> np.ndarray:
-    """Weights, (classes, dim), descended from `start`, whose top bits are a good model at every width.
-
-    The first `fixed` classes stay as they start.
-    """
+    """Weights, (classes, dim), descended from `start`, whose top bits are a good model at every width."""
     descend = Arithmetic(model.config, model.tables).blocks.quantizer.descend
     unit, span = 1 << model.config.accumulator_bits - 2 - SHADOW_BITS, 1 << SHADOW_BITS
     low = np.full_like(model.weights[0], -span // 2)
     shadow = np.clip(start // unit, low, low + span - 1).astype(low.dtype)
     for stage in stages:
-        high = low + span - 1
-        low[:fixed] = high[:fixed] = shadow[:fixed]
-        descend(shadow, low, high, lessons, stage, lessons.choices(stage, seed))
+        descend(shadow, low, low + span - 1, lessons, stage, lessons.choices(stage, seed))
         span = 1 << SHADOW_BITS - stage.bits
         low = shadow // span * span
     return shadow * unit

@@ -49,16 +49,25 @@ class Recordings(NamedTuple):
     recall: float | None
 
 
-def tuned(windows: LeftOut, labels: np.ndarray, recordings: Recordings | None) -> tuple[Tuning, list[str]]:
-    """The settings, and a note if they miss the recall. Without `recordings`, each window is judged alone."""
-    levels, best = windows.levels, windows.levels.argmax(axis=1)
-    evidence = decision.evidence(levels, best, np.zeros(levels.shape[1], np.int64), CAP) - windows.usual
-    # The share holds for all windows, and also with every class counted alike.
+def floor_of(windows: LeftOut, labels: np.ndarray) -> int:
+    """The floor that declines few enough of these windows, also with every class counted alike."""
     floors = (
-        np.quantile(evidence, DECLINED, method="inverted_cdf", weights=weights)
+        np.quantile(_evidence(windows), DECLINED, method="inverted_cdf", weights=weights)
         for weights in (None, 1 / np.bincount(labels)[labels])
     )
-    floor = int(min(*floors, HIGHEST_FLOOR))
+    return int(min(*floors, HIGHEST_FLOOR))
+
+
+def _evidence(windows: LeftOut) -> np.ndarray:
+    levels, usual = windows
+    return decision.evidence(levels, levels.argmax(axis=1), np.zeros(levels.shape[1], np.int64), CAP) - usual
+
+
+def tuned(
+    windows: LeftOut, labels: np.ndarray, floor: int, recordings: Recordings | None
+) -> tuple[Tuning, list[str]]:
+    """The settings, and a note if they miss the recall. Without `recordings`, each window is judged alone."""
+    levels, best, evidence = windows.levels, windows.levels.argmax(axis=1), _evidence(windows)
     answers, price, bias, notes = best, 0, np.zeros(levels.shape[1], np.int64), []
     if recordings:
         search = _Search(levels, labels, evidence < floor, recordings)

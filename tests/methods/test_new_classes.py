@@ -23,10 +23,10 @@ def test_every_method_gains_classes_and_keeps_the_others_scores(make_windows, tm
     X, y, domains = make_windows(300, classes=5)
     old = y % 2 == 0
     model = make_model(method, dim=256, bits=bits).fit(X[old], y[old], domains[old])
-    grown = copy.copy(model).partial_fit(X[~old][:16], y[~old][:16])
+    grown = copy.copy(model).partial_fit(X[~old][:20], y[~old][:20])
     assert grown.classes_.tolist() == [0, 2, 4, 1, 3] and model.classes_.tolist() == [0, 2, 4]
     assert grown.scores(X)[:, :3] == pytest.approx(model.scores(X), rel=1e-5 * (bits is None))
-    assert min(grown.score(X[rows], y[rows]) for rows in (old, ~old)) > 0.85
+    assert grown.score(X[old], y[old]) > 0.95 and grown.score(X[~old], y[~old]) >= 0.8
     grown.save(tmp_path / "m")
     again = load_model(tmp_path / "m")
     assert again.decide(X) == grown.decide(X) and again.decide(X).predictions.count(None) < 30

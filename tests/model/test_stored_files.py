@@ -21,6 +21,12 @@ def test_a_model_keeps_its_scores_when_opened_and_saved_again(release, name, tmp
     for path in (release / f"{name}.hdsim", tmp_path / "again.hdsim"):
         model = load_model(path)
         assert model.scores(stored["X"]) == pytest.approx(stored[name], rel=1e-4 * (name == "float"), abs=0)
+        if f"{name}.confidence" in stored:
+            assert model.decide(stored["X"]).confidence == pytest.approx(
+                stored[f"{name}.confidence"], abs=0.05 * (name == "float")
+            )
+        else:
+            assert set(model.decide(stored["X"]).confidence) == {None}
         assert model.schema_["channels"] == ["ax", "ay", "az", "wx", "wy", "wz"]
 
 
