@@ -45,13 +45,18 @@ def predict(
     if output:
         write_csv(output, result.records(), kinds.PREDICTIONS)
     if events:
-        rate = (estimator.schema_ or {}).get("rate")
-        write_csv(events, result.event_records(rate), kinds.EVENTS, kinds.EVENT_COLUMNS)
+        write_csv(events, map(vars, result.events), kinds.EVENTS, kinds.EVENT_COLUMNS)
     if as_json:
         return print_json(result)
     if not (output or events):
         print_csv(result.records())
-    accuracy = "" if result.accuracy is None else f", {percent(result.accuracy)} as the data label them"
+    labelled = len(result.predictions) - result.predictions.count(None)
+    accuracy = (
+        ""
+        if result.accuracy is None
+        else f", {percent(result.accuracy)} of the answers as the data label them"
+    )
     click.echo(
-        f"labelled {result.reasons.count(None):,} windows{accuracy}; {len(result.events):,} events", err=True
+        f"labelled {labelled:,} of {len(result.starts):,} windows{accuracy}; {len(result.events):,} events",
+        err=True,
     )

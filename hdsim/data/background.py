@@ -27,7 +27,32 @@ def with_background(data: Dataset, options: Options) -> Dataset:
     return replace(data, schema=data.schema | {"background": found})
 
 
-def is_label(label: object, name: object) -> bool:
+def labels_at(labels: np.ndarray, centres: np.ndarray, hop: float, background: object) -> np.ndarray:
+    """The labels at `centres`, which lie at most `hop` apart.
+
+    An event so short that it falls between two takes the nearer from the background.
+    """
+    found = labels[centres]
+    if background is None or not len(centres):
+        return found
+    edges = np.r_[0, np.flatnonzero(labels[1:] != labels[:-1]) + 1, len(labels)]
+    missed = centres.searchsorted(edges[:-1]) == centres.searchsorted(edges[1:])
+    for first, stop in zip(edges[:-1][missed], edges[1:][missed], strict=True):
+        middle = (first + stop) // 2
+        after = centres.searchsorted(middle)
+        near = min(
+            {max(after - 1, 0), min(after, len(centres) - 1)}, key=lambda i: (abs(centres[i] - middle), i)
+        )
+        if (
+            abs(centres[near] - middle) <= hop / 2
+            and labels[first] != NO_LABEL
+            and _is_label(found[near], background)
+        ):
+            found[near] = labels[first]
+    return found
+
+
+def _is_label(label: object, name: object) -> bool:
     """Whether `name`, as someone typed it, means `label`."""
     spellings = Spellings()
     return spellings.choose(str(label)) == spellings.choose(str(name).strip())
@@ -41,7 +66,7 @@ def _spelled(background: object, y: np.ndarray, name: str) -> object:
             f"{listed(labels)}, or leave it out"
         )
     for label in labels:
-        if is_label(label, background):
+        if _is_label(label, background):
             return label
     named = listed(label for label in labels if label != NO_LABEL)
     raise InputError(

@@ -1,7 +1,7 @@
 """Choosing the reader for a source."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,11 @@ from hdsim.data.readers.npz import read_npz
 from hdsim.data.readers.uea import read_ts
 from hdsim.data.windows import Run, Source, cut
 
-_PUBLISHED = {"dsads": published.dsads, "uschad": published.uschad, "pamap2": published.pamap2}
+_PUBLISHED: dict[str, Callable[[Path], Source]] = {
+    "dsads": published.dsads,
+    "uschad": published.uschad,
+    "pamap2": published.pamap2,
+}
 _LOG_OPTIONS = ("label_column", "domain_column", "time_column", "pattern", "columns", "skip_rows", "labels")
 
 
@@ -115,6 +119,9 @@ def _read(source: Any, options: Options) -> Source | Dataset:
     name, _, place = str(source).partition(":")
     if source == "watch" or (name in _PUBLISHED and place):
         options.refuse(_LOG_OPTIONS, name)
+        if name == "pamap2":  # The only one whose recordings hold more than one activity.
+            whole = options.stream or options.background is not None or (options.schema or {}).get("stream")
+            return _with_channels(published.pamap2(_existing(place), bool(whole)), options)
         return _with_channels(_PUBLISHED[name](_existing(place)) if place else published.watch(), options)
 
     path = _existing(source)

@@ -9,6 +9,7 @@ import numpy as np
 
 from hdsim.core.errors import InputError
 from hdsim.core.limits import check_limit
+from hdsim.data.background import labels_at
 from hdsim.data.names import listed
 from hdsim.data.options import Options
 from hdsim.data.windows import Run, Source, fill_short_gaps
@@ -55,7 +56,11 @@ def at_one_rate(source: Source, options: Options) -> Source:
             length = len(run.values)
             places = np.arange(max(1, round(length * rate / rates[place]))) * (rates[place] / rate)
             values, count = sampled_at(run.values, places)
-            label = nearest(run.label, places) if isinstance(run.label, np.ndarray) else run.label
+            label = run.label
+            if isinstance(label, np.ndarray):
+                label = labels_at(
+                    label, nearest(np.arange(length), places), rates[place] / rate + 1, options.none_label
+                )
             run, filled = run._replace(values=values, label=label), filled + count
             added[run.recording] += len(values) - length
         runs.append(run)

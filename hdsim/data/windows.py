@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import as_strided
 
 from hdsim.core.errors import InputError
 from hdsim.core.limits import check_limit
-from hdsim.data.background import is_label
+from hdsim.data.background import labels_at
 from hdsim.data.dataset import NO_LABEL, Dataset
 from hdsim.data.names import listed, natural_order
 from hdsim.data.options import Options
@@ -141,30 +141,11 @@ def _labels(
             None if runs[0].label is None else np.repeat([run.label for run in runs], list(map(len, starts)))
         )
     found = [
-        _labels_at(run.label, first - run.start + window // 2, hop, background)
+        labels_at(run.label, first - run.start + window // 2, hop, background)
         for run, first in zip(runs, starts, strict=True)
     ]
     labels = np.array(np.concatenate(found).tolist())
     return labels if labels.dtype.kind != "U" or (labels != NO_LABEL).any() else None
-
-
-def _labels_at(labels: np.ndarray, centres: np.ndarray, hop: int, background: Any) -> np.ndarray:
-    """An event so short that it falls between two centres takes the nearer from the background."""
-    found = labels[centres]
-    if background is None or not len(centres):
-        return found
-    edges = np.r_[0, np.flatnonzero(labels[1:] != labels[:-1]) + 1, len(labels)]
-    missed = centres.searchsorted(edges[:-1]) == centres.searchsorted(edges[1:])
-    for first, stop in zip(edges[:-1][missed], edges[1:][missed], strict=True):
-        middle = (first + stop) // 2
-        near = min(centres.searchsorted(middle - hop // 2), len(centres) - 1)
-        if (
-            abs(centres[near] - middle) <= hop // 2
-            and labels[first] != NO_LABEL
-            and is_label(found[near], background)
-        ):
-            found[near] = labels[first]
-    return found
 
 
 def _check_enough_is_left(

@@ -58,4 +58,4 @@ class Decider:
         bins = decision.bins(evidence, policy["origin"], policy["shift"])
         reason = np.where(dead.any(axis=1), Reason.DEAD, (evidence < policy["floor"]) * Reason.UNKNOWN)
         answers = self._decoder.answers(levels, best, reason != Reason.ACCEPTED, restarts)
-        return Verdicts(bins, self._chances[bins], reason, answers, dead)
+        return Verdicts(bins, self._chances[bins] * (reason != Reason.DEAD), reason, answers, dead)

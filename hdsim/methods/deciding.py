@@ -10,7 +10,7 @@ from hdsim.engine.predictor import Predictor
 from hdsim.health.checks import dead_reasons
 from hdsim.methods.answers import UNKNOWN, probabilities
 from hdsim.methods.estimator import Judge, WindowClassifier, Windows
-from hdsim.model.decision import Reason
+from hdsim.model.decision import CONFIDENCE_BITS, Reason
 from hdsim.model.trained import Model
 from hdsim.training.adaptation import Rehearsal
 from hdsim.training.decision import DecisionStage
@@ -31,14 +31,15 @@ class DecidingClassifier(WindowClassifier):
         return self.stage_.attached(self.model_)
 
     def predict_proba(self, X: Windows) -> np.ndarray:
-        """The chance of each class, (windows, classes). The highest is the confidence of `decide`."""
+        """The chance of each class, (windows, classes). Each window is taken alone, as in `predict`."""
         windows = self._checked(X)
         model = self.deciding_model_
         (scores, outputs), verdicts = self._predictor.decide(
             windows, np.ones(len(windows), bool), Decider(model)
         )
         scale = max(1, int(model.tables["policy"]["cap"][0, 0])) / 2
-        return probabilities(outputs["level"], scores.argmax(axis=1), verdicts.chances, scale)
+        chances = cast(DecisionStage, self.stage_).chances_alone()[verdicts.bins] / (1 << CONFIDENCE_BITS)
+        return probabilities(outputs["level"], scores.argmax(axis=1), chances, scale)
 
     def _deploy(self, model: Model) -> None:
         self.model_, self._predictor = model, Predictor(model)

@@ -97,11 +97,12 @@ class WindowClassifier(ClassifierMixin, BaseEstimator):
 
     def score(self, X: Windows, y: ArrayLike | None = None, sample_weight: ArrayLike | None = None) -> float:
         """The accuracy of `predict`. A `Dataset` brings its own labels."""
+        check_is_fitted(self)
         if isinstance(X, Dataset) and y is None:
-            check_is_fitted(self)
             X = for_model(X.labelled(), self)
             y = labels_of(X)
-        return super().score(X, y, sample_weight)
+        as_text = self.classes_.dtype.kind == "U" and y is not None
+        return super().score(X, np.asarray(y).astype(str) if as_text else y, sample_weight)
 
     def scores(self, X: Windows) -> np.ndarray:
         """The score of each class for each window, (windows, classes)."""

@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 
 def figures_table(result: StreamEvaluation) -> TextTable:
     def row(name: Any, each: Any) -> list[Any]:
-        shares = map(percent, (each.accuracy, each.macro_f1, each.events_found))
+        shares = [
+            percent(each.accuracy),
+            *(percent(x) if each.events else None for x in (each.macro_f1, each.events_found)),
+        ]
         return [name, f"{each.hours:.2f}", each.events, *shares, f"{each.false_alarms_per_hour:.1f}"]
 
     across = result.split == LEAVE_ONE_DOMAIN_OUT

@@ -21,6 +21,8 @@ from hdsim.training.tuning import CAP, Calibration, Recordings, Tuning, floor_of
 TAUGHT_WINDOWS, TESTED_WINDOWS = 4096, 2048
 #: The confidence table covers at least this much evidence, in spans.
 WEAKEST, STRONGEST = -0.75, 0.35
+#: Below the floor there are too few windows to calibrate by, so the confidence is at most this.
+DECLINED_CHANCE, FEWEST_DECLINED_BINS = 0.5, 4
 
 
 @dataclass(frozen=True)
@@ -63,15 +65,17 @@ class DecisionStage:
         """With the tables that suit `model`."""
         usual, span = _profile(model, rehearsal)
         unit, tuning, deciding = span / SPAN, self.tuning, _deciding(model)
-        origin, shift = round(WEAKEST * span), (int((STRONGEST - WEAKEST) * span) // BINS).bit_length()
-        chances = tuning.calibration((origin + (np.arange(BINS) + 0.5) * (1 << shift)) / unit)
-        # The best class is never less likely than another, and more evidence always counts for something.
-        least, most = (1 << CONFIDENCE_BITS) // model.config.classes + 1, (1 << CONFIDENCE_BITS) - BINS
+        floor, shift = (
+            round(unit * tuning.floor),
+            (int(max(STRONGEST - WEAKEST, 0.5 - tuning.floor / SPAN) * span) // BINS).bit_length(),
+        )
+        # The floor lies on the edge of a bin, so that every declined window has a low confidence.
+        origin = floor - (max(FEWEST_DECLINED_BINS, round(floor - WEAKEST * span) >> shift) << shift)
         fields: dict[str, dict] = {
             "sensors": _limits(deciding, dead_check),
             "levels": {"usual": usual + unit * self.offsets, "bias": unit * tuning.bias},
-            "confidence": {"chance": (chances * (1 << CONFIDENCE_BITS)).clip(least, most) + np.arange(BINS)},
-            "policy": {"cap": unit * CAP, "price": unit * tuning.price, "floor": unit * tuning.floor}
+            "confidence": {"chance": self._chances(tuning.decoded, floor, origin, shift, unit)},
+            "policy": {"cap": unit * CAP, "price": unit * tuning.price, "floor": floor}
             | {"origin": origin, "shift": shift},
         }
         tables = {
@@ -81,6 +85,25 @@ class DecisionStage:
             for name, values in fields.items()
         }
         return replace(self, tables=tables)
+
+    def chances_alone(self) -> np.ndarray:
+        """The confidence table, for windows that the decoder does not see."""
+        if self.tuning.alone == self.tuning.decoded:
+            return self.tables["confidence"]["chance"][:, 0]
+        cap, floor, origin, shift = (
+            int(self.tables["policy"][name][0, 0]) for name in ("cap", "floor", "origin", "shift")
+        )
+        return self._chances(self.tuning.alone, floor, origin, shift, max(1, cap) / CAP)
+
+    def _chances(
+        self, calibration: Calibration, floor: int, origin: int, shift: int, unit: float
+    ) -> np.ndarray:
+        """The best class is never less likely than another, and more evidence always counts for something."""
+        centres = origin + (np.arange(BINS) + 0.5) * (1 << shift)
+        ceiling = np.where(centres < floor, DECLINED_CHANCE * (centres - origin) / (floor - origin), 1)
+        least, most = (1 << CONFIDENCE_BITS) // len(self.offsets) + 1, (1 << CONFIDENCE_BITS) - BINS
+        chances = np.minimum(calibration(centres / unit), ceiling) * (1 << CONFIDENCE_BITS)
+        return np.rint(chances.clip(least, most)) + np.arange(BINS)
 
     def with_classes(self, count: int) -> Self:
         """For a model that has gained classes, up to `count`. They take the bias of a usual class."""
@@ -93,12 +116,12 @@ class DecisionStage:
         return replace(_deciding(model), tables=model.tables | self.tables)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        calibration, floor, price, bias = self.tuning
+        decoded, alone, floor, price, bias = self.tuning
         fields = {
             f"{name}.{f}": values for name, table in self.tables.items() for f, values in table.values.items()
         }
         return fields | {
-            "tuning.settings": np.array([*calibration, floor, price]),
+            "tuning.settings": np.array([*decoded, *alone, floor, price]),
             "tuning.classes": np.stack([bias, self.offsets]),
         }
 
@@ -107,18 +130,13 @@ class DecisionStage:
         """None if the model was saved without one. Raises ValueError unless the arrays fit the model."""
         if "tuning.settings" not in arrays:
             return None
-        (slope, intercept, floor, price), (bias, offsets) = (
-            arrays["tuning.settings"].tolist(),
-            arrays["tuning.classes"],
-        )
-        if (
-            bias.shape != (model.config.classes,)
-            or not np.isfinite([slope, intercept, floor, price, *bias, *offsets]).all()
-        ):
+        settings, (bias, offsets) = arrays["tuning.settings"].tolist(), arrays["tuning.classes"]
+        if bias.shape != (model.config.classes,) or not np.isfinite([*settings, *bias, *offsets]).all():
             raise ValueError("the decision stage does not fit the model")
         layouts = _deciding(model).config.memories
         tables = {name: read_table(arrays, name, layouts[name], np.int32) for name in MEMORIES}
-        return cls(Tuning(Calibration(slope, intercept), int(floor), int(price), bias), offsets, tables)
+        decoded, alone, (floor, price) = Calibration(*settings[:2]), Calibration(*settings[2:4]), settings[4:]
+        return cls(Tuning(decoded, alone, int(floor), int(price), bias), offsets, tables)
 
 
 def _deciding(model: Model) -> Model:

@@ -11,6 +11,8 @@ from hdsim.core.errors import InputError
 from hdsim.core.limits import check_limit
 from hdsim.core.windows import as_windows
 from hdsim.data import Dataset
+from hdsim.data.dataset import NO_LABEL
+from hdsim.data.names import Spellings, clean_name, listed
 
 
 class Training(NamedTuple):
@@ -58,12 +60,17 @@ def checked_training(
 def with_labels(classes: np.ndarray, y: ArrayLike | None, count: int) -> tuple[np.ndarray, np.ndarray]:
     """`classes` followed by any new ones in `y`, and `y` as `count` indices into them.
 
-    Labels are compared as text, since one new label that is text makes them all so.
+    Labels are compared as the readers would spell them, since one label that is text makes them all so.
     """
     names, indices = _numbered(y, count, "y")
-    places = {str(label): place for place, label in enumerate(classes.tolist())}
-    places_by_value = {label: place for place, label in enumerate(classes.tolist())}
-    found = [places_by_value.get(name, places.get(str(name), -1)) for name in names.tolist()]
+    if NO_LABEL in names.tolist():
+        raise InputError(
+            f"y holds an empty label; leave those windows out, or give one of {listed(classes.tolist())}"
+        )
+    spell = Spellings().choose
+    places = {spell(clean_name(str(label))): place for place, label in enumerate(classes.tolist())}
+    exact = {label: place for place, label in enumerate(classes.tolist())}
+    found = [exact.get(name, places.get(spell(clean_name(str(name))), -1)) for name in names.tolist()]
     numbers, new = np.array(found), np.less(found, 0)
     numbers[new] = len(classes) + np.arange(new.sum())
     check_limit("classes", len(classes) + new.sum())

@@ -35,7 +35,10 @@ class Calibration(NamedTuple):
 
 
 class Tuning(NamedTuple):
-    calibration: Calibration
+    """`decoded` gives the chance that the decoder is right, and `alone` that a window's best class is."""
+
+    decoded: Calibration
+    alone: Calibration
     floor: int
     price: int
     bias: np.ndarray
@@ -76,7 +79,8 @@ def tuned(
         if (found := search.figures(point).share_found) < (recordings.recall or 0):
             notes.append(f"on training domains left out in turn, at most {found:.1%} of the events are found")
     kept = evidence >= floor
-    return Tuning(_calibrated(evidence[kept], (answers == labels)[kept]), floor, price, bias), notes
+    decoded, alone = (_calibrated(evidence[kept], (each == labels)[kept]) for each in (answers, best))
+    return Tuning(decoded, alone, floor, price, bias), notes
 
 
 def _calibrated(evidence: np.ndarray, right: np.ndarray) -> Calibration:
@@ -145,9 +149,15 @@ class _Search:
         return max(points, key=lambda point: self.figures(point).macro_f1 + self.figures(point).event_f2)
 
     def _reaching(self, point: _Point, recall: float) -> _Point:
-        """`point`, leaning as far towards none as leaves `recall` a margin."""
-        wanted = min(
-            1, recall + MARGIN * math.sqrt(recall * (1 - recall) / max(1, self.figures(point).events))
-        )
+        """`point`, leaning towards none as far as leaves `recall` a margin, and as spares false alarms."""
+        events = max(1, self.figures(point).events)
+        wanted = min(1, recall + MARGIN * math.sqrt(recall * (1 - recall) / events))
         points = [point._replace(leaning=leaning) for leaning in reversed(LEANINGS)]
-        return max(points, key=lambda each: min(self.figures(each).share_found, wanted))
+        furthest = max(points, key=lambda each: min(self.figures(each).share_found, wanted))
+        nearer = [
+            each
+            for each in reversed(points)
+            if point.leaning <= each.leaning < furthest.leaning
+            and self.figures(each).share_found >= self.figures(furthest).share_found
+        ]
+        return min([*nearer, furthest], key=lambda each: self.figures(each).false_alarms)

@@ -37,10 +37,12 @@ def personalise(
     adapted, notes = copy.copy(model), list(data.notes)
     if len(people := np.unique(data.people).tolist()) > 1:
         notes.append(
-            f"the windows are those of several people ({listed(people, 4)}); --holdout picks one domain"
+            f"the windows are those of several people ({listed(people, 4)}), and a model suits one best"
         )
     labelled = not unlabelled and bool(data.has_label.any())
     if labelled:
+        if lacking := np.count_nonzero(~data.has_label):
+            notes.append(f"left out {lacking:,} windows without a label")
         adapted.partial_fit(data := data.labelled())
     else:
         with warnings.catch_warnings(action="ignore"):

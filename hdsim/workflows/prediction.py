@@ -49,14 +49,6 @@ class Prediction:
         filled = {name: values for name, values in columns.items() if values is not None}
         return [dict(zip(filled, row, strict=True)) for row in zip(*filled.values(), strict=True)]
 
-    def event_records(self, rate: float | None) -> list[dict[str, Any]]:
-        """One row for each event, with its times in seconds too if the `rate` is known."""
-        return [
-            vars(event)
-            | ({"start_s": round(event.start / rate, 3), "end_s": round(event.end / rate, 3)} if rate else {})
-            for event in self.events
-        ]
-
 
 def predict(model: WindowClassifier, data: Dataset, holdout: Any = None) -> Prediction:
     """What `model.decide` answers for the windows of `data`, or for those of the domain `holdout`."""

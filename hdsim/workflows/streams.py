@@ -98,7 +98,7 @@ def evaluate_stream(model: WindowClassifier, data: Dataset, holdout: Any = None)
         [*data.notes, *splits.fold_notes(data, folds)],
         data.schema["hop"] / data.schema["rate"],
     )
-    answers, restarts, declined, results = [], [], 0, []
+    answers, declined, results = [], 0, []
     others: list[list[np.ndarray]] = []
     for name, rows, test in track(folds, "folds"):
         fitted, unseen = fit_rows(model, data, rows, test, deciding=True), data.subset(test)
@@ -107,21 +107,24 @@ def evaluate_stream(model: WindowClassifier, data: Dataset, holdout: Any = None)
         )
         given = fitted._answers(unseen)
         answers.append(numbers[given.classes])
-        restarts.append(unseen.restarts)
         others.append([numbers[other._answers(unseen).classes] for other in _leaning(fitted)])
         declined += len(test) - given.reasons.count(None)
-        results.append(_fold(name, truth[test], answers[-1], restarts[-1], hop_seconds))
+        results.append(_fold(name, truth[test], answers[-1], unseen.restarts, hop_seconds))
         notes += fitted.notes_
         if lacking := [labels[each] for each in np.setdiff1d(truth[test], numbers)]:
             notes.append(
                 f"fold {name} holds the only windows of the classes {lacking}, which count as errors"
             )
 
+    # In the order of recording, an event that the edge of a fold cut in two is one again.
     tested = np.concatenate([fold.test for fold in folds])
-    true, said, apart = truth[tested], np.concatenate(answers), np.concatenate(restarts)
+    order = tested.argsort()
+    tested, said = tested[order], np.concatenate(answers)[order]
+    true, apart = truth[tested], (data.restarts[tested] | (np.diff(tested, prepend=-2) != 1))
     whole = _fold(None, true, said, apart, hop_seconds)
     moved = (
-        _fold(None, true, np.concatenate(each), apart, hop_seconds) for each in zip(*others, strict=False)
+        _fold(None, true, np.concatenate(each)[order], apart, hop_seconds)
+        for each in zip(*others, strict=False)
     )
     delay = _delay(true, said, apart)
     wait = LAG * fitted._smooths * hop_seconds + data.X.shape[2] / 2 / data.schema["rate"]

@@ -57,7 +57,7 @@ def by_the_book(model, X, restarts):
             level[m] + number(model, "levels", "bias", m) + (m == best) - min(behind[m], price)
             for m in range(M)
         ]
-        yield [confidence, reason, *path[total.index(max(total))]]
+        yield [confidence * (reason != 2), reason, *path[total.index(max(total))]]
 
 
 @pytest.mark.parametrize(
@@ -77,6 +77,7 @@ def test_golden_follows_the_book(make_windows, method, settings):
         np.random.default_rng(0),
     )
     model.tables["policy"]["price"][:] = 2 * model.tables["policy"]["cap"]
+    model.tables["policy"]["floor"][:] = 0
     X = X[np.argsort(y + rng.normal(0, 0.3, len(y)))][::2]
     X[5, 1], X[20], X[30, 0], X[40:50] = 0.5, 0, 1e6, rng.normal(size=X[40:50].shape)
     restarts, reasons = np.arange(len(X)) % 37 == 0, set()

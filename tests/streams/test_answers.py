@@ -178,3 +178,36 @@ def test_a_stream_keeps_the_model_that_it_began_with(model, data, session):
     stream = own.stream()
     own.partial_fit(data.X[:20], ["new"] * 20)
     assert stream.push(rows) == model.stream().push(rows)
+
+
+def test_recall_gives_up_no_event_unless_that_spares_a_false_alarm(make_log, read, quick):
+    data = read(make_log(noise=0.1, labels=("wave",)))
+    balanced, asked = (evaluate_stream(quick(recall=recall), data, holdout=1) for recall in (None, 0.8))
+    assert (asked.events_found, asked.macro_f1) == (1, pytest.approx(balanced.macro_f1, abs=0.01))
+
+
+def test_chances_are_those_of_the_forced_choice_whatever_the_decoder(data, model, quick):
+    assert np.array_equal(quick(recall=0.3).fit(data).predict_proba(data), model.predict_proba(data))
+
+
+def test_a_declined_window_has_little_confidence(make_windows):
+    X, y, domains = make_windows(noise=0.1)
+    model = Accord(dim=128, rounds=2).fit(X, y, domains)
+    X[0, 1], X[1:40] = 0, np.random.default_rng(0).normal(size=X[1:40].shape)
+    decision = model.decide(X)
+    declined = np.array(decision.confidence)[np.equal(decision.reasons, UNKNOWN)]
+    assert (
+        decision.confidence[0] == 0
+        and len(declined) > 20
+        and declined.max() < 0.51 < min(decision.confidence[40:])
+    )
+
+
+def test_labels_are_known_however_they_are_typed(make_log, read, quick):
+    data = read(make_log(people=2, labels=(1, 10)))
+    model, X = quick().fit(data), data.X[data.y == "1"][:10]
+    assert model.score(X, [1] * 10) == model.score(X, ["1"] * 10) > 0
+    for label in (1, 1.0, "1", "None"):
+        assert model.partial_fit(X, [label] * 10).classes_.tolist() == ["1", "10", "none"]
+    with pytest.raises(InputError, match="empty label"):
+        model.partial_fit(X, [""] * 10)

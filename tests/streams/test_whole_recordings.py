@@ -92,3 +92,25 @@ def test_the_figures_follow_their_definitions(rows):
     if true:
         expected = f1_score(truth, answers, labels=np.unique(truth[truth >= 0]), average="macro")
         assert figures.macro_f1 == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("rate", [20, 10, 5])
+def test_events_of_one_sample_outlast_a_lower_rate(session, read, rate):
+    log = session.assign(label=np.where(np.arange(len(session)) % 301 == 150, "tap", ""))
+    assert np.count_nonzero(read(log, rate=rate).y == "tap") == np.count_nonzero(log.label[:-90] == "tap")
+
+
+def test_an_instant_between_two_samples_is_labelled(session, read, tmp_path):
+    session.drop(columns="label").to_csv(tmp_path / "log.csv", index=False)
+    (tmp_path / "taps.csv").write_text("start,end,label\n10.01,10.02,tap\n50.03,50.03,tap\n")
+    data = read(tmp_path / "log.csv", labels=tmp_path / "taps.csv")
+    assert (data.starts[data.y == "tap"] + 16).tolist() == [200, 1000]
+
+
+def test_pamap2_keeps_what_lies_between_its_activities(tmp_path):
+    table = np.random.default_rng(0).normal(size=(1600, 54))
+    table[:, 0], table[:, 1] = np.arange(1600) / 100, np.repeat([0, 1, 24, 4], 400)
+    (tmp_path / "Protocol").mkdir()
+    np.savetxt(tmp_path / "Protocol/subject101.dat", table, fmt="%.3f")
+    data = load_data(f"pamap2:{tmp_path}", window=100, hop=100, background="")
+    assert data.y.tolist() == np.repeat(["none", "1", "none", "4"], 4).tolist() and data.restarts.sum() == 1

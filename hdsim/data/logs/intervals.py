@@ -87,9 +87,14 @@ class Intervals:
         order = times.argsort(kind="stable")
         times, reached = times[order], np.full(length, -np.inf)
         slack = 1e-3 * (times[-1] - times[0]) / length  # against rounding
+        widest = 2 * np.median(np.diff(times)) if length > 1 else 0
         for row in sorted(rows, key=self._starts.__getitem__):
             start, end, code = self._starts[row], self._ends[row], book.code(self._labels[row])
             inside = order[times.searchsorted(start - slack) : times.searchsorted(end + slack, "right")]
+            after = times.searchsorted(start)
+            if not len(inside) and 0 < after < length and times[after] - times[after - 1] <= widest:
+                near = after - (start + end < times[after] + times[after - 1])  # It lies between two samples.
+                inside = order[near : near + 1][codes[order[near : near + 1]] == 0]
             if self._subjects[row] in theirs:
                 inside = inside[theirs[self._subjects[row]][inside]]
             clashes[inside] |= (start < reached[inside]) & (codes[inside] != code)

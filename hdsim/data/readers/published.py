@@ -10,6 +10,7 @@ from typing import IO
 import numpy as np
 
 from hdsim.core.errors import InputError
+from hdsim.data.dataset import NO_LABEL
 from hdsim.data.readers.archive import read_members
 from hdsim.data.windows import Run, Source
 
@@ -56,17 +57,31 @@ def uschad(path: Path) -> Source:
     return Source("uschad", runs, _names(("acc", "gyro")), 126, 63, domain_of, notes, rate=100.0)
 
 
-def pamap2(path: Path) -> Source:
-    """PAMAP2's protocol sessions at 100 Hz: the eight activities that subjects 1 to 8 have in common."""
+def pamap2(path: Path, whole: bool = False) -> Source:
+    """PAMAP2's protocol sessions at 100 Hz: the eight activities that subjects 1 to 8 have in common.
+
+    If the sessions stay `whole`, all else that they hold has no label.
+    """
     tables = read_members(path, r"Protocol/subject10([1-9])\.dat", "Protocol/subject101.dat", _session)
     runs = []
     for (subject,), table in tables.items():
         time, labels = table[:, 0], table[:, 1]
-        breaks = np.flatnonzero((np.diff(labels) != 0) | (np.abs(np.diff(time) - 0.01) > 0.005)) + 1
+        known = np.isin(labels, _PAMAP2_LABELS)
+        breaks = (
+            np.flatnonzero(((np.diff(labels) != 0) & (not whole)) | (np.abs(np.diff(time) - 0.01) > 0.005))
+            + 1
+        )
+        named = np.where(known, labels.astype(int).astype(object), NO_LABEL) if whole else labels
         runs += [
-            Run(table[start:end, 2:], int(labels[start]), subject, f"subject10{subject}", start)
+            Run(
+                table[start:end, 2:],
+                named[start:end] if whole else int(labels[start]),
+                subject,
+                f"subject10{subject}",
+                start,
+            )
             for start, end in pairwise([0, *breaks.tolist(), len(table)])
-            if subject < 9 and labels[start] in _PAMAP2_LABELS
+            if subject < 9 and (whole or known[start])
         ]
     if not runs:
         raise InputError(

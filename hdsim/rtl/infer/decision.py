@@ -81,7 +81,7 @@ class DecisionStage(wiring.Component):
         p.pulse(table.enable)
         p.wait(table.latency)
         confidence = Signal.like(result.payload.confidence[0], name="confidence", reset_less=True)
-        p.do(confidence.eq(table.sound("chance")), result.valid.eq(1))
+        p.do(confidence.eq(Mux(self.dead, 0, table.sound("chance"))), result.valid.eq(1))
         with m.If(given.ready):
             m.d.sync += result.valid.eq(0)
         m.d.comb += [
