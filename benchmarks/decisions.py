@@ -128,10 +128,8 @@ def peers() -> TextTable:
     rows = []
     for name, data, recall in streams():
         folds = [(data.subset(fold.train), data.subset(fold.test)) for fold in splits.folds(data)]
-        restarts, hours = (
-            np.concatenate([test.restarts for _, test in folds]),
-            len(data) * 32 / data.schema["rate"] / 3600,
-        )
+        restarts = np.concatenate([test.restarts for _, test in folds])
+        hours = len(data) * 32 / data.schema["rate"] / 3600
         for method, peer in (("ExtraTrees", trees), ("MiniRocket", rocket)):
             jobs = [(peer, *fold, recall) for fold in folds]
             f = Figures.of(*np.hstack(Runner().map(peer_answers, jobs, method)), restarts)
@@ -197,10 +195,8 @@ def new_class() -> TextTable:
     data, runs = load_data("watch"), []
     for fold in splits.folds(data):
         for label in np.unique(data.y):
-            model, new = (
-                Accord().fit(data.subset(fold.train[data.y[fold.train] != label])),
-                data.subset(fold.test),
-            )
+            model = Accord().fit(data.subset(fold.train[data.y[fold.train] != label]))
+            new = data.subset(fold.test)
             people = (new.subset(new.people == name) for name in np.unique(new.people))
             runs += [
                 [lesson(model, person, label, choose) for choose in CHOICES.values()] for person in people

@@ -47,10 +47,8 @@ def fit_onlinehd(bandwidth: float, F: np.ndarray, y: np.ndarray) -> Predict:
 
 def fit_torchhd(bandwidth: float, F: np.ndarray, y: np.ndarray) -> Predict:
     torch.manual_seed(0)
-    encoder, model = (
-        torchhd.embeddings.Sinusoid(F.shape[1], DIM),
-        torchhd.models.Centroid(DIM, int(y.max()) + 1),
-    )
+    encoder = torchhd.embeddings.Sinusoid(F.shape[1], DIM)
+    model = torchhd.models.Centroid(DIM, int(y.max()) + 1)
     encoder.weight *= bandwidth / (F.shape[1] ** 0.5 * encoder.weight.std())
     batches = [
         (encoder(f), t) for f, t in zip(*(torch.from_numpy(a).split(BATCH) for a in (F, y)), strict=True)

@@ -60,10 +60,8 @@ class Stream:
         self._check_units(windows)
         restarts = (np.arange(len(windows)) == 0) & (self._next == self._first)
         paths, confidence, reasons = self._judge(windows, restarts)
-        self._held, self._next = (
-            ahead[len(windows) * self._hop :].copy(),
-            self._next + len(windows) * self._hop,
-        )
+        self._held = ahead[len(windows) * self._hop :].copy()
+        self._next = self._next + len(windows) * self._hop
         self._paths = np.vstack([self._paths, paths])
         self._confidence += confidence
         self._reasons += reasons
@@ -77,11 +75,9 @@ class Stream:
 
     def _release(self, count: int, *, closing: bool) -> Decision:
         """The answers for the first `count` waiting windows."""
-        events, labels, apart = (
-            [self._open] if self._open else [],
-            self._model.labels_,
-            np.zeros(len(self._paths), bool),
-        )
+        events = [self._open] if self._open else []
+        labels = self._model.labels_
+        apart = np.zeros(len(self._paths), bool)
         classes = (
             self._model._without_none(settled(self._paths, apart)[:count]) if count else np.empty(0, int)
         )
@@ -97,11 +93,9 @@ class Stream:
         going_on = classes[-1] != NONE if count else bool(self._open)
         self._open = events.pop() if going_on and not closing else None
         answers = Answers(classes, self._confidence[:count], self._reasons[:count])
-        self._paths, self._confidence, self._reasons = (
-            self._paths[count:].copy(),
-            self._confidence[count:],
-            self._reasons[count:],
-        )
+        self._paths = self._paths[count:].copy()
+        self._confidence = self._confidence[count:]
+        self._reasons = self._reasons[count:]
         return decision_of(answers, labels, events)
 
     def _check_units(self, windows: np.ndarray) -> None:

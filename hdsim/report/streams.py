@@ -56,10 +56,8 @@ def curve_plot(result: StreamEvaluation) -> Figure:
     from hdsim.report.plots import COLOURS, plot
 
     with plot(size=(5.6, 3.4)) as (figure, (axes,)):
-        alarms, found = (
-            [each.false_alarms_per_hour for each in result.curve],
-            [100 * each.events_found for each in result.curve],
-        )
+        alarms = [each.false_alarms_per_hour for each in result.curve]
+        found = [100 * each.events_found for each in result.curve]
         axes.plot(alarms, found, "o-", label="other operating points" if alarms else None)
         axes.plot(
             result.false_alarms_per_hour,

@@ -65,10 +65,8 @@ class DecisionStage:
         """With the tables that suit `model`."""
         usual, span = _profile(model, rehearsal)
         unit, tuning, deciding = span / SPAN, self.tuning, _deciding(model)
-        floor, shift = (
-            round(unit * tuning.floor),
-            (int(max(STRONGEST - WEAKEST, 0.5 - tuning.floor / SPAN) * span) // BINS).bit_length(),
-        )
+        floor = round(unit * tuning.floor)
+        shift = (int(max(STRONGEST - WEAKEST, 0.5 - tuning.floor / SPAN) * span) // BINS).bit_length()
         # The floor lies on the edge of a bin, so that every declined window has a low confidence.
         origin = floor - (max(FEWEST_DECLINED_BINS, round(floor - WEAKEST * span) >> shift) << shift)
         fields: dict[str, dict] = {

@@ -94,10 +94,8 @@ def evaluate_stream(model: WindowClassifier, data: Dataset, holdout: Any = None)
     _check(data)
     labels, truth = _truth(data)
     folds = splits.folds(replace(data, y=np.zeros(len(data))), holdout)
-    notes, hop_seconds = (
-        [*data.notes, *splits.fold_notes(data, folds)],
-        data.schema["hop"] / data.schema["rate"],
-    )
+    notes = [*data.notes, *splits.fold_notes(data, folds)]
+    hop_seconds = data.schema["hop"] / data.schema["rate"]
     answers, declined, results = [], 0, []
     others: list[list[np.ndarray]] = []
     for name, rows, test in track(folds, "folds"):

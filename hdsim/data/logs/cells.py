@@ -97,10 +97,8 @@ class Cells:
         cells = cells if pa.types.is_integer(cells.type) else self._text(column)
         runs = pc.run_end_encode(cells.combine_chunks())
         coded = runs.values.cast(pa.string()).dictionary_encode("encode")
-        names, codes = (
-            [clean_name(name or "") for name in coded.dictionary.to_pylist()],
-            coded.indices.to_numpy(),
-        )
+        names = [clean_name(name or "") for name in coded.dictionary.to_pylist()]
+        codes = coded.indices.to_numpy()
         lengths = np.diff(np.append(0, runs.run_ends))
         if (too_long := np.array([len(name) > _LONGEST_NAME for name in names])).any():
             complaint = f"is longer than {_LONGEST_NAME} characters; shorten it"

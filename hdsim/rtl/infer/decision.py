@@ -25,8 +25,10 @@ def cycles(design: Design) -> int:
     if not design.decides:
         return 0
     reading = 1 + read_latency(design.protect)
-    level = reading + 2 + Divider.cycles(_MAGNITUDE_BITS) + 1
-    return 1 + design.classes * (level + 1) + 5 + design.classes * (RAM_LATENCY + 4) + reading + 3
+    # Each count is the steps of that part of the stage's procedure.
+    weighing = 1 + design.classes * (reading + Divider.cycles(_MAGNITUDE_BITS) + 4) + 3
+    binning, decoding = 3, design.classes * (RAM_LATENCY + 4)
+    return 1 + weighing + binning + decoding + reading + 1
 
 
 class DecisionStage(wiring.Component):
@@ -120,10 +122,8 @@ class DecisionStage(wiring.Component):
         design, rows = self._design, self._stores["levels"]
         score, size, shift = self._scores(m, label), self._size(m), design.level_shift
         magnitude = Signal(len(score), reset_less=True)
-        dividend, divisor = (
-            magnitude.shift_left(max(0, shift)),
-            Mux(size.any(), size, 1).shift_left(max(0, -shift)),
-        )
+        dividend = magnitude.shift_left(max(0, shift))
+        divisor = Mux(size.any(), size, 1).shift_left(max(0, -shift))
         m.submodules.divider = divider = Divider(len(dividend), len(divisor), _MAGNITUDE_BITS)
         is_best = registered(m, "is_best", label == self.given.payload.label)
         level, best, rival = (
