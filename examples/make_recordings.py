@@ -37,6 +37,7 @@ def with_rests(sets, channels):
     for rows in sets:
         noise = pd.DataFrame(fidgets.normal(0, 0.1, (fidgets.integers(300, 900), 6)), columns=channels)
         posture = rows[channels].tail(10).mean() * [1, 1, 1, 0, 0, 0]
+        posture /= np.linalg.norm(posture)  # At rest, an accelerometer reads 1 g.
         parts += [rows, (noise.ewm(span=20).mean() + posture).assign(subject=rows.subject.iloc[0])]
     log = pd.concat(parts, ignore_index=True)
     return log.assign(timestamp=pd.date_range(log.timestamp[0], periods=len(log), freq="20ms"))
