@@ -48,8 +48,8 @@ def milliseconds(*runs: Callable[[], object]) -> list[float]:
 def main() -> None:
     data = next(iter(data_sets().values()))
     fold, flip = splits.folds(data)[0], Fault("flip")
-    archives = {dim: train_widths(BaselineHD(dim=dim), data, fold, (1, 8)) for dim in (512, 4096)}
-    bench, truth = Bench(data, fold, archives), np.unique(data.y, return_inverse=True)[1][fold.test]
+    archives = {dim: train_widths(BaselineHD(dim=dim), data, fold, (1, 8), False) for dim in (512, 4096)}
+    bench, truth = Bench(data, fold, archives, False), np.unique(data.y, return_inverse=True)[1][fold.test]
     numba.set_num_threads(1)
     threadpool_limits(1)
 
@@ -62,7 +62,7 @@ def main() -> None:
         H = subject.hypervectors.astype(np.float32)
         codes = np.ascontiguousarray(subject.model.tables["class"]["code"].T).astype(np.uint8)
         peer = partial(numpy_trials, H, codes, truth, design.bits)
-        assert abs(peer(0, 1)[0] - bench.correct(subject.sound)) <= 1, "the two loops disagree"
+        assert abs(peer(0, 1)[0] - bench.correct(subject.answers({}))) <= 1, "the two loops disagree"
         for rate in (0.001, 0.15):
             own, *peers = milliseconds(
                 ours(design, "class", rate), partial(peer, rate, 1), partial(peer, rate, TRIALS)

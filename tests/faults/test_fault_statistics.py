@@ -68,7 +68,9 @@ def test_coverage_of_real_losses_in_all_memories(method):
     """Intervals of 20 trials, drawn from 1,000 on `watch`. One fold is the hard case: no mean smooths it."""
     data, design, rng = load_data("watch"), Build(8, 256, "none"), np.random.default_rng(0)
     fold = splits.folds(data)[0]
-    bench = Bench(data, fold, {256: train_widths(make_model(method, dim=256), data, fold, (8,))})
+    bench = Bench(
+        data, fold, {256: train_widths(make_model(method, dim=256), data, fold, (8,), False)}, False
+    )
     coverage = []
     for rate in (1e-5, 1e-4, 1e-3, 1e-2, 0.1):
         outcomes = run_trials(bench, (design,), Strike("all", Fault("flip"), rate), 0, tuple(range(1000)))
