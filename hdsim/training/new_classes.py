@@ -9,7 +9,6 @@ from hdsim.model.config import Config
 from hdsim.model.trained import Model
 from hdsim.training.adaptation import (
     BLENDED,
-    GUESSED,
     LABELLED,
     TRAINED,
     Rehearsal,
@@ -35,8 +34,8 @@ def with_new_classes(
 ) -> tuple[Model, Rehearsal]:
     """`labels` number the new classes on from the model's own. Blends of each join the rehearsal."""
     old, new = model.config.classes, np.unique(labels)
-    known = rehearsal.sources < GUESSED
-    H, old_labels = rehearsal.H[known].astype(np.float32), rehearsal.labels[known]
+    H, old_labels = rehearsal.of_classes(model)
+    H = H.astype(np.float32)
     means = np.array([H[old_labels == label].mean(axis=0).round() for label in range(old)])
     deviations, shown = H - means[old_labels], whole_hypervectors(model, X).astype(float)
     centres = np.array([shown[labels == label].mean(axis=0).round() for label in new])
